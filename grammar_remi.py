@@ -1,0 +1,157 @@
+"""The grammar of a whole arrangement: the header, the band, and bars up to the length asked for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from typing import TypeVar
+
+from .bars_remi import HURRIED_PART_TOKENS, BarTask, BarWriter
+from .encoding_remi import CHORDS, SongVocabulary, Window
+from .instruments_textmusic import DRUMS, INSTRUMENTS, RANKS
+from .request_textmusic import Request
+from .song_remi import Song, SongBar
+from .theory_textmusic import MusicError
+from .vocabulary_textmusic import END
+from .writer_textmusic import Header, Steps
+
+T = TypeVar("T")
+
+USUAL_BARS = 16
+INTRO_FROM_BARS = 40  # shorter pieces go straight in, with no introduction
+MOST_PARTS = 8  # that the model chooses by itself
+ENTRY_BARS = 8  # every part has played by this bar, or by half way
+
+
+class BandWriter(BarWriter[T]):
+    """A writer that also chooses who plays."""
+
+    def __init__(
+        self, vocabulary: SongVocabulary, request: Request | None, context_size: int
+    ) -> None:
+        super().__init__(vocabulary, context_size)
+        self.request = request or Request()
+
+    def write_band(self, given: Sequence[str] = ()) -> Steps[list[str]]:
+        """The parts that follow the chords in the header, and are not among the `given` ones."""
+        request, vocabulary = self.request, self.vocabulary
+        needs, band = list(request.instruments), list[str]()
+        extras = [name for name in INSTRUMENTS if name not in request.refused and name not in given]
+        while True:
+            above = RANKS[band[-1]] if band else -1
+            room = request.more_instruments and (
+                not band or len(band) + len(needs) + len(given) < MOST_PARTS
+            )
+            options = [
+                name
+                for name in list(INSTRUMENTS)[above + 1 :]
+                if name in extras
+                and (room or any(name in need for need in needs))
+                and _can_meet(_unmet(needs, name), [n for n in extras if RANKS[n] > RANKS[name]])
+            ]
+            mask = vocabulary.mask("with", options)
+            if band and not needs:
+                lead = self.window.song.lead
+                leads = [lead] if lead else [None, *(name for name in band if name != DRUMS)]
+                mask = mask | vocabulary.mask("lead", leads)
+            if not mask.any():
+                raise MusicError("no band can be made of the instruments asked for and refused")
+            kind, name = yield from self.pick(mask)
+            if kind == "lead":
+                self.window.song.lead = name
+                break
+            band.append(name)
+            needs = _unmet(needs, name)
+        if request.pitch_range:
+            named = [n for n in band if n == request.range_of] or [
+                self.window.song.lead or band[-1]
+            ]
+            self.ranges = {name: request.pitch_range for name in named if name != DRUMS}
+        return band
+
+    def owed_parts(
+        self, parts: Sequence[int], start: int, index: int, stop: int | None
+    ) -> list[int]:
+        """Those of `parts` that have not played since bar `start`, once it is high time."""
+        due = min(ENTRY_BARS, (stop - start + 1) // 2 if stop else ENTRY_BARS)
+        if index - start + 1 != due:
+            return []
+        bars = self.window.song.bars[start:index]
+        return [part for part in parts if not any(bar.phrases[part] for bar in bars)]
+
+
+def _unmet(needs: list[tuple[str, ...]], name: str) -> list[tuple[str, ...]]:
+    """`needs`, less the one with the fewest later options that `name` meets."""
+    met = [index for index, need in enumerate(needs) if name in need]
+    index = min(met, key=lambda index: max(map(RANKS.__getitem__, needs[index])), default=None)
+    return [need for other, need in enumerate(needs) if other != index]
+
+
+def _can_meet(needs: list[tuple[str, ...]], names: list[str]) -> bool:
+    for name in names if needs else ():
+        needs = _unmet(needs, name)
+    return not needs
+
+
+def _first_time(form: str, index: int, length: int) -> int:
+    """The bar that bar `index` returns to in a form; `index` itself in a new strain."""
+    size = length // len(form)
+    return form.index(form[index // size]) * size + index % size
+
+
+class SongWriter(BandWriter[Song]):
+    """Writes a song that meets `request`. If `endless`, it goes on for as long as it is driven."""
+
+    def __init__(
+        self,
+        vocabulary: SongVocabulary,
+        request: Request | None = None,
+        context_size: int = 768,
+        endless: bool = False,
+    ) -> None:
+        super().__init__(vocabulary, request, context_size)
+        self.endless = endless
+
+    def write(self) -> Steps[Song]:
+        request = self.request
+        key, meter, tempo = yield from self.write_header(request)
+        self.header = Header(key, meter, tempo)
+        bars = self.requested_bars(request, meter, tempo)
+        cycle = len(request.chords) or 1
+        length = bars or (None if self.endless else -(-USUAL_BARS // cycle) * cycle)
+        if request.form and request.bars is None:
+            length = len(request.form) * (max(1, round(bars / len(request.form))) if bars else 8)
+        steady = request.meters or request.seconds or request.chords or request.form
+        mixed = yield from self.choose("mixed", [False] if steady else None)
+        place = "opening" if length and length >= INTRO_FROM_BARS else "section"
+        self.put(("place", place), ("with", CHORDS))
+        song = Song([], tempo)
+        self.window = Window(self.vocabulary, song, key)
+        song.parts = yield from self.write_band()
+        self.window = Window(self.vocabulary, song, key, mixed=mixed)
+        self.put(("body", None))
+        if song.parts == [DRUMS]:  # drums alone were trained without a key
+            self.header = self.header._replace(key=None)
+            self.slide(0, place)
+
+        bar_tokens = 6 + HURRIED_PART_TOKENS * len(song.parts)
+        if (needed := len(self.output) + (length or 0) * bar_tokens + 8) > self.budget:
+            raise MusicError(
+                f"{length} bars of this band need a budget of at least {needed} tokens"
+            )
+        for index in range(length) if length else count():
+            left = length and length - index
+            self.reserve = (left or 0) * bar_tokens + 8
+            song.bars.append(SongBar(meter, key, (None, None), [b""] * len(song.parts)))
+            owed = self.owed_parts(range(len(song.parts)), 0, index, length)
+            task = BarTask(
+                left, None, request.chords_in(index, key.tonic), (), owed, mixed and index > 0
+            )
+            earlier = _first_time(request.form, index, length) if request.form and length else index
+            if earlier < index and left != 1:  # the last bar is written anew, to close the piece
+                bar = song.bars[index] = replace(
+                    song.bars[earlier], phrases=song.bars[earlier].phrases[:]
+                )
+                task = BarTask(left, chords=bar.chords, fixed=range(len(song.parts)))
+            yield from self.write_bar(index, task)
+        self.put(END)
+        return song

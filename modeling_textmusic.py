@@ -1,0 +1,121 @@
+"""The text-to-music model: a pretrained text encoder and a music decoder."""
+
+import os
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import AutoConfig, AutoModel, PreTrainedModel
+from transformers import initialization as init
+from transformers.modeling_outputs import Seq2SeqLMOutput
+
+from .configuration_textmusic import TextMusicConfig
+from .decoder_textmusic import DecoderLayer, Memory, MusicDecoder
+from .encoder_textmusic import load_encoder, text_half
+from .generation_textmusic import MusicGenerationMixin
+from .vocabulary_textmusic import PAD_ID, START_ID
+
+IGNORED = -100
+
+
+class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
+    """Writes music tokens from a caption.
+
+    A checkpoint holds the encoder only if `config.text_encoder_config` is set. Otherwise it
+    is frozen, and `from_pretrained` fetches the one that the config names.
+    """
+
+    config_class = TextMusicConfig
+    base_model_prefix = "textmusic"
+    _no_split_modules = ["DecoderLayer"]  # noqa: RUF012
+
+    def __init__(self, config: TextMusicConfig) -> None:
+        super().__init__(config)
+        self.encoder: Any = None
+        if config.text_encoder_config is not None:
+            encoder_config = AutoConfig.for_model(**config.text_encoder_config)
+            self.encoder = text_half(AutoModel.from_config(encoder_config))
+        self.decoder = MusicDecoder(config)
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Linear):
+            init.normal_(module.weight, std=0.6 * module.in_features**-0.5)
+            if module.bias is not None:
+                init.zeros_(module.bias)
+        elif isinstance(module, nn.Embedding):
+            init.normal_(module.weight)
+        elif isinstance(module, DecoderLayer):
+            init.constant_(module.sharpness, 1.2)
+            init.zeros_(module.embedding_mix)
+        elif isinstance(module, MusicDecoder):
+            init.normal_(module.no_text)
+            init.ones_(module.head_gain)
+
+    @classmethod
+    def from_pretrained(cls, *args: Any, encoder_from: str | None = None, **kwargs: Any) -> Any:
+        """`encoder_from` is a local copy of the frozen encoder, for a machine with no network."""
+        loaded = super().from_pretrained(*args, **kwargs)
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        if model.encoder is None:
+            model.attach_encoder(load_encoder(encoder_from or model.config.text_encoder))
+        return loaded
+
+    def attach_encoder(self, encoder: Any) -> None:
+        self.encoder = encoder.to(self.device, self.dtype).eval().requires_grad_(False)
+
+    def embed_encoder(self) -> None:
+        """From now on, save the encoder's weights with the decoder's."""
+        settings = self.encoder.config.to_dict()
+        self.config.text_encoder_config = {
+            k: v for k, v in settings.items() if k != "_name_or_path"
+        }
+
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], *args: Any, **kwargs: Any
+    ) -> None:
+        weights = kwargs.pop("state_dict", None) or self.state_dict()
+        if self.config.text_encoder_config is None:
+            weights = {k: v for k, v in weights.items() if not k.startswith("encoder.")}
+        super().save_pretrained(save_directory, *args, **kwargs | {"state_dict": weights})
+
+    def train(self, mode: bool = True) -> Any:
+        super().train(mode)
+        if self.encoder is not None and not any(p.requires_grad for p in self.encoder.parameters()):
+            self.encoder.eval()
+        return self
+
+    def read(self, input_ids: Tensor, attention_mask: Tensor) -> Memory:
+        """Encode captions for the decoder. Rows that are masked out whole skip the encoder."""
+        states = self.decoder.no_text.new_zeros(*input_ids.shape, self.config.text_size)
+        if (rows := attention_mask.bool().any(1)).any():
+            encoded = self.encoder(input_ids=input_ids[rows], attention_mask=attention_mask[rows])
+            states[rows] = encoded.last_hidden_state.to(states.dtype)
+        return self.decoder.read(states, attention_mask)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        decoder_input_ids: Tensor | None = None,
+        labels: Tensor | None = None,
+        **_: Any,
+    ) -> Seq2SeqLMOutput:
+        """`labels` are unshifted and without the start token, with -100 for padding."""
+        if decoder_input_ids is None:
+            if labels is None:
+                raise ValueError("Pass decoder_input_ids or labels.")
+            shifted = F.pad(labels[:, :-1], (1, 0), value=START_ID)
+            decoder_input_ids = shifted.masked_fill(shifted == IGNORED, PAD_ID)
+        mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        logits = self.decoder(decoder_input_ids, self.read(input_ids, mask))
+        loss: Any = None
+        if labels is not None:
+            loss = F.cross_entropy(
+                logits.flatten(0, 1).float(), labels.flatten(), ignore_index=IGNORED
+            )
+        return Seq2SeqLMOutput(loss=loss, logits=logits)
+
+
+TextMusicForConditionalGeneration.register_for_auto_class("AutoModelForSeq2SeqLM")

@@ -1,0 +1,36 @@
+"""The `text-to-music` pipeline."""
+
+from typing import Any
+
+from transformers import Pipeline
+
+_REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments", "constrain")
+
+
+class TextToMusicPipeline(Pipeline):
+    """Gives `{"abc": text}` or `{"midi": bytes}` for a prompt, and a list of them for a list.
+
+    It takes the processor's options and those of `generate`; `guidance` is `guidance_scale`.
+    """
+
+    _load_processor: Any = True
+    _load_tokenizer: Any = False
+    _load_image_processor: Any = False
+    _load_feature_extractor: Any = False
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
+        request = {name: options.pop(name) for name in _REQUEST_OPTIONS if name in options}
+        if "guidance" in options:
+            options["guidance_scale"] = options.pop("guidance")
+        return request, options, {}
+
+    def preprocess(self, input_: Any, **options: Any) -> Any:
+        return dict(self.processor(text=[input_], **options))  # type: ignore[misc]
+
+    def _forward(self, input_tensors: Any, **options: Any) -> Any:
+        return {"ids": self.model.generate(**input_tensors, **options)}  # type: ignore[operator]
+
+    def postprocess(self, model_outputs: Any, **_: Any) -> Any:
+        files = self.processor.batch_decode(model_outputs["ids"])  # type: ignore[union-attr]
+        pieces = [{"abc" if isinstance(file, str) else "midi": file} for file in files]
+        return pieces[0] if len(pieces) == 1 else pieces

@@ -1,0 +1,72 @@
+"""Bounded reading and atomic writing."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .hub.limits_textmusic import MAX_FILE_BYTES
+from .hub.theory_textmusic import MusicError
+
+PathLike = str | os.PathLike[str]
+
+
+def read_bytes(path: PathLike) -> bytes:
+    with open(path, "rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise MusicError(f"the file is over the limit of {MAX_FILE_BYTES >> 20} MB")
+    return data
+
+
+def decode_text(data: bytes) -> str:
+    """Text from UTF-8, UTF-16 with its mark, or the Windows superset of Latin-1."""
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+
+
+def _sibling(path: Path) -> Path:
+    return path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.tmp")
+
+
+def write_atomically(path: PathLike, data: bytes | str) -> None:
+    """Leave either the old file or the whole new one, whatever interrupts the write."""
+    path = Path(path).resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = _sibling(path)
+    try:
+        with open(draft, "xb") as file:
+            file.write(data.encode() if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: PathLike) -> Iterator[Path]:
+    """Yield an empty folder that takes the place of `path` once the block has finished."""
+    path = Path(path).resolve()
+    draft, old = _sibling(path), _sibling(path)
+    draft.mkdir(parents=True)
+    try:
+        yield draft
+        if path.exists():
+            path.rename(old)
+        draft.rename(path)
+    finally:
+        if old.exists() and not path.exists():
+            old.rename(path)
+        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(old, ignore_errors=True)
+
+
+def require_replaceable(folder: PathLike, marker: str) -> None:
+    """Refuse a folder that has contents, unless `marker` shows that we wrote it."""
+    folder = Path(folder)
+    if folder.exists() and not (folder / marker).exists() and any(folder.iterdir()):
+        raise MusicError(f"{folder} is not empty: choose a new folder")

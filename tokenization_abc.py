@@ -1,0 +1,26 @@
+"""The tokenizer for tunes: ABC text to ids, and ids to ABC text."""
+
+from typing import Any
+
+from .encoding_abc import SheetTokens
+from .normalize_abc import normalize
+from .reader_abc import read_tune
+from .tokenization_textmusic import MusicTokenizer
+from .vocabulary_textmusic import token_name
+
+
+class AbcTokenizer(MusicTokenizer):
+    """Encodes a tune's melody and chord symbols in normal form, without ornaments or words."""
+
+    music_format = "abc"
+
+    def _tokenize(self, text: str, **_: Any) -> list[str]:
+        sheet = SheetTokens(normalize(read_tune(text), shortest=1))
+        tokens = sheet.opening("compose", sheet.has_chords) + sheet.composed()
+        return [token_name(token) for token in tokens]
+
+    def _decode(self, token_ids: Any, *_: Any, **__: Any) -> str:
+        return str(self.decode_music(token_ids))
+
+
+AbcTokenizer.register_for_auto_class()
