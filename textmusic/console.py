@@ -1,0 +1,30 @@
+"""What every command does about logging and errors."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .hub.theory_textmusic import MusicError
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    """Show our log on standard error, and end with one line for a fault that the user can mend."""
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    logger, handler = logging.getLogger("textmusic"), logging.StreamHandler()
+    logger.addHandler(handler)
+    logger.setLevel("INFO")
+    try:
+        yield
+    except MusicError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        logger.removeHandler(handler)

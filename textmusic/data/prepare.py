@@ -1,0 +1,182 @@
+"""A folder of music to a prepared data set."""
+
+import json
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ..copying import MelodyIndex, save_indices
+from ..files import PathLike, replacing_folder, require_replaceable
+from ..hub.theory_textmusic import MusicError
+from .labels import TABLE_NAMES, Labels
+from .outcome import Outcome, ReadOptions
+from .splits import Candidate, group_variants, split_rows, stable_hash
+from .store import ENCODER_FOLDER, MANIFEST, Prepared, write_prepared
+
+_READERS = {"abc": ".tunes", "midi": ".songs", "remi": ".remi_songs"}
+_WORTH_A_POOL = 400_000  # bytes of input
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class PrepareOptions:
+    """`docs/training.md` explains each, under the name of its flag."""
+
+    music_format: str | None = None
+    labels: Sequence[PathLike] = ()
+    splits: PathLike | None = None
+    held_out: float = 0.04
+    encoder: str | None = DEFAULT_ENCODER
+    captioner: str | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+
+def _reader(music_format: str) -> ModuleType:
+    return import_module(_READERS[music_format], __package__)
+
+
+@dataclass
+class _Job:
+    music_format: str
+    folder: Path
+    labels: Labels
+    options: ReadOptions
+
+    def __call__(self, path: Path) -> Outcome:
+        name = os.fsencode(path.relative_to(self.folder).as_posix()).decode(errors="replace")
+        try:
+            outcome: Outcome = _reader(self.music_format).read_file(
+                path, name, self.labels, self.options
+            )
+        except (MusicError, OSError) as error:
+            return Outcome(dropped=[(name, getattr(error, "strerror", None) or str(error))])
+        return outcome
+
+
+def prepare(source: PathLike, output: PathLike, options: PrepareOptions | None = None) -> Prepared:
+    source, output, options = Path(source), Path(output), options or PrepareOptions()
+    if not source.exists():
+        raise MusicError(f"{source} does not exist")
+    if source.resolve().is_relative_to(output.resolve()):
+        raise MusicError("the output folder holds the input: choose another")
+    require_replaceable(output, MANIFEST)
+    folder = source if source.is_dir() else source.parent
+    files = _files(source) if source.is_dir() else [source]
+    if not 0 < options.held_out <= 1 / 3:
+        raise MusicError("the held-out share must be above 0 and at most a third")
+    music_format = options.music_format or _commonest_format(files)
+    reader = _reader(music_format)
+    tables = [path for path in files if TABLE_NAMES.fullmatch(path.name)]
+    job = _Job(music_format, folder, Labels([*map(Path, options.labels), *tables]), options.reading)
+    paths = [path for path in files if path.suffix.lower() in reader.SUFFIXES]
+    candidates, dropped, repairs = _collect(_read_all(job, paths))
+    if not candidates:
+        causes = "".join(f"\n  {name}: {cause}" for name, cause in dropped[:10])
+        raise MusicError(f"no usable {music_format} music in {source}{causes}")
+
+    group_variants(candidates, reader.VARIANT_OVERLAP)
+    rows = [candidate.row for candidate in candidates]
+    reader.set_weights(rows)
+    if options.captioner:
+        from ..captions.language_model import add_captions
+
+        add_captions(candidates, options.captioner, options.reading.keep_offensive)
+    frozen = json.loads(Path(options.splits).read_text("utf-8")) if options.splits else {}
+    splits = split_rows(rows, options.held_out, {i: s for s, ids in frozen.items() for i in ids})
+    trained = {row.id for row in splits["train"]}
+    causes_of = defaultdict(list)
+    for name, cause in dropped:
+        causes_of[re.split(r":| \(", cause)[0]].append(f"{name}: {cause}")
+    manifest: dict[str, Any] = {
+        "music_format": music_format,
+        "source": source.resolve().name,
+        "digest": stable_hash(
+            repr([(c.digest, c.row.context, c.row.captions) for c in candidates])
+        ),
+        "pieces": {split: len(members) for split, members in splits.items()},
+        "repaired": dict(repairs.most_common()),
+        "dropped": dict(Counter({c: len(names) for c, names in causes_of.items()}).most_common()),
+        "encoder": options.encoder,
+        "public_domain": options.reading.old_only and music_format == "abc",
+    }
+    with replacing_folder(output) as draft:
+        write_prepared(draft, splits, manifest)
+        titled = manifest["public_domain"]
+        save_indices(
+            draft,
+            [
+                MelodyIndex.build(
+                    (c.melody, c.name * titled) for c in candidates if c.row.id in trained
+                )
+            ],
+        )
+        held_out = {
+            split: sorted(row.id for row in splits[split]) for split in ("validation", "test")
+        }
+        (draft / "splits.json").write_text(json.dumps(held_out, indent=0), "utf-8")
+        (draft / "dropped.json").write_text(json.dumps(causes_of, indent=1), "utf-8")
+        if options.encoder:
+            from ..hub.encoder_textmusic import copy_encoder
+
+            copy_encoder(options.encoder, draft / ENCODER_FOLDER)
+    return Prepared(output)
+
+
+def _files(folder: Path) -> list[Path]:
+    """Visible files, leaving out data sets and runs that were written inside the folder."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        ours = MANIFEST in names or "training.json" in names
+        folders[:] = [] if ours else [f for f in folders if f[0] != "." and f != "__MACOSX"]
+        found += [] if ours else [Path(parent, name) for name in names if name[0] != "."]
+    return sorted(found)
+
+
+def _commonest_format(files: list[Path]) -> str:
+    suffixes = Counter(path.suffix.lower() for path in files if path.suffix.lower() != ".txt")
+    return max(("abc", "midi"), key=lambda name: sum(suffixes[s] for s in _reader(name).SUFFIXES))
+
+
+def _read_all(job: _Job, paths: list[Path]) -> Iterable[Outcome]:
+    if sum(path.stat().st_size for path in paths if path.exists()) < _WORTH_A_POOL:
+        return map(job, paths)
+    with ProcessPoolExecutor(
+        mp_context=get_context("spawn"), initializer=_adopt, initargs=(job,)
+    ) as pool:
+        return list(pool.map(_run_adopted, paths, chunksize=4))
+
+
+_adopted: list[_Job] = []  # in a worker: its job, sent once
+
+
+def _adopt(job: _Job) -> None:
+    _adopted.append(job)
+
+
+def _run_adopted(path: Path) -> Outcome:
+    return _adopted[0](path)
+
+
+def _collect(
+    outcomes: Iterable[Outcome],
+) -> tuple[list[Candidate], list[tuple[str, str]], Counter[str]]:
+    unique: dict[str, Candidate] = {}
+    dropped: list[tuple[str, str]] = []
+    repairs: Counter[str] = Counter()
+    for outcome in outcomes:
+        dropped += outcome.dropped
+        repairs += outcome.repairs
+        for candidate in outcome.kept:
+            first = unique.setdefault(candidate.digest, candidate)
+            if first is not candidate:
+                first.row.captions = [*first.row.captions, *candidate.row.captions]
+                dropped.append((candidate.row.id, f"duplicate: of {first.row.id}"))
+    return list(unique.values()), dropped, repairs

@@ -1,0 +1,49 @@
+"""MIDI files to rows in the thesis's REMI+, by MidiTok."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..hub.theory_textmusic import MusicError
+from ..hub.thesis_remi import POSITIONS, PROGRAMS
+from . import songs
+from .labels import Labels
+from .outcome import Outcome, ReadOptions
+from .scan import open_score
+from .store import pack_remi
+
+SUFFIXES, VARIANT_OVERLAP, set_weights = songs.SUFFIXES, songs.VARIANT_OVERLAP, songs.set_weights
+
+
+@cache
+def thesis_tokenizer() -> Any:
+    from miditok import REMI, TokenizerConfig
+
+    config = TokenizerConfig(
+        num_velocities=32,
+        beat_res={(0, 4): POSITIONS // 4, (4, 12): 4},
+        use_programs=True,
+        one_token_stream_for_programs=True,
+        programs=list(PROGRAMS),
+        use_tempos=True,
+        use_time_signatures=True,
+        time_signature_range={4: [4]},
+    )
+    return REMI(config)
+
+
+def remi_names(score: Any) -> list[str]:
+    """MidiTok's tokens, with one program for each class of instrument."""
+    if any((meter.numerator, meter.denominator) != (4, 4) for meter in score.time_signatures):
+        raise MusicError("not in 4/4")
+    for track in score.tracks:
+        track.program = track.program // 8 * 8
+    return list(thesis_tokenizer().encode(score).tokens)
+
+
+def read_file(path: Path, name: str, labels: Labels, options: ReadOptions) -> Outcome:
+    """The cleaned song is kept beside the tokens, for captions to be written from."""
+    outcome = songs.read_file(path, name, labels, options)
+    for candidate in outcome.kept:
+        candidate.row.music = pack_remi(remi_names(open_score(path)), candidate.row.data)
+    return outcome

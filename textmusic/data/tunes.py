@@ -1,0 +1,129 @@
+"""Files of ABC or MusicXML to rows of a data set."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import cache, partial
+from itertools import groupby, pairwise
+from pathlib import Path
+from random import Random
+
+from ..captions.tune import measure_tune, tune_caption, usual_tempo
+from ..captions.tune_context import looks_modern, tune_context
+from ..copying import tune_melody
+from ..files import decode_text, read_bytes
+from ..hub.encoding_abc import ABC_TOKENS, AbcVocabulary, SheetTokens
+from ..hub.grammar_abc import TuneWriter
+from ..hub.normalize_abc import normalize
+from ..hub.notation_abc import sheet_text
+from ..hub.reader_abc import read_tune, split_book
+from ..hub.score_abc import Tune
+from ..hub.sheet_abc import Sheet
+from ..hub.theory_textmusic import MusicError
+from ..musicxml.reader import read_musicxml
+from .labels import Labels
+from .outcome import Outcome, ReadOptions
+from .splits import Candidate, stable_hash
+from .store import Row
+
+MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
+SUFFIXES = (".abc", ".txt", *MUSICXML_SUFFIXES)
+VARIANT_OVERLAP = 0.25
+
+
+@cache
+def _vocabulary() -> AbcVocabulary:
+    return AbcVocabulary(ABC_TOKENS)
+
+
+def _tunes(path: Path) -> Iterator[tuple[str, Callable[[], Tune]]]:
+    data = read_bytes(path)
+    if path.suffix.lower() in MUSICXML_SUFFIXES:
+        yield "1", partial(read_musicxml, data)
+        return
+    sources = split_book(decode_text(data))
+    if not sources and path.suffix.lower() == ".abc":
+        raise MusicError("no tune in the file")
+    for source in sources:
+        yield source.number, partial(read_tune, source)
+
+
+def read_file(path: Path, name: str, labels: Labels, options: ReadOptions) -> Outcome:
+    outcome, file_label = Outcome(), labels.of(name)
+    for place, (number, read) in enumerate(_tunes(path), 1):
+        identity = f"{name}#{place}"
+        try:
+            tune = read()
+            if options.old_only and looks_modern(tune):
+                raise MusicError("credits suggest that it is in copyright")
+            repairs: Counter[str] = Counter()
+            sheet = normalize(tune, repairs)
+            label = file_label | labels.of(f"{name}#{number}")
+            context = tune_context(tune, path.stem, label)
+            text = sheet_text(sheet, context.get("title", ""))
+            sheet = _checked(text, context)
+        except MusicError as error:
+            outcome.dropped.append((identity, str(error)))
+            continue
+        caption = tune_caption(measure_tune(sheet, context), context, Random(identity))
+        row = Row(identity, text, caption, label.get("captions") or file_label.get("captions", []))
+        row.context, row.style = json.dumps(context), context.get("type", "")
+        row.group = label.get("group", "")
+        digest = stable_hash(repr(SheetTokens(sheet).composed()))
+        title = re.sub(r"\W|^the ", "", context.get("title", "").lower())
+        outcome.kept.append(
+            Candidate(
+                row,
+                digest,
+                melody_figures(sheet),
+                tune_melody(sheet.marked_bars()),
+                context.get("title", ""),
+                title,
+            )
+        )
+        outcome.repairs.update(repairs.keys())
+    return outcome
+
+
+def _checked(text: str, context: dict[str, str]) -> Sheet:
+    """The sheet that training will read from `text`, if the grammar can write it exactly."""
+    sheet = normalize(read_tune(text))
+    tokens = SheetTokens(sheet)
+    tokens.header = tokens.header._replace(tempo=usual_tempo(sheet, context))
+    ids = _vocabulary().encode(tokens.opening("compose", tokens.has_chords) + tokens.composed())
+    try:
+        TuneWriter(_vocabulary(), replaying=True).replay(ids)
+    except MusicError:
+        raise MusicError("a rhythm or long silence that the tokens lack") from None
+    return sheet
+
+
+def melody_figures(sheet: Sheet) -> tuple[frozenset[int], ...]:
+    """Runs of intervals between all notes, and between the notes on each half bar.
+
+    The second kind survives the ornaments and passing notes that variants differ in.
+    """
+    steps, skeleton = [], []
+    for bar in sheet.bars:
+        time, meter = Fraction(), bar.meter or sheet.meter
+        whole = 2 * bar.length > meter.quarters
+        for note in bar.notes:
+            steps += [pitch.step for pitch in note.pitches]
+            stresses = sum(time <= at < time + note.length for at in (0, meter.midpoint))
+            skeleton += steps[-1:] * stresses * whole
+            time += note.length
+
+    def runs(line: list[int], size: int) -> frozenset[int]:
+        moves = [second - first for first, second in pairwise(line)]
+        return frozenset(hash(tuple(moves[i : i + size])) for i in range(len(moves) - size + 1))
+
+    return runs([step for step, _ in groupby(steps)], 11), runs(skeleton, 8)
+
+
+def set_weights(rows: list[Row]) -> None:
+    """A tune with many variants is not drawn many times as often."""
+    sizes = Counter(row.group for row in rows)
+    for row in rows:
+        row.weight = sizes[row.group] ** -0.3
