@@ -1,0 +1,6 @@
+"""Measure a model: python eval.py --model MODEL --data FOLDER"""
+
+from textmusic.evaluation.command import main
+
+if __name__ == "__main__":
+    main()

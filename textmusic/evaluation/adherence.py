@@ -1,0 +1,137 @@
+"""Whether pieces are valid, and whether they do what their prompts state."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+from typing import Any
+
+from ..captions.song import main_key
+from ..hub.grammar_abc import TuneWriter
+from ..hub.prompt_band import parse_instruments
+from ..hub.prompt_pitch import parse_key
+from ..hub.prompt_time import checked_meter
+from ..hub.request_textmusic import Request
+from ..hub.sampling_textmusic import FreeWriter
+from ..hub.theory_textmusic import MusicError
+from ..measure import measure
+from ..model import Take
+from ..piece import Piece
+from .judges import abc_faults, chromatic_share, sounds_in
+from .results import Result, mean, share
+from .subject import EXCERPT_BARS, Subject
+
+_BLUE = re.compile(r"(?i)\b(blues|jazz)\b")
+# What a prompt's author calls by one name.
+_SAME = {
+    "organ": "church organ",
+    "distorted guitar": "overdriven guitar",
+    "strings": "synth strings",
+}
+
+
+def validity(subject: Subject) -> list[Result]:
+    if subject.kind == "midi":
+        audible = [
+            bool(piece and any(n.velocity for t in piece.performance.tracks for n in t.notes))
+            for piece in subject.pieces
+        ]
+        return share("files that load and have notes", audible)
+    valid = [piece is not None and not abc_faults(piece.abc) for piece in subject.pieces]
+    model, free = subject.composer.model, []
+    for seed, case in enumerate(subject.cases):
+        writer = FreeWriter(model.vocabulary)
+        writer.budget = model.context_size
+        ids = Take(model, case["prompt"], Request(), model.sampling, seed).run(writer)
+        try:
+            free.append(bool(TuneWriter(model.vocabulary, replaying=True).replay(ids)))
+        except MusicError:
+            free.append(False)
+    return share("tunes that pass abc2midi", valid) + share(
+        "tunes that are valid with the grammar off", free
+    )
+
+
+def _expected(expect: dict[str, Any]) -> Request:
+    """A case's own labels as a request. The prompt reader has no part in it."""
+    key = parse_key(expect["key"]) if "key" in expect else None
+    wanted = parse_instruments(expect.get("instruments", []))
+    return Request(
+        tonic=key and key.tonic,
+        modes=(key.mode,) if key else (),
+        meters=(checked_meter(expect["meter"]),) if "meter" in expect else (),
+        tempo=(expect["tempo"],) * 2 if "tempo" in expect else None,
+        bars=expect.get("bars"),
+        seconds=expect.get("seconds"),
+        instruments=tuple((*options, _SAME.get(options[0], options[0])) for options in wanted),
+        more_instruments=not wanted,
+        refused=sum(parse_instruments(expect.get("without", [])), ()),
+    )
+
+
+def _outcomes(case: dict[str, Any], piece: Piece | None) -> Iterator[tuple[str, bool]]:
+    expect = case["expect"]
+    met = {item.name: item.met for item in measure(piece, _expected(expect))} if piece else {}
+    labels = {
+        "key": "written key",
+        "instruments": "exact instruments",
+        "without": "refused instruments",
+    }
+    for field in expect:
+        item = "length" if field in ("bars", "seconds") else field
+        yield labels.get(item, item), met.get(item, False)
+    if (
+        case.get("format") == "midi"
+        and "key" in expect
+        and "seconds" not in expect
+        and expect.get("bars", 16) == EXCERPT_BARS
+    ):
+        yield (
+            "heard key, 16 bars",
+            piece is not None and sounds_in(piece.performance, parse_key(expect["key"])),
+        )
+
+
+def adherence(subject: Subject) -> list[Result]:
+    if not any(case["expect"] for case in subject.cases):
+        return []
+    real_key = real_chromatic = None
+    if subject.kind == "midi":
+        songs = [
+            (row, main_key(subject.song(row)), subject.excerpts(row)[0].perform())
+            for row in subject.held_out
+        ]
+        keyed = [(row, key, played) for row, key, played in songs if key]
+        real_key = fmean(sounds_in(played, key) for _, key, played in keyed) if keyed else None
+        blue = [
+            chromatic_share(p, key)
+            for row, key, p in keyed
+            if _BLUE.search(str(json.loads(row.context)["genres"]))
+        ]
+        real_chromatic = fmean(blue) if blue else None
+    results = []
+    for mode, pieces in (
+        ("constrained", subject.pieces),
+        ("unconstrained", subject.compose_all(constrain=False)),
+    ):
+        outcomes, chromatic = defaultdict(list), []
+        for case, piece in zip(subject.cases, pieces, strict=True):
+            for name, met in _outcomes(case, piece):
+                outcomes[name].append(met)
+            if (
+                piece
+                and piece.kind == "midi"
+                and "key" in case["expect"]
+                and _BLUE.search(case["prompt"])
+            ):
+                chromatic.append(
+                    chromatic_share(piece.performance, parse_key(case["expect"]["key"]))
+                )
+        for name in sorted(outcomes):
+            results += share(
+                f"{name}, {mode}", outcomes[name], real_key if name.startswith("heard") else None
+            )
+        if mode == "constrained":
+            results += mean("chromatic notes in blues and jazz", chromatic, "share", real_chromatic)
+    return results

@@ -1,0 +1,41 @@
+"""Held-out loss, and how much of it the caption saves."""
+
+import math
+from random import Random
+
+from ..engine.pytorch import TorchEngine
+from ..training.setup import examples_class
+from ..training.validation import token_losses
+from .results import Result, mean
+from .subject import Subject
+
+
+def caption_losses(subject: Subject) -> list[Result]:
+    """In nats a token, averaged over pieces. After the header, key, meter and parts are given."""
+    model = subject.composer.model
+    engine = TorchEngine(model.folder, model.device)
+    kind = examples_class(model.music_format, subject.data)
+    right = kind(subject.held_out, model.vocabulary, model.context_size).held_out(subject.limit)
+    order = Random(0).sample(right, len(right))
+    others = {id(example): order[index - 1].caption for index, example in enumerate(order)}
+    shuffled = [example._replace(caption=others[id(example)]) for example in right]
+    losses = [
+        token_losses(engine.model, engine.text_tokenizer, examples)
+        for examples in (right, shuffled)
+    ]
+    bodies = [example.ids.index(model.vocabulary.ids["body", None]) for example in right]
+
+    results = mean("bits a piece", [float(nats.sum()) / math.log(2) for nats in losses[0]])
+    for scope, starts in (("", [0] * len(right)), (" after the header", bodies)):
+        own, other = (
+            [float(nats[start:].mean()) for nats, start in zip(each, starts, strict=True)]
+            for each in losses
+        )
+        results += mean(f"loss{scope}, right caption", own) + mean(
+            f"loss{scope}, shuffled caption", other
+        )
+        results += mean(
+            f"loss{scope}, saved by the right caption",
+            [b - a for a, b in zip(own, other, strict=True)],
+        )
+    return results

@@ -1,0 +1,70 @@
+"""Blind pairs for the two listening tests of the thesis's section 4.2."""
+
+from dataclasses import dataclass
+from itertools import product
+from random import Random
+
+from ..composer import Composer
+from ..data.store import Row
+from ..hub.normalize_abc import normalize
+from ..hub.notation_abc import sheet_text
+from ..hub.reader_abc import read_tune
+from ..hub.song_remi import Song
+from ..piece import Piece
+from .votes import Vote
+
+GUIDANCES = (1.0, 1.2, 1.5, 2.0, 3.0)
+TEMPERATURES = (0.2, 0.4, 0.6, 0.8, 1.0)  # the thesis's four, and our default
+PAIR_BARS = 8
+
+
+@dataclass
+class Pair:
+    """`secret` stays on the server until it is written with the vote."""
+
+    prompt: str
+    pieces: list[Piece]
+    secret: Vote
+
+
+def settings_pair(composer: Composer, prompt: str, rng: Random) -> Pair:
+    """One prompt at two different cells of the grid."""
+    cells = rng.sample(list(product(GUIDANCES, TEMPERATURES)), 2)
+    sides = [{"guidance": g, "temperature": t, "seed": rng.randrange(10**6)} for g, t in cells]
+    pieces = [composer.compose(prompt, bars=PAIR_BARS, **side) for side in sides]  # type: ignore[call-overload]
+    return Pair(
+        prompt,
+        pieces,
+        {"test": "settings", "model": composer.model.folder.name, "prompt": prompt, "sides": sides},
+    )
+
+
+def machine_pair(composer: Composer, row: Row, rng: Random) -> Pair:
+    """A real piece as the tokens keep it, and one composed from its caption, equally long."""
+    if isinstance(row.music, str):
+        from ..captions.tune import usual_tempo
+
+        sheet = normalize(read_tune(row.music))
+        sheet.tempo = sheet.tempo or usual_tempo(sheet, {"type": row.style})
+        real = Piece(sheet_text(sheet))
+    else:
+        from ..training.bands import choose_band
+
+        song = Song.unpack(row.music)  # the closing bars, since a composed piece ends too
+        ending = song.select(range(len(song.parts)), -2 * PAIR_BARS)
+        real = Piece(choose_band(ending, rng, derive=False).perform().to_midi())
+    seed, machine = rng.randrange(10**6), rng.randrange(2)
+    prompt = real.describe().split(". ")[0] if real.kind == "abc" else row.caption
+    pieces = [real]
+    pieces.insert(machine, composer.compose(prompt, seed=seed, bars=min(real.bars, 64)))
+    return Pair(
+        prompt,
+        pieces,
+        {
+            "test": "machine",
+            "model": composer.model.folder.name,
+            "real": row.id,
+            "seed": seed,
+            "machine": machine,
+        },
+    )

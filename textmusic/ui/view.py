@@ -1,0 +1,89 @@
+"""One piece on the page: picture, player, report, editable ABC and downloads."""
+
+from base64 import b64encode
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from ..hub.instruments_textmusic import DRUMS
+from ..piece import Piece
+from .studio import Studio
+
+PRIVATE: dict[str, Any] = {"api_visibility": "private"}
+
+
+def suffixes(piece: Piece) -> tuple[str, ...]:
+    notated = piece.kind == "abc" or piece.heard.song.parts != [DRUMS]
+    return (".svg", ".wav", ".mid", *((".abc", ".musicxml") if notated else ()))
+
+
+def picture(svg: bytes, kind: str) -> str:
+    """As an image, in which no title or lyric can act as markup."""
+    what = "Score" if kind == "abc" else "Piano roll"
+    return (
+        f'<div class="paper"><img alt="{what}"'
+        f' src="data:image/svg+xml;base64,{b64encode(svg).decode()}"></div>'
+    )
+
+
+def report(piece: Piece) -> str:
+    facts = [f"{piece.bars} bars", f"{piece.seconds:.0f} s"]
+    facts += [f"seed {piece.report.seed}"] if piece.report.seed is not None else []
+    chips = [("plain", ", ".join(facts)), *(("plain", note) for note in piece.report.notes)]
+    for item in piece.report:
+        chips.append(
+            ("met", f"✓ {item.name}: {item.measured}")
+            if item.met
+            else ("unmet", f"✗ {item.name}: asked for {item.asked}; {item.measured}")
+        )
+    return (
+        '<div class="report">'
+        + "".join(f'<span class="{kind}">{escape(text)}</span>' for kind, text in chips)
+        + "</div>"
+    )
+
+
+class PieceView:
+    def __init__(self, studio: Studio, name: str, button: str | None = None) -> None:
+        self.studio = studio
+        with gr.Column(visible=False, min_width=320, elem_id=name) as self.column:
+            self.picture = gr.HTML(padding=False)
+            self.audio = gr.Audio(show_label=False, interactive=False, buttons=["download"])
+            self.report = gr.HTML(padding=False)
+            self.button = gr.Button(button or "", visible=bool(button), size="md")
+            with gr.Accordion("ABC", open=False) as self.text:
+                self.abc = gr.Textbox(
+                    label="ABC text",
+                    show_label=False,
+                    lines=8,
+                    max_lines=24,
+                    interactive=True,
+                    elem_classes="abc",
+                )
+                self.redraw = gr.Button("Redraw", size="sm")
+            self.files = gr.File(label="Download", file_count="multiple", interactive=False)
+        self.outputs = [
+            self.column,
+            self.picture,
+            self.audio,
+            self.report,
+            self.text,
+            self.abc,
+            self.files,
+        ]
+
+    def show(self, piece: Piece | None) -> dict[Any, Any]:
+        if piece is None:
+            return {self.column: gr.Column(visible=False)}
+        files = self.studio.files(piece, suffixes(piece))
+        return {
+            self.column: gr.Column(visible=True),
+            self.picture: picture(Path(files[0]).read_bytes(), piece.kind),
+            self.audio: files[1],
+            self.report: report(piece),
+            self.text: gr.Accordion(visible=piece.kind == "abc"),
+            self.abc: piece.abc if piece.kind == "abc" else "",
+            self.files: files[::-1],
+        }
