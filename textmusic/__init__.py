@@ -1,0 +1,26 @@
+"""Music that a musician can edit, from an English description."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .composer import Composer
+    from .hub.theory_textmusic import MusicError
+    from .piece import Piece, save_book
+
+__version__ = "0.1.0"
+__all__ = ["Composer", "MusicError", "Piece", "save_book"]
+
+_HOMES = {
+    "Composer": ".composer",
+    "MusicError": ".hub.theory_textmusic",
+    "Piece": ".piece",
+    "save_book": ".piece",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that a command loads only what it needs."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'textmusic' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

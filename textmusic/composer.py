@@ -1,0 +1,378 @@
+"""The one way in for every front end: prompt, request, tokens, piece."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypedDict, Unpack, overload
+
+from .checkpoints import locate
+from .copying import Passage, song_melodies, tune_melody
+from .files import PathLike
+from .hub.formats_textmusic import FORMATS
+from .hub.notation_abc import tune_text
+from .hub.prompt_textmusic import read_request
+from .hub.request_textmusic import Request
+from .hub.score_abc import Tune, Voice
+from .hub.song_remi import Song
+from .hub.theory_textmusic import MusicError
+from .measure import bar_numbers, measure
+from .model import Model, Take
+from .piece import Piece
+from .report import Item, Report
+
+DRAWS = 4  # at most, while a piece copies its training data or misses a form that was asked for
+USUAL_EXTENSION = 8
+HARMONY_TEMPERATURE = 0.4  # chords are right or wrong more often than they are fresh or stale
+_REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments")
+_SAMPLING_OPTIONS = ("guidance", "guidance_mix", "temperature", "top_p")
+# "Add bass to my piano part" asks for no piano.
+_OWN_MUSIC = re.compile(
+    r"(?i)\b(?:to|for|under|behind|over|around|accompany|back|keep) (?:my|the|this|our)(?:"
+    r" (?!with\b|and\b|in\b|at\b|as\b)[\w-]+){1,3}"
+)
+
+
+class EditOptions(TypedDict, total=False):
+    """`docs/usage.md` explains each. None is the same as leaving one out."""
+
+    seed: int | None
+    guidance: float | None
+    guidance_mix: float | None
+    temperature: float | None
+    top_p: float | None
+    key: str | None
+    meter: str | None
+    tempo: float | None
+    instruments: str | Sequence[str] | None
+    constrain: bool
+    check_copying: bool
+    on_bar: Callable[[int], object] | None
+
+
+class Options(EditOptions, total=False):
+    bars: int | None
+
+
+class Composer:
+    """Composes with one model. An edit that needs the other kind uses the bundled one.
+
+    It is safe to use from several threads, and a seed gives the same piece in each.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._models = {model.kind: model}
+
+    @classmethod
+    def load(
+        cls,
+        model: PathLike = "abc",
+        engine: str | None = None,
+        device: str = "cpu",
+        unconditional_model: PathLike | None = None,
+    ) -> "Composer":
+        """
+        Args:
+            model: "abc", "midi", a folder or a Hub id.
+            engine: "onnx", the default on a CPU, or "torch".
+            unconditional_model: A decoder trained alone, for the unconditioned branch of guidance.
+        """
+        engine = engine or ("onnx" if device == "cpu" else "torch")
+        loaded = Model(locate(model), engine, device)
+        if unconditional_model is not None:
+            loaded.unconditional = Model(locate(unconditional_model), engine, device)
+            if loaded.unconditional.vocabulary.tokens != loaded.vocabulary.tokens:
+                raise MusicError("the unconditional model was trained on other tokens")
+        return cls(loaded)
+
+    @overload
+    def compose(self, prompt: str, **options: Unpack[Options]) -> Piece: ...  # type: ignore[overload-overlap]
+    @overload
+    def compose(self, prompt: Sequence[str], **options: Unpack[Options]) -> list[Piece]: ...
+    def compose(
+        self, prompt: str | Sequence[str], **options: Unpack[Options]
+    ) -> Piece | list[Piece]:
+        """A list of prompts gives a list, in which piece n has the seed `seed + n`."""
+        if isinstance(prompt, list | tuple):
+            seed = options.pop("seed", None)
+            seeds = [None if seed is None else seed + index for index in range(len(prompt))]
+            return [
+                self.compose(each, **options | {"seed": own})
+                for each, own in zip(prompt, seeds, strict=True)
+            ]
+        take, asked = self._take(self.model.kind, prompt, dict(options), editing=False)  # type: ignore[arg-type]
+        render = FORMATS[take.model.music_format].render
+        return self._draw(
+            take, asked, lambda: render(take.run(take.model.writer(take.request))), options
+        )
+
+    def stream(
+        self, prompt: str, endless: bool = False, **options: Unpack[Options]
+    ) -> Iterator[Piece]:
+        """Each bar as a piece of its own, as soon as it is written. Nothing is checked for copying.
+
+        With `endless`, a band that was given no length plays on until the caller stops.
+        """
+        take, _ = self._take(self.model.kind, prompt, dict(options), editing=False)
+        if take.model.music_format == "remi":
+            raise MusicError("a model with the thesis's REMI+ tokens cannot stream")
+        writer: Any = take.model.writer(take.request)
+        writer.endless = endless
+        for bar in take.stream(writer):
+            if take.model.kind == "abc":
+                yield Piece(
+                    tune_text(
+                        Tune(
+                            [
+                                Voice(
+                                    [
+                                        replace(
+                                            bar,
+                                            tempo=writer.sheet.tempo
+                                            * float(writer.sheet.meter.pulse),
+                                        )
+                                    ]
+                                )
+                            ]
+                        )
+                    )
+                )
+            else:
+                yield Piece(
+                    Song(writer.window.song.parts, writer.window.song.tempo, [bar])
+                    .perform()
+                    .to_midi()
+                )
+
+    def extend(
+        self,
+        piece: Piece,
+        bars: int | None = None,
+        prompt: str = "",
+        **options: Unpack[EditOptions],
+    ) -> Piece:
+        """Add `bars` bars (8 unless the prompt says), after finishing an incomplete last bar."""
+        from .edits import songs, tunes
+
+        take, asked = self._take(piece.kind, prompt, dict(options, bars=bars))
+        count = asked.bars or (
+            max(1, round(asked.seconds * piece.bars / piece.seconds))
+            if asked.seconds
+            else USUAL_EXTENSION
+        )
+
+        def write() -> str | bytes:
+            return (
+                tunes.extend(take, piece.abc, count)
+                if piece.kind == "abc"
+                else songs.extend(take, piece.document, count)
+            )
+
+        def written_bars(music: Piece) -> int:
+            return bar_numbers(music.tune.bars)[-1] if music.kind == "abc" else music.bars
+
+        result = self._draw(take, _about_parts(asked), write, options, piece)
+        added = written_bars(result) - written_bars(piece)
+        result.report.items.insert(
+            0, Item("length", f"{count} more bars", f"{added} more bars", added == count)
+        )
+        return result
+
+    def infill(
+        self,
+        piece: Piece,
+        bars: int | tuple[int, int],
+        prompt: str = "",
+        parts: str | int | Sequence[str | int] | None = None,
+        **options: Unpack[EditOptions],
+    ) -> Piece:
+        """Rewrite `bars`, counted from 1 and inclusive: a tune's melody, or a band's `parts`."""
+        from .edits import songs, tunes
+        from .edits.parts import find_parts
+
+        first, last = (bars, bars) if isinstance(bars, int) else bars
+        take, asked = self._take(piece.kind, prompt, dict(options))
+        if piece.kind == "abc":
+            if parts not in (None, "melody", 1):
+                raise MusicError("in a written tune, only the melody can be rewritten")
+            return self._draw(
+                take,
+                _about_parts(asked),
+                lambda: tunes.infill(take, piece.abc, first, last),
+                options,
+                piece,
+            )
+        chosen = find_parts(
+            piece.performance, options.get("instruments") if parts is None else parts
+        )
+        return self._draw(
+            take,
+            _about_parts(asked),
+            lambda: songs.infill(take, piece.document, first, last, chosen),
+            options,
+            piece,
+        )
+
+    def harmonize(self, piece: Piece, prompt: str = "", **options: Unpack[EditOptions]) -> Piece:
+        """Put chord symbols on the melody. A MIDI piece is written out as notation first."""
+        from .edits import tunes
+
+        if options.get("temperature") is None:
+            options["temperature"] = HARMONY_TEMPERATURE
+        options["check_copying"] = False
+        take, asked = self._take("abc", prompt, dict(options))
+        return self._draw(
+            take,
+            replace(asked, lead_sheet=True),
+            lambda: tunes.harmonize(take, piece.abc),
+            options,
+            piece,
+        )
+
+    def accompany(self, piece: Piece, prompt: str = "", **options: Unpack[EditOptions]) -> Piece:
+        """Add parts to a MIDI piece, or arrange a tune for a band on its chord symbols."""
+        return self._arrange(piece, prompt, options, restyle=False)
+
+    def restyle(
+        self,
+        piece: Piece,
+        prompt: str = "",
+        melody: str | int | None = None,
+        **options: Unpack[EditOptions],
+    ) -> Piece:
+        """Keep the melody and the harmony, and write a new band. `melody` names its track."""
+        return self._arrange(piece, prompt, options, restyle=True, melody=melody)
+
+    def _arrange(
+        self,
+        piece: Piece,
+        prompt: str,
+        options: EditOptions,
+        restyle: bool,
+        melody: str | int | None = None,
+    ) -> Piece:
+        from .edits import songs
+        from .edits.arranging import tune_for_band
+        from .edits.parts import find_parts
+
+        take, asked = self._take("midi", prompt, dict(options))
+
+        def write() -> bytes:
+            if piece.kind == "abc":
+                return songs.accompany(take, *tune_for_band(piece.tune, melody_only=restyle))
+            if restyle:
+                return songs.restyle(
+                    take,
+                    piece.document,
+                    None if melody is None else find_parts(piece.performance, melody)[0],
+                )
+            return songs.accompany(take, piece.document)
+
+        return self._draw(take, _about_parts(asked), write, options, piece)
+
+    def copied(self, piece: Piece, prompt: str = "") -> list[Passage]:
+        """Long, distinctive passages of a piece that its kind of model was trained on."""
+        indices = self._model(piece.kind).indices
+        if not indices:
+            return []
+        melodies = (
+            [tune_melody(piece.tune.bars, piece.tune.order)]
+            if piece.kind == "abc"
+            else song_melodies(piece.heard.song)
+        )
+        return [
+            passage
+            for index in indices
+            for melody in melodies
+            for passage in index.find(melody, prompt)
+        ]
+
+    def _model(self, kind: str) -> Model:
+        if kind not in self._models:
+            self._models[kind] = Model(locate(kind), self.model.engine_name, self.model.device)
+        return self._models[kind]
+
+    def _take(
+        self, kind: str, prompt: str, options: dict[str, Any], editing: bool = True
+    ) -> tuple[Take, Request]:
+        """The take to decode with, and the request to measure against."""
+        if unknown := set(options) - set(Options.__annotations__):
+            raise TypeError(
+                f"no option {min(unknown)!r}: choose from {', '.join(Options.__annotations__)}"
+            )
+        given = {name: value for name, value in options.items() if value is not None}
+        model = self._model(kind)
+        stated = _OWN_MUSIC.sub(";", prompt) if editing else prompt
+        asked = read_request(
+            stated, kind, **{name: given[name] for name in _REQUEST_OPTIONS if name in given}
+        )
+        sampling = replace(
+            model.sampling, **{name: given[name] for name in _SAMPLING_OPTIONS if name in given}
+        )
+        extras = {name: given[name] for name in ("seed", "on_bar") if name in given}
+        return (
+            Take(
+                model,
+                prompt,
+                asked if given.get("constrain", True) else Request(),
+                sampling,
+                **extras,
+            ),
+            asked,
+        )
+
+    def _draw(
+        self,
+        take: Take,
+        asked: Request,
+        write: Callable[[], str | bytes],
+        options: EditOptions,
+        source: Piece | None = None,
+    ) -> Piece:
+        """Write until the piece is no copy. What the user's own piece held does not count."""
+        checking = options.get("check_copying", True)
+        for draw in range(1, DRAWS + 1):
+            piece = Piece(write(), source.inputs if source is not None else ())
+            piece.report = Report(take.prompt, take.seed, measure(piece, asked))
+            passages = self.copied(piece, take.prompt) if checking else []
+            if passages and source is not None:
+                own = self.copied(source if source.kind == piece.kind else Piece(source.midi))
+                passages = [
+                    p
+                    for p in passages
+                    if not any(
+                        p.last - p.first < o.last - o.first + 4
+                        and p.first <= o.last + 1
+                        and o.first <= p.last
+                        for o in own
+                    )
+                ]
+            copies = [passage for passage in passages if not passage.title]
+            formless = take.request.form and source is None and not piece.report["form"].met
+            if not copies and not (formless and draw < DRAWS):
+                break
+        for first, last, title in passages:
+            if title:
+                piece.report.notes.append(
+                    f'bars {first} to {last} recall the public-domain tune "{title}"'
+                )
+        if copies:
+            found = (
+                f"bars {copies[0].first} to {copies[0].last} are in the training data, after"
+                f" {DRAWS} draws"
+            )
+            piece.report.items.append(Item("originality", "new music", found, False))
+        return piece
+
+
+def _about_parts(asked: Request) -> Request:
+    """What can be measured in an edited piece, which holds the user's own parts and bars too."""
+    return replace(
+        asked,
+        more_instruments=True,
+        refused=(),
+        bars=None,
+        seconds=None,
+        chords=(),
+        pitch_range=None,
+    )

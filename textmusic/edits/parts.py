@@ -1,0 +1,50 @@
+"""Which tracks of a file a user means."""
+
+import re
+from collections.abc import Sequence
+
+from ..hub.performance_midi import Performance
+from ..hub.prompt_band import parse_instruments
+from ..hub.theory_textmusic import MusicError
+from ..midi.listen import listen
+from ..midi.reader import instrument_of
+
+Parts = str | int | Sequence[str | int]
+
+
+def find_parts(performance: Performance, parts: Parts | None) -> list[int]:
+    """Tracks by name, by instrument, by number from 1, or as "melody". None is all of them."""
+    tracks = performance.tracks
+    if parts is None:
+        return list(range(len(tracks)))
+    wanted = (
+        re.split(r"\s*,\s*", parts.strip())
+        if isinstance(parts, str)
+        else [parts]
+        if isinstance(parts, int)
+        else parts
+    )
+    found: list[int] = []
+    for name in (str(part).casefold() for part in wanted):
+        matches = [
+            i for i, track in enumerate(tracks) if name in (track.name.casefold(), str(i + 1))
+        ]
+        if not matches and name == "melody":
+            matches = [index for index in [listen(performance).melody] if index is not None]
+        try:
+            matches = matches or [
+                i
+                for i, t in enumerate(tracks)
+                if instrument_of(t) in sum(parse_instruments([name]), ())
+            ]
+        except MusicError:
+            matches = []
+        if not any(instrument_of(tracks[index]) for index in matches):
+            known = "; ".join(
+                f"{i} {t.name} ({instrument_of(t) or 'effects'})" for i, t in enumerate(tracks, 1)
+            )
+            raise MusicError(f"no part {name!r}: the piece has {known}")
+        found += matches
+    if not found:
+        raise MusicError("no parts were named")
+    return found
