@@ -1,0 +1,47 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
+
+from textmusic.evaluation.command import main
+from textmusic.listening.summary import excess_wins
+from textmusic.listening.votes import append_vote, read_votes
+
+
+def duel(first, second, winner):
+    sides = [{"guidance": guidance, "temperature": 0.8} for guidance in (first, second)]
+    return {"test": "settings", "sides": sides, "adherence": winner, "preference": None}
+
+
+def test_votes_survive_crowds_and_a_torn_line(tmp_path):
+    path = tmp_path / "votes.jsonl"
+    path.write_text('{"format_version": 1, "te')
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda number: append_vote(path, {"number": number}), range(40)))
+    assert sorted(vote["number"] for vote in read_votes(path)) == list(range(40))
+
+
+def test_excess_wins_and_the_fooling_rate(tmp_path):
+    votes = [duel(1, 2, 1), duel(2, 1, 0), duel(1, 2, 0), duel(1, 3, None), duel(2, 2, 0)]
+    assert excess_wins(votes, "adherence", "guidance") == {
+        (1, 2): 1,
+        (2, 1): -1,
+        (1, 3): 0,
+        (3, 1): 0,
+    }
+    for vote in votes + [
+        {"test": "machine", "machine": 0, "guess": guess} for guess in (0, 0, 0, 1, None)
+    ]:
+        append_vote(tmp_path / "votes.jsonl", vote)
+    main(
+        [
+            "--votes",
+            str(tmp_path / "votes.jsonl"),
+            "--json",
+            str(tmp_path / "r.json"),
+            "--plot",
+            str(tmp_path / "p.svg"),
+        ]
+    )
+    fooling = json.loads((tmp_path / "r.json").read_text())[-1]
+    assert (fooling["name"], fooling["value"], fooling["n"]) == ("fooling rate", 0.25, 4)
+    assert "-1" in ElementTree.parse(tmp_path / "p.svg").getroot().itertext()
