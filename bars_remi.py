@@ -7,7 +7,7 @@ from .encoding_remi import SongVocabulary, Window, chord_tokens, key_shift, read
 from .instruments_textmusic import DRUMS, INSTRUMENTS
 from .loops_remi import makes_loop
 from .phrase_remi import NOTE, NOTHING, Place, Voicing, phrase_grammar
-from .song_remi import Phrase, Song, SongBar, bar_steps
+from .song_remi import GRID, Phrase, Song, SongBar, bar_steps
 from .theory_textmusic import Chord, Key, Meter
 from .vocabulary_textmusic import Token
 from .writer_textmusic import Header, Steps, Writer
@@ -28,6 +28,7 @@ class BarTask(NamedTuple):
         fixed: Parts whose phrase is already in the bar, besides the window's given ones.
         owed: Parts that must sound in it.
         free_meter: Whether the model chooses its meter.
+        home: Whether it opens on the tonic chord.
         since: The step from which it is written. Earlier notes are already in the bar.
     """
 
@@ -38,6 +39,7 @@ class BarTask(NamedTuple):
     owed: Sequence[int] = ()
     free_meter: bool = False
     since: int = 0
+    home: bool = False
 
 
 class BarWriter(Writer[T]):
@@ -110,7 +112,7 @@ class BarWriter(Writer[T]):
         varied = pitched[::-1][: 2 * attempt]
         for part, name in enumerate(song.parts):
             if part == window.given:
-                bar.chords = yield from self._write_chords(task.chords)
+                bar.chords = yield from self._write_chords(task.chords, task.home)
             self.put(("part", name))
             if part not in ours:
                 self.put_ids(window.phrase(index, part, self.first))
@@ -120,17 +122,21 @@ class BarWriter(Writer[T]):
             )
             owed = part in task.owed or (part == ours[-1] and not any(bar.phrases))
             repeats = {} if task.since else window.repeats(index, part, self.first)
+            if task.chords and name != DRUMS:  # a phrase cannot come back over other chords
+                repeats = {
+                    n: p for n, p in repeats.items() if song.bars[index - n].chords == bar.chords
+                }
             if part in varied and index:
                 repeats = {
                     n: p for n, p in repeats.items() if p != song.bars[index - 1].phrases[part]
                 }
             bar.phrases[part] = yield from self._write_phrase(
-                part, bar, task.since, repeats, owed, closing
+                part, bar, task.since, repeats, owed, bool(task.chords), closing
             )
         self.put(("bar", None))
 
     def _write_chords(
-        self, given: Sequence[Chord | None]
+        self, given: Sequence[Chord | None], home: bool
     ) -> Steps[tuple[Chord | None, Chord | None]]:
         vocabulary, key = self.vocabulary, self.window.key
         if given or self.window.song.parts == [DRUMS]:
@@ -138,12 +144,27 @@ class BarWriter(Writer[T]):
             self.put(*tokens)
         else:
             chords = vocabulary.mask("chord") | vocabulary.mask("chord", [None])
-            first = yield from self.pick(chords)
+            qualities = ("m", "m7") if key.is_minor else ("", "7", "maj7")
+            tonics = [chord_tokens([Chord(key.tonic, q)], key_shift(key))[0] for q in qualities]
+            first = yield from self.pick(vocabulary.only(*tonics) if home else chords)
             tokens = [
                 first,
                 (yield from self.pick(chords & ~vocabulary.only(first) | vocabulary.mask("same"))),
             ]
         return read_chords(tokens, key)
+
+    def _chord_tones(self, name: str, bar: SongBar, shift: int) -> tuple[tuple[int, int], ...]:
+        """The backing starts each half bar in the given chord, and the bass on its root."""
+        if name in (DRUMS, self.window.song.lead):
+            return ()
+        tones = []
+        for position, chord in zip((0, int(bar.meter.midpoint * GRID)), bar.chords, strict=True):
+            if chord:
+                changes = not position or chord != bar.chords[0]
+                rooted = changes and INSTRUMENTS[name].family in ("bass", "tuba")
+                classes = chord.pitch_classes[: 1 if rooted else None]
+                tones.append((position, sum({1 << (tone - shift) % 12 for tone in classes})))
+        return tuple(tones)
 
     def _write_phrase(
         self,
@@ -152,6 +173,7 @@ class BarWriter(Writer[T]):
         since: int,
         repeats: dict[int, Phrase],
         owed: bool,
+        strict: bool,
         closing: Token,
     ) -> Steps[Phrase]:
         """The phrase ends when the model draws `closing`, which the caller then writes."""
@@ -162,6 +184,7 @@ class BarWriter(Writer[T]):
             Voicing(name == DRUMS, low - shift, high - shift, bar_steps(bar.meter)),
             Place(position=since - 1),
         )
+        voicing = voicing._replace(tones=self._chord_tones(name, bar, shift) if strict else ())
         begun = vocabulary.phrase_ids(bar.phrases[part], self.window.shifts[part])
         self.put_ids(begun)
         events = [event for token in begun for event in vocabulary.events[token]]

@@ -145,6 +145,7 @@ class Window:
     ) -> None:
         self.vocabulary, self.song, self.key = vocabulary, song, key
         self.given, self.mixed = given, mixed
+        self.countdown = COUNTDOWN  # how many bars ahead the end is announced
         self.shifts = [None if name == DRUMS else key_shift(key) for name in song.parts]
 
     def header(self, header: Header, task: str, place: str) -> list[int]:
@@ -157,7 +158,7 @@ class Window:
 
     def marks(self, meter: Meter | None, left: int | None, gap: int | None) -> list[Token]:
         """What a bar opens with: the bars left in the piece, and in the gap, and its meter."""
-        tokens: list[Token] = [("left", left)] if left and left <= COUNTDOWN else []
+        tokens: list[Token] = [("left", left)] if left and left <= self.countdown else []
         tokens += [("gap", min(gap, MAX_GAP))] if gap else []
         return tokens + ([("meter", meter)] if self.mixed and meter else [])
 

@@ -188,7 +188,8 @@ class TuneWriter(MelodyWriter[Sheet]):
                     self.meter = Meter(*meter)
                 self.owed_pickup = 0
                 if left == 1:
-                    shorts = [pickup] if returns else self._pickups()
+                    # A short first bar would be read as a pickup.
+                    shorts = [pickup] if returns else self._pickups() if self.finished else [0]
                     self.owed_pickup = yield from self.choose("short", shorts)
                 chords = self.request.chords_in(start + size - left, self.key.tonic)
                 length = ticks(self.meter.quarters) - self.owed_pickup

@@ -6,7 +6,7 @@ from itertools import count
 from typing import TypeVar
 
 from .bars_remi import HURRIED_PART_TOKENS, BarTask, BarWriter
-from .encoding_remi import CHORDS, SongVocabulary, Window
+from .encoding_remi import CHORDS, COUNTDOWN, SongVocabulary, Window
 from .instruments_textmusic import DRUMS, INSTRUMENTS, RANKS
 from .request_textmusic import Request
 from .song_remi import Song, SongBar
@@ -17,9 +17,9 @@ from .writer_textmusic import Header, Steps
 T = TypeVar("T")
 
 USUAL_BARS = 16
-INTRO_FROM_BARS = 40  # shorter pieces go straight in, with no introduction
+LONG_PIECE = 40  # bars. A shorter one has no introduction, a short ending and short rests.
 MOST_PARTS = 8  # that the model chooses by itself
-ENTRY_BARS = 8  # every part has played by this bar, or by half way
+LONGEST_REST = 4  # bars in a short piece, after which a part has to play
 
 
 class BandWriter(BarWriter[T]):
@@ -69,13 +69,14 @@ class BandWriter(BarWriter[T]):
         return band
 
     def owed_parts(
-        self, parts: Sequence[int], start: int, index: int, stop: int | None
+        self, parts: Sequence[int], start: int, index: int, stop: int | None, rest: int = 0
     ) -> list[int]:
-        """Those of `parts` that have not played since bar `start`, once it is high time."""
-        due = min(ENTRY_BARS, (stop - start + 1) // 2 if stop else ENTRY_BARS)
-        if index - start + 1 != due:
+        """Those of `parts` that have rested for as long as they may, in bars `start` to `stop`."""
+        length = stop - start if stop else LONG_PIECE
+        rest = min(rest or LONGEST_REST * (4 if length >= LONG_PIECE else 1), (length - 1) // 2)
+        if index - rest < start:
             return []
-        bars = self.window.song.bars[start:index]
+        bars = self.window.song.bars[index - rest : index]
         return [part for part in parts if not any(bar.phrases[part] for bar in bars)]
 
 
@@ -90,6 +91,18 @@ def _can_meet(needs: list[tuple[str, ...]], names: list[str]) -> bool:
     for name in names if needs else ():
         needs = _unmet(needs, name)
     return not needs
+
+
+def _due_home(song: Song, left: int | None) -> bool:
+    """Whether the last bar of `song` has to open on the tonic, for a stated key to be heard.
+
+    The first and the final bar do, and a four-bar phrase does after one that never touched it.
+    """
+    *bars, coming = song.bars
+    if not bars or left == 1:
+        return True
+    roots = {chord.root % 12 for bar in bars[-4:] for chord in bar.chords if chord}
+    return len(bars) % 4 == 0 and coming.key.tonic % 12 not in roots
 
 
 def _first_time(form: str, index: int, length: int) -> int:
@@ -122,12 +135,13 @@ class SongWriter(BandWriter[Song]):
             length = len(request.form) * (max(1, round(bars / len(request.form))) if bars else 8)
         steady = request.meters or request.seconds or request.chords or request.form
         mixed = yield from self.choose("mixed", [False] if steady else None)
-        place = "opening" if length and length >= INTRO_FROM_BARS else "section"
+        place = "opening" if length and length >= LONG_PIECE else "section"
         self.put(("place", place), ("with", CHORDS))
         song = Song([], tempo)
         self.window = Window(self.vocabulary, song, key)
         song.parts = yield from self.write_band()
         self.window = Window(self.vocabulary, song, key, mixed=mixed)
+        self.window.countdown = COUNTDOWN if place == "opening" else COUNTDOWN // 2
         self.put(("body", None))
         if song.parts == [DRUMS]:  # drums alone were trained without a key
             self.header = self.header._replace(key=None)
@@ -146,6 +160,7 @@ class SongWriter(BandWriter[Song]):
             task = BarTask(
                 left, None, request.chords_in(index, key.tonic), (), owed, mixed and index > 0
             )
+            task = task._replace(home=bool(request.modes) and _due_home(song, left))
             earlier = _first_time(request.form, index, length) if request.form and length else index
             if earlier < index and left != 1:  # the last bar is written anew, to close the piece
                 bar = song.bars[index] = replace(

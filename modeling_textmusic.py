@@ -78,7 +78,8 @@ class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
         weights = kwargs.pop("state_dict", None) or self.state_dict()
         if self.config.text_encoder_config is None:
             weights = {k: v for k, v in weights.items() if not k.startswith("encoder.")}
-        super().save_pretrained(save_directory, *args, **kwargs | {"state_dict": weights})
+        kwargs["state_dict"] = weights
+        super().save_pretrained(save_directory, *args, **kwargs)
 
     def train(self, mode: bool = True) -> Any:
         super().train(mode)

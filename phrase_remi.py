@@ -41,6 +41,8 @@ class Voicing(NamedTuple):
     low: int
     high: int
     steps: int
+    # For some positions, the only pitch classes that may start there, as a bit for each.
+    tones: tuple[tuple[int, int], ...] = ()
 
 
 class Place(NamedTuple):
@@ -68,6 +70,9 @@ class PhraseGrammar:
         self._position = np.array(self.positions)
         self._lowest = np.array([min(pitches, default=_NONE) for pitches in self.pitches])
         self._highest = np.array([max(pitches, default=-1) for pitches in self.pitches])
+        self._classes = np.array(
+            [sum({1 << pitch % 12 for pitch in pitches}) for pitches in self.pitches]
+        )
         self._next = {drums: self._table(drums) for drums in (False, True)}
         self._opening = cache(self._opening_mask)
         self._adding = cache(self._adding_mask)
@@ -104,7 +109,12 @@ class PhraseGrammar:
         mask = self._opening(place.position, voicing.steps)
         if place.state != NOTE or (place.top < voicing.high and place.stacked < MOST_AT_ONCE):
             mask = mask | self._adding(place.top)
-        return mask & self._fitting(voicing.drums, voicing.low, voicing.high, place.state)
+        mask = mask & self._fitting(voicing.drums, voicing.low, voicing.high, place.state)
+        for position, classes in voicing.tones:
+            there = self._position == (-1 if position == place.position else position)
+            in_tune = mask & ~(there & (self._classes & ~classes != 0))
+            mask = in_tune if in_tune.any() else mask
+        return mask
 
     def advance(self, voicing: Voicing, place: Place, token: int) -> Place:
         state, pitches = int(self._next[voicing.drums][place.state, token]), self.pitches[token]

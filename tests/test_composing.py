@@ -123,7 +123,11 @@ def test_the_command_line_gives_pythons_piece(request, tmp_path, capsys, kind, n
         "a waltz in D", seed=7, bars=8
     )
     printed = json.loads(capsys.readouterr().out)
-    assert (printed["seed"], printed["met"], len(printed["items"])) == (7, True, 3)
+    assert (printed["seed"], printed["met"], len(printed["items"])) == (
+        7,
+        True,
+        3 + (kind == "bands"),
+    )
 
 
 def test_several_pieces(tmp_path):

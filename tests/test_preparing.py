@@ -188,6 +188,13 @@ def test_prepare_never_replaces_a_strangers_folder(tune_folder, tmp_path):
             prepare(tune_folder, output, PLAIN)
 
 
+def test_preparing_again_keeps_the_users_own_files(tune_folder, tmp_path):
+    notes = prepare(tune_folder, tmp_path / "data", PLAIN).folder / "notes.txt"
+    notes.write_text("mine")
+    prepare(tune_folder, tmp_path / "data", PLAIN)
+    assert notes.read_text() == "mine"
+
+
 def test_the_thesis_format_is_miditoks_and_round_trips(song_folder, tmp_path):
     import symusic
 

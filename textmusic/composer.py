@@ -7,6 +7,7 @@ from typing import Any, TypedDict, Unpack, overload
 
 from .checkpoints import locate
 from .copying import Passage, song_melodies, tune_melody
+from .drafts import best_draft, beyond
 from .files import PathLike
 from .hub.formats_textmusic import FORMATS
 from .hub.notation_abc import tune_text
@@ -20,7 +21,6 @@ from .model import Model, Take
 from .piece import Piece
 from .report import Item, Report
 
-DRAWS = 4  # at most, while a piece copies its training data or misses a form that was asked for
 USUAL_EXTENSION = 8
 HARMONY_TEMPERATURE = 0.4  # chords are right or wrong more often than they are fresh or stale
 _REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments")
@@ -329,40 +329,22 @@ class Composer:
         options: EditOptions,
         source: Piece | None = None,
     ) -> Piece:
-        """Write until the piece is no copy. What the user's own piece held does not count."""
-        checking = options.get("check_copying", True)
-        for draw in range(1, DRAWS + 1):
+        """`source` is the piece that is being edited, if one is."""
+
+        def draft() -> Piece:
             piece = Piece(write(), source.inputs if source is not None else ())
             piece.report = Report(take.prompt, take.seed, measure(piece, asked))
-            passages = self.copied(piece, take.prompt) if checking else []
-            if passages and source is not None:
-                own = self.copied(source if source.kind == piece.kind else Piece(source.midi))
-                passages = [
-                    p
-                    for p in passages
-                    if not any(
-                        p.last - p.first < o.last - o.first + 4
-                        and p.first <= o.last + 1
-                        and o.first <= p.last
-                        for o in own
-                    )
-                ]
-            copies = [passage for passage in passages if not passage.title]
-            formless = take.request.form and source is None and not piece.report["form"].met
-            if not copies and not (formless and draw < DRAWS):
-                break
-        for first, last, title in passages:
-            if title:
-                piece.report.notes.append(
-                    f'bars {first} to {last} recall the public-domain tune "{title}"'
-                )
-        if copies:
-            found = (
-                f"bars {copies[0].first} to {copies[0].last} are in the training data, after"
-                f" {DRAWS} draws"
+            return piece
+
+        def copied(piece: Piece) -> list[Passage]:
+            passages = self.copied(piece, take.prompt) if options.get("check_copying", True) else []
+            if not passages or source is None:
+                return passages
+            return beyond(
+                passages, self.copied(source if source.kind == piece.kind else Piece(source.midi))
             )
-            piece.report.items.append(Item("originality", "new music", found, False))
-        return piece
+
+        return best_draft(draft, copied, strict=source is None and options.get("constrain", True))
 
 
 def _about_parts(asked: Request) -> Request:

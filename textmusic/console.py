@@ -1,5 +1,6 @@
 """What every command does about logging and errors."""
 
+import io
 import logging
 import os
 import sys
@@ -13,6 +14,8 @@ from .hub.theory_textmusic import MusicError
 def reporting_errors() -> Iterator[None]:
     """Show our log on standard error, and end with one line for a fault that the user can mend."""
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a title may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="replace")
     logger, handler = logging.getLogger("textmusic"), logging.StreamHandler()
     logger.addHandler(handler)
     logger.setLevel("INFO")

@@ -49,7 +49,10 @@ def write_atomically(path: PathLike, data: bytes | str) -> None:
 
 @contextmanager
 def replacing_folder(path: PathLike) -> Iterator[Path]:
-    """Yield an empty folder that takes the place of `path` once the block has finished."""
+    """Yield an empty folder that takes the place of `path` once the block has finished.
+
+    Whatever `path` held under other names, such as a user's notes or a repository, is kept.
+    """
     path = Path(path).resolve()
     draft, old = _sibling(path), _sibling(path)
     draft.mkdir(parents=True)
@@ -58,6 +61,9 @@ def replacing_folder(path: PathLike) -> Iterator[Path]:
         if path.exists():
             path.rename(old)
         draft.rename(path)
+        for kept in old.iterdir() if old.exists() else ():
+            if not (path / kept.name).exists():
+                kept.rename(path / kept.name)
     finally:
         if old.exists() and not path.exists():
             old.rename(path)
@@ -68,5 +74,9 @@ def replacing_folder(path: PathLike) -> Iterator[Path]:
 def require_replaceable(folder: PathLike, marker: str) -> None:
     """Refuse a folder that has contents, unless `marker` shows that we wrote it."""
     folder = Path(folder)
-    if folder.exists() and not (folder / marker).exists() and any(folder.iterdir()):
+    if (
+        folder.exists()
+        and not (folder / marker).exists()
+        and any(path.suffix != ".tmp" for path in folder.iterdir())
+    ):
         raise MusicError(f"{folder} is not empty: choose a new folder")

@@ -10,11 +10,13 @@ from .hub.normalize_abc import loose_sheet
 from .hub.request_textmusic import Request
 from .hub.score_abc import Bar, played_bars
 from .hub.theory_textmusic import Chord, Key, Meter, Pitch, pitch_class, spell
+from .midi.harmony import overall_key
 from .report import Item
 
 if TYPE_CHECKING:
     from .piece import Piece
 
+KEY_BARS = 8
 CHORDS_HEARD = 0.6  # the share of bars whose chord's root must be heard in an arrangement
 SAME_STRAIN = 0.7  # the share of equal bars at which an arrangement's strains share a letter
 
@@ -69,6 +71,15 @@ def _key(piece: "Piece", request: Request) -> Iterator[Item]:
         tonic = "" if request.tonic is None else f"{spell(request.tonic)} "
         tonic_met = request.tonic is None or pitch_class(key.tonic) == pitch_class(request.tonic)
         yield Item("key", tonic + request.modes[0], str(key), mode_met and tonic_met)
+        pitched = [track for track in piece.performance.tracks if not track.is_drums]
+        # A few bars cannot settle a key, and given chords settle it by themselves.
+        if piece.kind == "midi" and pitched and piece.bars >= KEY_BARS and not request.chords:
+            heard = overall_key(piece.performance)
+            same = (
+                pitch_class(heard.tonic) == pitch_class(key.tonic)
+                and heard.is_minor == key.is_minor
+            )
+            yield Item("heard key", str(key), str(key if same else heard), same)
 
 
 def _meter(piece: "Piece", request: Request) -> Iterator[Item]:

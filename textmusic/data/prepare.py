@@ -58,6 +58,8 @@ class _Job:
             )
         except (MusicError, OSError) as error:
             return Outcome(dropped=[(name, getattr(error, "strerror", None) or str(error))])
+        except Exception as error:  # whatever one file sets off, the others are still wanted
+            return Outcome(dropped=[(name, f"unexpected {type(error).__name__}: {error}")])
         return outcome
 
 

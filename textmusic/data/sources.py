@@ -33,7 +33,7 @@ def open_data(
         ]
     with TemporaryDirectory() as scratch:
         source = Path(name)
-        if not source.exists() or any(source.glob("**/*.parquet")):
+        if not source.exists() or [*source.glob("*.parquet"), *source.glob("data/*.parquet")]:
             source = _unpack_dataset(name, Path(scratch, source.name or "data"))
         data = prepare(
             source, Path(scratch, ".prepared"), PrepareOptions(music_format, encoder=None)

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from ..hub.bars_remi import BarTask
-from ..hub.encoding_remi import CHORDS, SongVocabulary, Window
+from ..hub.encoding_remi import CHORDS, COUNTDOWN, SongVocabulary, Window
 from ..hub.grammar_remi import BandWriter
 from ..hub.instruments_textmusic import DRUMS
 from ..hub.request_textmusic import Request
 from ..hub.song_remi import Song
 from ..hub.writer_textmusic import Header, Steps
+
+ASKED_REST = 1  # the most bars on end that a part which was asked for may rest
 
 
 class EditWriter(BandWriter[Song]):
@@ -41,6 +43,7 @@ class EditWriter(BandWriter[Song]):
         song, bar = self.song, self.song.bars[index]
         mixed = len({other.meter for other in song.bars}) > 1
         self.window = Window(self.vocabulary, song, bar.key, self.given, mixed)
+        self.window.countdown = min(COUNTDOWN, max(len(self.bars) // 4, 2))
         self.header = Header(
             None if song.parts == [DRUMS] and not self.given else bar.key,
             bar.meter,
@@ -65,7 +68,9 @@ class EditWriter(BandWriter[Song]):
             task = BarTask(
                 len(song.bars) - index, bars.stop - index if self.task == "infill" else None, chords
             )
-            task = task._replace(owed=self.owed_parts(self.must_play, bars.start, index, bars.stop))
+            task = task._replace(
+                owed=self.owed_parts(self.must_play, bars.start, index, bars.stop, ASKED_REST)
+            )
             if self.since and index == bars.start:
                 task = task._replace(since=self.since, chords=[bar.chords[0]], owed=())
             yield from self.write_bar(index, task)

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from ..hub.performance_midi import Performance
 from ..hub.theory_textmusic import Key, pitch_class
+from ..midi.harmony import pitch_class_times
 
 _ABOUT_STRUCTURE = re.compile(r"(?i)\bbar\b|repeat|\|:|:\||ending")
 
@@ -38,15 +39,6 @@ def abc_faults(text: str) -> list[str]:
         for line in abc2midi(text)[0]
         if line.startswith("Error") or _ABOUT_STRUCTURE.search(line)
     ]
-
-
-def pitch_class_times(performance: Performance) -> list[float]:
-    times = [0.0] * 12
-    for note in (
-        note for track in performance.tracks if not track.is_drums for note in track.notes
-    ):
-        times[note.pitch % 12] += (note.end - note.start) / performance.resolution
-    return times
 
 
 def sounds_in(performance: Performance, key: Key) -> bool:

@@ -15,7 +15,7 @@ from .votes import Vote
 
 GUIDANCES = (1.0, 1.2, 1.5, 2.0, 3.0)
 TEMPERATURES = (0.2, 0.4, 0.6, 0.8, 1.0)  # the thesis's four, and our default
-PAIR_BARS = 8
+PAIR_BARS = 16
 
 
 @dataclass
@@ -51,7 +51,7 @@ def machine_pair(composer: Composer, row: Row, rng: Random) -> Pair:
         from ..training.bands import choose_band
 
         song = Song.unpack(row.music)  # the closing bars, since a composed piece ends too
-        ending = song.select(range(len(song.parts)), -2 * PAIR_BARS)
+        ending = song.select(range(len(song.parts)), -PAIR_BARS)
         real = Piece(choose_band(ending, rng, derive=False).perform().to_midi())
     seed, machine = rng.randrange(10**6), rng.randrange(2)
     prompt = real.describe().split(". ")[0] if real.kind == "abc" else row.caption

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..hub.performance_midi import Performance
 from ..hub.song_remi import SONG_QUALITIES
 from ..hub.theory_textmusic import QUALITIES, Chord, Key, nearest_spelling, pitch_class
 from .quantize import Array, Integers, Line
@@ -87,6 +88,23 @@ def estimate_keys(sound: Array, bass: Array, stated: Key | None = None) -> list[
             )
         keys[state] = Key(nearest_spelling(7 * tonic, 3 if minor else 0), mode)
     return [keys[state] for state in path.tolist()]
+
+
+def pitch_class_times(performance: Performance) -> list[float]:
+    """How many quarters each pitch class sounds for."""
+    times = [0.0] * 12
+    for track in performance.tracks:
+        for note in () if track.is_drums else track.notes:
+            times[note.pitch % 12] += (note.end - note.start) / performance.resolution
+    return times
+
+
+def overall_key(performance: Performance) -> Key:
+    """The major or minor key whose profile the whole performance correlates with best."""
+    profiles = np.exp(_KEY_PROFILES) - np.exp(_KEY_PROFILES).mean(1, keepdims=True)
+    fits = profiles @ pitch_class_times(performance) / np.linalg.norm(profiles, axis=1)
+    minor, tonic = divmod(int(fits.argmax()), 12)
+    return Key(nearest_spelling(7 * tonic, 3 * minor), "minor" if minor else "major")
 
 
 def estimate_chords(sound: Array, bass: Array, keys: Sequence[Key]) -> list[Chord | None]:

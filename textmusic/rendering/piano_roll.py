@@ -5,7 +5,7 @@ from html import escape
 from ..hub.performance_midi import Performance, Track
 
 WIDTH, MARGIN, ROW = 1000, 36, 5
-BARS_A_SYSTEM = 16
+MOST_BARS = 20  # on one system
 COLOURS = (
     "#0072b2",
     "#d55e00",
@@ -51,7 +51,9 @@ def piano_roll(performance: Performance) -> str:
             _text(x + 17, y + 11, (track.name or f"Track {index + 1}")[:22], ' font-size="14"')
         )
     top, pitch = 28 + 20 * -(-len(tracks) // _LEGEND_COLUMNS), row_count * ROW + 26
-    starts = lines[:-1:BARS_A_SYSTEM]
+    systems = -(-(len(lines) - 1) // MOST_BARS)
+    across = 4 * -(-(len(lines) - 1) // (4 * systems))  # bars, in whole phrases
+    starts = lines[:-1:across]
     stops = [*starts[1:], max(lines[-1], performance.end)]
     scale = (WIDTH - MARGIN - 8) / max(
         stop - start for start, stop in zip(starts, stops, strict=True)
@@ -68,7 +70,7 @@ def piano_roll(performance: Performance) -> str:
                     f'<path d="M{MARGIN} {y + (row + 1) * ROW}h{width:.1f}" stroke="#ddd"/>'
                 )
                 shapes.append(_text(8, y + (row + 1) * ROW, f"C{number // 12 - 1}"))
-        for bar in range(system * BARS_A_SYSTEM, min((system + 1) * BARS_A_SYSTEM, len(lines) - 1)):
+        for bar in range(system * across, min((system + 1) * across, len(lines) - 1)):
             x = MARGIN + (lines[bar] - start) * scale
             shapes.append(
                 f'<path d="M{x:.1f} {y}v{row_count * ROW}"'

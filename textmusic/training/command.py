@@ -36,7 +36,7 @@ def train(options: TrainOptions) -> Run:
     from .trainer import Trainer, uses_bfloat16
 
     output = Path(options.output)
-    require_replaceable(output, "state")
+    require_replaceable(output, "state/progress.json")
     if options.start and locate(options.start).resolve() == output.resolve():
         raise MusicError("--output is the model that --from reads: choose a new folder")
     accelerator = Accelerator(mixed_precision="bf16" if uses_bfloat16(options.precision) else "no")

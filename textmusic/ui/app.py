@@ -14,9 +14,12 @@ from .view import PRIVATE
 
 AT_ONCE, QUEUE = 2, 32
 CSS = """
-.gradio-container { max-width: 1280px !important; margin: auto; }
+.gradio-container { width: 100% !important; max-width: 1280px !important; margin: auto; }
+.gradio-container main, .gradio-container .wrap { min-width: 0; }
+.file-preview td { padding: 2px 10px !important; }
+.file-preview tr { height: auto !important; margin: 0 !important; }
 .paper { background: #fff; border-radius: 8px; padding: 6px; max-height: 70vh; overflow: auto; }
-.paper img { width: 100%; max-width: 1000px; min-width: 520px; margin: auto; display: block; }
+.paper img { width: 100%; max-width: 1000px; margin: auto; display: block; }
 .report { display: flex; flex-wrap: wrap; gap: 6px; }
 .report span { padding: 2px 10px; border-radius: 12px; font-size: 0.9em; background: #8882; }
 .report .met { background: #2a93; }
@@ -58,6 +61,12 @@ def launch(studio: Studio, **settings: Any) -> gr.Blocks:
     page = build(studio)
     fonts = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}
     theme = gr.themes.Soft(primary_hue="teal", **fonts)  # type: ignore[arg-type]
+    theme.set(
+        button_primary_background_fill="*primary_700",
+        block_label_text_color="*primary_800",
+        block_title_text_color="*primary_800",
+        checkbox_label_background_fill_selected="*primary_700",
+    )
     page.launch(
         theme=theme,
         css=CSS,

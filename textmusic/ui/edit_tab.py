@@ -26,7 +26,7 @@ class EditTab:
         self.studio, self.history = studio, gr.State([])
         with gr.Row():
             with gr.Column(scale=2, min_width=300):
-                upload = gr.File(label="Your ABC, MIDI or MusicXML", height=130, elem_id="upload")
+                upload = gr.File(label="Your ABC, MIDI or MusicXML", height=180, elem_id="upload")
                 tune = gr.Textbox(
                     label="Tune in a book", placeholder="its number or title", max_length=200
                 )
@@ -48,7 +48,7 @@ class EditTab:
                 with gr.Row():
                     apply = gr.Button("Apply", variant="primary", min_width=80)
                     self.undo = gr.Button("Undo", interactive=False, min_width=80)
-            with gr.Column(scale=3, min_width=320):
+            with gr.Column(scale=3, min_width=300):
                 self.status = gr.HTML(
                     "<p>Upload a piece, or press “Edit this” under one that you have composed.</p>"
                 )

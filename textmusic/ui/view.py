@@ -48,7 +48,7 @@ def report(piece: Piece) -> str:
 class PieceView:
     def __init__(self, studio: Studio, name: str, button: str | None = None) -> None:
         self.studio = studio
-        with gr.Column(visible=False, min_width=320, elem_id=name) as self.column:
+        with gr.Column(visible=False, min_width=280, elem_id=name) as self.column:
             self.picture = gr.HTML(padding=False)
             self.audio = gr.Audio(show_label=False, interactive=False, buttons=["download"])
             self.report = gr.HTML(padding=False)
