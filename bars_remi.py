@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeVar
 from .encoding_remi import SongVocabulary, Window, chord_tokens, key_shift, read_chords, read_phrase
 from .instruments_textmusic import DRUMS, INSTRUMENTS
 from .loops_remi import makes_loop
-from .phrase_remi import NOTE, NOTHING, Place, Voicing, phrase_grammar
-from .song_remi import GRID, Phrase, Song, SongBar, bar_steps
+from .phrase_remi import NOTE, NOTHING, Place, Voicing, chord_tones, phrase_grammar
+from .song_remi import Phrase, Song, SongBar, bar_steps
 from .theory_textmusic import Chord, Key, Meter
 from .vocabulary_textmusic import Token
 from .writer_textmusic import Header, Steps, Writer
@@ -153,19 +153,6 @@ class BarWriter(Writer[T]):
             ]
         return read_chords(tokens, key)
 
-    def _chord_tones(self, name: str, bar: SongBar, shift: int) -> tuple[tuple[int, int], ...]:
-        """The backing starts each half bar in the given chord, and the bass on its root."""
-        if name in (DRUMS, self.window.song.lead):
-            return ()
-        tones = []
-        for position, chord in zip((0, int(bar.meter.midpoint * GRID)), bar.chords, strict=True):
-            if chord:
-                changes = not position or chord != bar.chords[0]
-                rooted = changes and INSTRUMENTS[name].family in ("bass", "tuba")
-                classes = chord.pitch_classes[: 1 if rooted else None]
-                tones.append((position, sum({1 << (tone - shift) % 12 for tone in classes})))
-        return tuple(tones)
-
     def _write_phrase(
         self,
         part: int,
@@ -184,7 +171,9 @@ class BarWriter(Writer[T]):
             Voicing(name == DRUMS, low - shift, high - shift, bar_steps(bar.meter)),
             Place(position=since - 1),
         )
-        voicing = voicing._replace(tones=self._chord_tones(name, bar, shift) if strict else ())
+        if strict and name != DRUMS:
+            tones = chord_tones(bar, name, name == self.window.song.lead, shift)
+            voicing = voicing._replace(tones=tones)
         begun = vocabulary.phrase_ids(bar.phrases[part], self.window.shifts[part])
         self.put_ids(begun)
         events = [event for token in begun for event in vocabulary.events[token]]

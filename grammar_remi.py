@@ -157,6 +157,9 @@ class SongWriter(BandWriter[Song]):
             self.reserve = (left or 0) * bar_tokens + 8
             song.bars.append(SongBar(meter, key, (None, None), [b""] * len(song.parts)))
             owed = self.owed_parts(range(len(song.parts)), 0, index, length)
+            if request.chords:  # somebody has to play them
+                backing = [p for p, name in enumerate(song.parts) if name not in (DRUMS, song.lead)]
+                owed += backing[:2]
             task = BarTask(
                 left, None, request.chords_in(index, key.tonic), (), owed, mixed and index > 0
             )

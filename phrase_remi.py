@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .encoding_remi import SongVocabulary
+from .instruments_textmusic import INSTRUMENTS
+from .song_remi import GRID, SongBar, bar_steps
 from .vocabulary_textmusic import Mask
 
 # What has just been written. A phrase's first onset has to state its velocity and its duration.
@@ -41,8 +43,7 @@ class Voicing(NamedTuple):
     low: int
     high: int
     steps: int
-    # For some positions, the only pitch classes that may start there, as a bit for each.
-    tones: tuple[tuple[int, int], ...] = ()
+    tones: NDArray[np.int64] | None = None  # for each position, a bit for each pitch class allowed
 
 
 class Place(NamedTuple):
@@ -56,6 +57,23 @@ class Place(NamedTuple):
     @property
     def may_close(self) -> bool:
         return self.state in (NOTHING, NOTE)
+
+
+def chord_tones(bar: SongBar, instrument: str, lead: bool, shift: int) -> NDArray[np.int64]:
+    """What a part may play under given chords, as `Voicing.tones`.
+
+    The backing keeps to the chord. The melody does as each half bar starts, and the bass on each
+    beat, with the root where the chord changes.
+    """
+    tones, middle = np.full(bar_steps(bar.meter), 0xFFF), int(bar.meter.midpoint * GRID)
+    bass = INSTRUMENTS[instrument].family in ("bass", "tuba")
+    for start, stop, chord in zip((0, middle), (middle, len(tones)), bar.chords, strict=True):
+        if chord:
+            bits = [1 << (tone - shift) % 12 for tone in chord.pitch_classes]
+            tones[start : stop : GRID if bass else len(tones) if lead else 1] = sum(set(bits))
+            if bass and (not start or chord != bar.chords[0]):
+                tones[start] = bits[0]
+    return tones
 
 
 class PhraseGrammar:
@@ -110,11 +128,11 @@ class PhraseGrammar:
         if place.state != NOTE or (place.top < voicing.high and place.stacked < MOST_AT_ONCE):
             mask = mask | self._adding(place.top)
         mask = mask & self._fitting(voicing.drums, voicing.low, voicing.high, place.state)
-        for position, classes in voicing.tones:
-            there = self._position == (-1 if position == place.position else position)
-            in_tune = mask & ~(there & (self._classes & ~classes != 0))
-            mask = in_tune if in_tune.any() else mask
-        return mask
+        if voicing.tones is None:
+            return mask
+        positions = np.where(self._position < 0, place.position, self._position)
+        in_tune = mask & (self._classes & ~voicing.tones.take(positions, mode="clip") == 0)
+        return in_tune if in_tune.any() else mask
 
     def advance(self, voicing: Voicing, place: Place, token: int) -> Place:
         state, pitches = int(self._next[voicing.drums][place.state, token]), self.pitches[token]
