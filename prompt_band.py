@@ -23,6 +23,7 @@ for _names, _players in {
     "keys,keyboard": ("piano", "electric piano", "organ"),
     "sax,saxophone,soprano sax,baritone sax,bari sax": family("sax"),
     "synth,synthesizer,synthesiser": family("synth"),
+    "string orchestra,orchestral strings": ("strings",),
     "horn": ("French horn",),
     "808,808 bass,acid bass": ("synth bass",),
     "upright,stand-up bass,standup bass,bass fiddle": ("upright bass",),
@@ -65,7 +66,8 @@ _NOT_INSTRUMENTS = (
     r" ?strings|(?:car|fog) ?horns?"
     r"|(?:wedding|church|sleigh|alarm) bells|bells and"
     r" whistles|(?:car|house|lost|my|minor|major|the) keys|launch ?pad|bold as brass"
-    r"|brass tacks|harp on|drum up|(?:sea|striped) bass|bass fishing|(?:guitar|piano) chord"
+    r"|brass tacks|top brass|(?:second|fit as a) fiddle|harp on|drum up|(?:sea|striped) bass|bass"
+    r" fishing|(?:guitar|piano) chord"
     r" (?:symbols|names)|drum fills?"
     r"|organ (?:don|transplant)\w+|(?:practi[sc]e|play|learn(?:ing)?|improvise|solo on) (?:my |the"
     r" )?\w+ (?:over|along|to it)|size \w+"
@@ -78,7 +80,9 @@ _ITEM = rf"\b(?:(\d) (?:\w+ )??)?({_NAME})(?:e?s)?\b"
 _REFUSAL = (
     r"\b(?:no|without|w/o|sans|minus|skip|drop|lose|omit|avoid|exclude|remove|except|leave"
     r" out|hold|zero|0|not|never"
-    r"|neither|instead of|(?:do not|don'?t) (?:use|want|add|include|need|put))"
+    r"|neither|instead of|rather than|hate|dislike|sick of|tired of|ditch|ban|can'?t"
+    r" (?:stand|bear|have)"
+    r"|(?:do not|don'?t) (?:use|want|add|include|need|put|like))"
 )
 
 
@@ -168,14 +172,25 @@ def read_band(words: Words, tune: bool) -> Band:
             ensemble |= bool(count)
     else:
         words.take(rf"\b(?:{'|'.join(_ENSEMBLES)})\b")
+    # "Only" and the like close the band whatever else is said. "For" and "solo" usually do.
+    closed = words.has(
+        r"\b(?:only|just|nothing but|a cappella|unaccompanied)(?: an?| the| 1)?(?: \w+)?"
+        rf" (?:{_NAME})"
+        rf"|(?:{_NAME})s?[ -](?:only|alone|(?:all )?(?:by|on) its|by themselves|duo|duet|a"
+        r" cappella)"
+        r"|\b(?:nothing|nobody|no 1) else|no (?:other (?:instruments|parts)|accompaniment|backing)"
+        r"|that'?s (?:it|all)"
+    )
     alone = words.has(
-        r"\b(?:solo|only|just|unaccompanied|a cappella|lone|nothing but|for)(?: an?| the| 1)?(?:"
-        rf" \w+)? (?:{_NAME})"
-        rf"|(?:{_NAME})s? (?:only|alone|(?:all )?(?:by|on) its)|nothing else|^\W*(?:\w+"
-        rf" )?(?:{_NAME})s? solo|\bdrum (?:groove|beat|loop|pattern)"
+        rf"\b(?:solo|lone|single|for|on 1)(?: an?| the| 1)?(?: \w+)? (?:{_NAME})"
+        r"|\bdrum (?:groove|beat|loop|pattern)"
+    ) or (
+        words.has(rf"(?:{_NAME}) solo")
+        and not words.has(rf"\b(?:with|and|has) an? (?:\w+ ){{0,2}}(?:{_NAME}) solo")
     )
     open_ended = words.has(
-        r"\b(?:featuring|including|feat|led by|backed by|backing|band|orchestra|among)\b|-led\b"
+        r"\b(?:featuring|including|feat|led by|backed by|among)\b|-led\b|(?:with|and|plus) (?:an?"
+        r" )?(?:\w+ )?(?:band|orchestra|backing)\b"
     )
     wanted: list[Options] = []
     for match in words.take(_ITEM):
@@ -191,6 +206,7 @@ def read_band(words: Words, tune: bool) -> Band:
     exact = (
         ensemble
         or len(wanted) > 2
+        or (closed and bool(wanted))
         or (bool(wanted) and (alone or len(wanted) == 2) and not open_ended)
     )
     return Band(tuple(wanted), exact, refused, pitch_range, range_of)

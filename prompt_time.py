@@ -145,6 +145,7 @@ def read_length(words: Words) -> tuple[int | None, float | None]:
     """Bars, or seconds."""
     parts = r"(?:(?:phrase|intro|outro|section|part|strain|break|bridge|rest|fill)s?|each|apiece)"
     words.take(r"\b(?:every|each|first|last|after|final) \d+ (?:bars?|measures?|seconds)")
+    words.take(r"\b\d+ bars of (?:chocolate|soap|gold|signal|candy)\b")
     bars = [int(m[1]) for m in words.take(rf"\b(\d{{1,9}})[ -]?(?:bars?|measures?)\b(?! {parts})")]
     bars += [int(m[1]) for m in words.take(r"\b(?:bars|measures)\s?[:=]\s?(\d{1,9})")]
     if not bars:  # the whole piece may be an intro or a phrase

@@ -25,8 +25,9 @@ INDEX = "melodies.safetensors"
 FORMAT_VERSION = 1
 STRETCH_BARS = 3
 PASSAGE_BARS = 7  # the shortest passage that counts as a copy
-# Below these, a passage is a drone or a stock riff, which belongs to nobody.
-DISTINCT_BARS, DISTINCT_PITCHES, PASSAGE_NOTES = 2, 3, 10
+# Below these, a passage is a drone or a stock riff, which belongs to nobody. Bars that are
+# transpositions of each other count once.
+MOVING_BARS, PITCHES, NOTES = 2, 3, 9
 BITS_A_STRETCH, HASHES = 10, 6  # a stretch is mistaken for a known one about once in a hundred
 
 Melody = list[tuple[tuple[int, int], ...]]  # for each bar, each onset's position and top pitch
@@ -108,7 +109,7 @@ class MelodyIndex:
             np.flatnonzero(known == 1), np.flatnonzero(known == -1), strict=True
         ):
             bars = melody[start : stop + STRETCH_BARS - 1]
-            if len(bars) >= PASSAGE_BARS and distinctive(bars):
+            if len(bars) >= PASSAGE_BARS and _distinctive(bars):
                 passages.append(
                     Passage(int(start) + 1, int(start) + len(bars), self._named(bars, prompt))
                 )
@@ -149,7 +150,8 @@ def save_indices(folder: Path, indices: Sequence[MelodyIndex]) -> None:
     write_atomically(folder / INDEX, save(tensors, {"format_version": str(FORMAT_VERSION)}))
 
 
-def distinctive(bars: Melody) -> bool:
-    pitches = [pitch for bar in bars for _, pitch in bar]
-    varied = len(set(filter(None, bars))) >= DISTINCT_BARS and len(set(pitches)) >= DISTINCT_PITCHES
-    return varied and len(pitches) >= PASSAGE_NOTES
+def _distinctive(bars: Melody) -> bool:
+    shapes = {tuple((at, pitch - bar[0][1]) for at, pitch in bar) for bar in bars if bar}
+    moving = sum(any(interval for _, interval in shape) for shape in shapes)
+    pitches = {pitch for bar in bars for _, pitch in bar}
+    return moving >= MOVING_BARS and len(pitches) >= PITCHES and sum(map(len, shapes)) >= NOTES

@@ -1,11 +1,11 @@
-"""Grammars that rewrite some bars of a tune, or give it chords, with the rest as context."""
+"""The grammar that rewrites some bars of a tune, with the rest as context."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
-from ..hub.encoding_abc import SheetTokens, bar_tokens, chord_token
+from ..hub.encoding_abc import SheetTokens, bar_tokens
 from ..hub.melody_abc import PLAYABLE, MelodyWriter
 from ..hub.request_textmusic import Request
 from ..hub.score_abc import Bar, Note
@@ -121,57 +121,3 @@ class GapWriter(SheetWriter[dict[int, list[Note]]]):
             note.pitches = (pitch,)
         self.finished.append(bar)
         return notes
-
-
-class ChordWriter(SheetWriter[list[list[Chord | None]]]):
-    """Gives, for each bar, the chord of each half; None where it does not change."""
-
-    def write(self) -> Steps[list[list[Chord | None]]]:
-        tokens, vocabulary = self.tokens, self.vocabulary
-        opening = [*tokens.opening("harmonize", True), ("body", None)]
-
-        def step(index: int) -> list[Token]:
-            return [
-                *tokens.bar(index, chords=False),
-                *([("harmony", None), *tokens.slots[index - 1]] if index else []),
-            ]
-
-        written, full_bars = [], 0
-        for index, bar in enumerate(self.bars):
-            if not self.context or len(self.context) > MOST_TOKENS:
-                self.recall(opening, index + 1, step)
-            self.put(*tokens.run(index + 1, index + 2, chords=False), ("harmony", None))
-            full = any(kind == "bar" for kind, _ in tokens.marks[index])
-            given = self.request.chords_in(full_bars, self.sheet.key.tonic) if full else ()
-            slots, chords = list[Token](), list[Chord | None]()
-            for half, possible in enumerate((True, second_half(bar) is not None)):
-                mask = vocabulary.mask("same")
-                if half < len(given) and possible:
-                    mask = vocabulary.only(chord_token(given[half], self.frame))
-                elif possible and not self.request.chords:
-                    opens = full and not half and tokens.marks[index][0][0] != "bar"
-                    mask = (
-                        vocabulary.mask("chord")
-                        if opens or (full and not full_bars + half)
-                        else mask | vocabulary.mask("chord")
-                    )
-                slots.append(token := (yield from self.pick(mask)))
-                chords.append(
-                    given[half]
-                    if token[1] and given
-                    else token[1] and Chord(*token[1]).moved(self.frame.fifths)
-                )
-            tokens.slots[index], full_bars = slots, full_bars + full
-            written.append(chords)
-            self.finished.append(bar)
-        return written
-
-
-def second_half(bar: Bar) -> int | None:
-    """The index of the note that a bar's second chord would stand on."""
-    time, middle = Fraction(), (bar.meter or Meter()).midpoint
-    for index, note in enumerate(bar.notes):
-        if middle <= time < middle + (bar.meter or Meter()).pulse:
-            return index
-        time += note.length
-    return None

@@ -13,7 +13,8 @@ from ..hub.sheet_abc import LABELS
 from ..hub.theory_textmusic import Chord, Meter, MusicError
 from ..measure import bar_numbers
 from ..model import Take
-from .tune_writers import ChordWriter, Gap, GapWriter, second_half
+from .chord_writer import ChordWriter, second_half
+from .tune_writers import Gap, GapWriter
 
 STRAIN_BARS = 8
 Splice = tuple[int, int, str]  # the text from the first index to the second becomes this

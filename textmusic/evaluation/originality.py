@@ -3,7 +3,7 @@
 from dataclasses import replace
 from random import Random
 
-from ..copying import distinctive, part_melody
+from ..copying import part_melody
 from ..data.store import Row
 from ..hub.notation_abc import tune_text
 from ..hub.score_abc import Tune, Voice, played_bars
@@ -44,9 +44,7 @@ def _planted_song(subject: Subject, row: Row, rng: Random) -> Piece | None:
         for s in range(len(melody) - PLANTED_BARS + 1)
         if sum(map(bool, melody[s : s + PLANTED_BARS])) >= 6
     ]
-    if not (
-        starts := [start for start in starts if distinctive(melody[start : start + PLANTED_BARS])]
-    ):
+    if not starts:
         return None
     start, shift = rng.choice(starts), rng.choice([-5, -3, -2, -1, 1, 2, 4, 6])
     passage = song.select([song.parts.index(song.lead or "")], start, start + PLANTED_BARS)
