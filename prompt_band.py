@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .instruments_textmusic import DRUMS, INSTRUMENTS, family
 from .theory_textmusic import MusicError
-from .words_textmusic import Words
+from .words_textmusic import Words, any_of
 
 Options = tuple[str, ...]
 
@@ -15,22 +15,23 @@ _NAMES: dict[str, Options] = {
 }
 for _names, _players in {
     "bass,bassline,bass line": family("bass"),
-    "guitar,gtr,rhythm guitar,lead guitar": family("guitar"),
+    "guitar,rhythm guitar,lead guitar": family("guitar"),
     "electric guitar": ("jazz guitar", "clean guitar", "overdriven guitar", "distorted guitar"),
-    "distorted electric guitar,fuzzy guitar,dist guitar,dist gtr,distorted gtr": (
-        "distorted guitar",
-    ),
+    "distorted electric guitar,fuzzy guitar": ("distorted guitar",),
     "keys,keyboard": ("piano", "electric piano", "organ"),
     "sax,saxophone,soprano sax,baritone sax,bari sax": family("sax"),
     "synth,synthesizer,synthesiser": family("synth"),
     "string orchestra,orchestral strings": ("strings",),
+    "steel string,steel string acoustic guitar": ("acoustic guitar",),
+    "saw lead,square lead": ("synth lead",),
+    "vox,vocal": ("choir",),
     "horn": ("French horn",),
-    "808,808 bass,acid bass": ("synth bass",),
+    "808,808 bass,acid bass,moog bass,reese bass": ("synth bass",),
     "upright,stand-up bass,standup bass,bass fiddle": ("upright bass",),
-    "upright piano,pno": ("piano",),
+    "upright piano": ("piano",),
     "ep,wurli,wurly,epiano": ("electric piano",),
     "nylon string,nylon,flamenco guitar": ("nylon guitar",),
-    "kit,drumkit,drummer,brushes,kick drum,bodhran,bodhrán": (DRUMS,),
+    "kit,drumkit,brushes,kick drum,bodhran,bodhrán": (DRUMS,),
     "bass clarinet": ("clarinet",),
     "bass trombone": ("trombone",),
     "whistle,tin whistle,penny whistle,pennywhistle,fife": ("flute",),
@@ -48,8 +49,8 @@ _RANGES = {
     r"voice|singers?": (57, 77),
 }
 _LACKING = (
-    r"mandolin|ukulele|(?:bag|highland |uilleann"
-    r" )pipes?|sitar|theremin|kazoo|bouzouki|oud|didgeridoo|koto|erhu|hurdy[ -]gurdy"
+    r"mandolin|ukulele|(?:bag|highland |uilleann )pipes?|sitar|theremin|kazoo|bouzouki|oud"
+    r"|didgeridoo|koto|erhu|hurdy[ -]gurdy"
 )
 _ENSEMBLES = {
     "string quartet": "violin, viola, cello",
@@ -59,30 +60,68 @@ _ENSEMBLES = {
     "power trio": "electric guitar, bass, drums",
     "rhythm section": "piano, bass, drums",
 }
-_NOT_INSTRUMENTS = (
-    r"\b(?:drum ?(?:and|&|'?n'?) ?bass(?! (?:only|guitar))|bass clef|synth[ -]?(?:pop|wave)|piano"
-    r" roll|voice[ -]leading"
-    r"|(?:no|without) (?:lead )?(?:vocals?|singing|lyrics)|no strings attached|(?:heart|open|purse)"
-    r" ?strings|(?:car|fog) ?horns?"
-    r"|(?:wedding|church|sleigh|alarm) bells|bells and"
-    r" whistles|(?:car|house|lost|my|minor|major|the) keys|launch ?pad|bold as brass"
-    r"|brass tacks|top brass|(?:second|fit as a) fiddle|harp on|drum up|(?:sea|striped) bass|bass"
-    r" fishing|(?:guitar|piano) chord"
-    r" (?:symbols|names)|drum fills?"
-    r"|organ (?:don|transplant)\w+|(?:practi[sc]e|play|learn(?:ing)?|improvise|solo on) (?:my |the"
-    r" )?\w+ (?:over|along|to it)|size \w+"
-    r"|(?:train|factory|final) whistle|(?:an?|my|our|debut) EP|\d+ voices)\b"
-)
-_NAME = "|".join(
-    re.escape(name).replace(r"\ ", "[ -]") for name in sorted(_NAMES, key=len, reverse=True)
+_NAME = "(?:{})".format(
+    "|".join(re.escape(n).replace(r"\ ", "[ -]") for n in sorted(_NAMES, key=len, reverse=True))
 )
 _ITEM = rf"\b(?:(\d) (?:\w+ )??)?({_NAME})(?:e?s)?\b"
-_REFUSAL = (
-    r"\b(?:no|without|w/o|sans|minus|skip|drop|lose|omit|avoid|exclude|remove|except|leave"
-    r" out|hold|zero|0|not|never"
-    r"|neither|instead of|rather than|hate|dislike|sick of|tired of|ditch|ban|can'?t"
-    r" (?:stand|bear|have)"
-    r"|(?:do not|don'?t) (?:use|want|add|include|need|put|like))"
+_SHORT_FORMS = {
+    r"\b(?:elec\.?|el\.?|e\.) ?(?=piano|pno|guitar|gtr|bass)": "electric ",
+    r"\b(?:ac|acoust)\.? (?=guitar|gtr|bass)": "acoustic ",
+    r"\b(?:dist\.?|distortion|heavily distorted) (?=guitar|gtr)": "distorted ",
+    r"\bgtr": "guitar",
+    r"\bpno\b": "piano",
+    r"\bbass drum\b": "drums",
+    r"\b(acoustic|clean electric|distorted electric)(?=,| and | \+|$)(?<!all acoustic)": r"\1 guitar",
+    r"\b(tenor|alto)(?=,| and | \+)": r"\1 sax",
+    r"\bstring (?=pad)": "synth ",
+}
+_NOT_INSTRUMENTS = any_of(
+    r"drum ?(?:and|&|'?n'?) ?bass(?! (?:only|guitar))|synth[ -]?(?:pop|wave)",
+    r"bass clef|piano roll|voice[ -]leading|drum fills?|\d+ voices|(?:an?|my|our|debut) EP",
+    r"(?:guitar|piano) chord (?:symbols|names)|size \w+",
+    r"(?:no|without) (?:lead )?(?:vocals?|singing|lyrics)",
+    rf"{_NAME}s?[ -](?:style|like|ish)",
+    rf"{_NAME} (?:practice|students?|players?|teachers?|lessons?|class|shop|tuner)",
+    rf"(?:like|imitating|I play|s?he plays|they play) (?:an? |the )?{_NAME}",
+    r"(?:practi[sc]e|play|learn\w*|improvise|solo on) (?:my |the )?\w+ (?:over|along|to it|on top)",
+    r"no strings attached|(?:heart|open|purse|apron|pulling|pulls the) ?strings",
+    r"(?:wedding|church|sleigh|alarm) bells|bells and whistles|(?:car|fog|bull) ?horns?",
+    r"(?:car|house|lost|my|your|his|her|minor|major|the|florida) keys",
+    r"(?:launch|lily|bachelor) ?pad",
+    r"bold as brass|brass tacks|top brass|(?:second|fit as a) fiddle|harp on|drum up",
+    r"(?:sea|striped) bass|bass fishing|(?:train|factory|final|wolf) whistle|champagne flutes?",
+    r"organ (?:don|transplant)\w+|(?:blows?|blowing) (?:his|her|my|your|their) own trumpet",
+)
+_REFUSAL = any_of(
+    r"no|without|w/o|sans|minus|zero|0|not|never|neither|except",
+    r"instead of|rather than|anything but",
+    r"skip|drop|lose|omit|avoid|exclude|remove|ditch|ban|mute|hold|leave out|take out|forget",
+    r"hates?|dislikes?|sick of|tired of|allergic to|can'?t (?:stand|bear|have)|stay away from",
+    r"(?:do not|don'?t|doesn'?t|won'?t) (?:use|want|add|include|need|put|like)",
+)
+# Refusing one of these refuses its relatives too.
+_REFUSED_WITH = {
+    "piano": ("piano", "electric piano"),
+    "organ": family("organ"),
+    "synth": (*family("synth"), "synth bass", "synth strings"),
+    "strings": (*family("strings"), "violin", "viola", "cello"),
+    **dict.fromkeys(("brass", "horns"), ("brass", "trumpet", "trombone", "French horn", "tuba")),
+}
+# These close the band whatever else is said.
+_CLOSED = any_of(
+    rf"(?:only|just|nothing but|nothing except)(?: an?| the| 1)?(?: \w+){{0,2}} {_NAME}s?",
+    rf"{_NAME}s?,?[ -](?:only|alone|(?:all )?(?:by|on) (?:its|their)\w*|by themselves|duo|duet)",
+    r"unaccompanied|a cappella|(?:nothing|nobody|no 1) (?:else|more)|that'?s (?:it|all)",
+    r"no (?:other (?:instruments|parts)|accompaniment|backing|band)",
+)
+_SOLO = any_of(
+    rf"(?:solo|lone|single|for|on 1)(?: an?| the| 1)?(?: \w+)? {_NAME}s?",
+    r"drum (?:groove|beat|loop|pattern)",
+)
+_SOLO_WITHIN_A_BAND = any_of(rf"(?:with|and|has) an? (?:\w+ ){{0,2}}{_NAME} solo")
+_OPEN = any_of(
+    r"featuring|including|feat|led by|backed by|among|\w+-led",
+    r"(?:with|and|plus) (?:an? )?(?:\w+ )?(?:band|orchestra|backing)",
 )
 
 
@@ -114,28 +153,19 @@ def parse_instruments(names: str | Sequence[str]) -> tuple[Options, ...]:
 
 
 def _refused(words: Words) -> Options:
-    one = rf"(?:(?:any|the|an?|more|other) )?(?:{_NAME})(?:e?s)?\b"
-    listed = (
-        rf"{one}(?:(?:, {one})*,? (?:or|nor) {one}| ?/ ?{one}| (?:and|&) {one}(?=\s*(?:$|[.;,])))*"
+    one = rf"(?:(?:any|the|an?|more|other|all) )?{_NAME}(?:e?s)?\b"
+    more = (
+        rf"(?:, {one})*,? (?:or|nor) {one}| ?/ ?{one}| (?:and|&) {one}(?=\s*(?:$|[.;,]|please|out))"
     )
+    listed = f"{one}(?:{more})*"
     matches = words.take(
-        rf"{_REFUSAL} {listed}|\b(?:{_NAME})-?(?:less|free)\b|\bleave {listed} out\b"
+        rf"{_REFUSAL} {listed}|\b(?:leave|keep|take|cut) {listed} (?:out|off|away)\b"
+        rf"|\b{_NAME}-?(?:less|free)\b|\b{listed} (?:is|are) (?:not allowed|banned|forbidden)"
     )
     refused: list[str] = []
     for match in matches:
         for _, name in re.findall(_ITEM, re.sub("-?(less|free)$", "", match[0]), re.IGNORECASE):
-            wider = {
-                "piano": ("piano", "electric piano"),
-                "synth": (*family("synth"), "synth bass", "synth strings"),
-            }
-            wider |= {
-                "organ": family("organ"),
-                "strings": (*family("strings"), "violin", "viola", "cello"),
-            }
-            wider |= dict.fromkeys(
-                ("brass", "horns"), ("brass", "trumpet", "trombone", "French horn", "tuba")
-            )
-            refused += wider.get(name.lower(), _options(name))
+            refused += _REFUSED_WITH.get(name.lower(), _options(name))
     return tuple(dict.fromkeys(refused))
 
 
@@ -155,58 +185,52 @@ def _range(words: Words) -> tuple[tuple[int, int] | None, str | None]:
 
 
 def read_band(words: Words, tune: bool) -> Band:
+    for short, full in _SHORT_FORMS.items():
+        words.text = re.sub(short, full, words.text, flags=re.IGNORECASE)
     words.take(_NOT_INSTRUMENTS)
-    words.text = re.sub(r"(?i)\bbass drum\b", "drums", words.text)
     refused = _refused(words)
     pitch_range, range_of = _range(words)
-    lacking = [match[0].lower() for match in words.take(rf"\b(?:{_LACKING})\b")]
+    lacking = dict.fromkeys(match[0].lower() for match in words.take(rf"\b(?:{_LACKING})\b"))
     if not tune:
-        words.unmet += [
-            (name, "the model has no such instrument") for name in dict.fromkeys(lacking)
-        ]
+        words.unmet += [(name, "the model has no such instrument") for name in lacking]
         pitch_range = pitch_range if range_of == "flute" else None
-    ensemble = False
-    if len(re.findall(_ITEM, words.text, re.IGNORECASE)) <= 1:  # otherwise the players are listed
-        for name, players in _ENSEMBLES.items():
-            words.text, count = re.subn(rf"(?i)\b{name}\b", players, words.text)
-            ensemble |= bool(count)
-    else:
-        words.take(rf"\b(?:{'|'.join(_ENSEMBLES)})\b")
-    # "Only" and the like close the band whatever else is said. "For" and "solo" usually do.
-    closed = words.has(
-        r"\b(?:only|just|nothing but|a cappella|unaccompanied)(?: an?| the| 1)?(?: \w+)?"
-        rf" (?:{_NAME})"
-        rf"|(?:{_NAME})s?[ -](?:only|alone|(?:all )?(?:by|on) its|by themselves|duo|duet|a"
-        r" cappella)"
-        r"|\b(?:nothing|nobody|no 1) else|no (?:other (?:instruments|parts)|accompaniment|backing)"
-        r"|that'?s (?:it|all)"
-    )
-    alone = words.has(
-        rf"\b(?:solo|lone|single|for|on 1)(?: an?| the| 1)?(?: \w+)? (?:{_NAME})"
-        r"|\bdrum (?:groove|beat|loop|pattern)"
-    ) or (
-        words.has(rf"(?:{_NAME}) solo")
-        and not words.has(rf"\b(?:with|and|has) an? (?:\w+ ){{0,2}}(?:{_NAME}) solo")
-    )
-    open_ended = words.has(
-        r"\b(?:featuring|including|feat|led by|backed by|among)\b|-led\b|(?:with|and|plus) (?:an?"
-        r" )?(?:\w+ )?(?:band|orchestra|backing)\b"
-    )
-    wanted: list[Options] = []
-    for match in words.take(_ITEM):
-        options = _options(match[2])
-        left = tuple(name for name in options if name not in refused)
-        if not left:
-            raise MusicError(f"the prompt both asks for and refuses {match[2]}")
-        wanted += [left] * (min(int(match[1] or 1), len(left)) - wanted.count(left))
-    # "a guitar ballad for nylon guitar" names one player.
-    wanted = [
-        w for w in wanted if wanted.count(w) > 1 or not any(set(other) < set(w) for other in wanted)
+
+    closed = _spell_out_ensemble(words, refused) or words.has(_CLOSED)
+    solo = words.has(_SOLO) or (words.has(rf"{_NAME} solo") and not words.has(_SOLO_WITHIN_A_BAND))
+    open_ended = words.has(_OPEN)
+    # After "just drums and bass", an instrument in another sentence is only being talked about.
+    sentences = re.split(r"(?<=[.!?]) ", words.text)
+    closing = [
+        s for s in sentences if re.search(f"(?i){_CLOSED}", s) and re.search(f"(?i){_ITEM}", s)
     ]
-    exact = (
-        ensemble
-        or len(wanted) > 2
-        or (closed and bool(wanted))
-        or (bool(wanted) and (alone or len(wanted) == 2) and not open_ended)
+    wanted = _wanted(" ".join(closing or sentences), refused)
+    words.take(_ITEM)
+    exact = len(wanted) > 2 or (
+        bool(wanted) and (closed or ((solo or len(wanted) == 2) and not open_ended))
     )
-    return Band(tuple(wanted), exact, refused, pitch_range, range_of)
+    return Band(wanted, exact, refused, pitch_range, range_of)
+
+
+def _spell_out_ensemble(words: Words, refused: Options) -> bool:
+    """Put an ensemble's players in place of its name, unless the prompt lists them itself."""
+    if len(re.findall(_ITEM, words.text, re.IGNORECASE)) > 1:
+        words.take(any_of(*_ENSEMBLES))
+        return False
+    before = words.text
+    for name, players in _ENSEMBLES.items():
+        kept = [player for player in players.split(", ") if set(_options(player)) - set(refused)]
+        words.text = re.sub(rf"(?i)\b{name}\b", ", ".join(kept), words.text)
+    return words.text != before
+
+
+def _wanted(text: str, refused: Options) -> tuple[Options, ...]:
+    wanted: list[Options] = []
+    for count, name in re.findall(_ITEM, text, re.IGNORECASE):
+        left = tuple(option for option in _options(name) if option not in refused)
+        if not left:
+            raise MusicError(f"the prompt both asks for and refuses {name}")
+        wanted += [left] * (min(int(count or 1), len(left)) - wanted.count(left))
+    # "A guitar ballad for nylon guitar" names one player.
+    return tuple(
+        w for w in wanted if wanted.count(w) > 1 or not any(set(o) < set(w) for o in wanted)
+    )

@@ -120,7 +120,9 @@ class _Mention(NamedTuple):
                 or (modal and bool(self.cue) and not self.musical)
             )
         if self.cue:
-            return self.closed and (capital or bool(self.sign) or not re.match(r" \w", self.after))
+            return self.closed and (
+                capital or not re.match(r" (?!with|at|and)\w" if self.sign else r" \w", self.after)
+            )
         return self.letter == "A" and self.opens and self.after.lstrip().startswith(",")
 
 
@@ -180,12 +182,12 @@ def take_progression(words: Words) -> str | None:
 
     for chord in (_NUMERAL, _SYMBOL):
         cue = (
-            r"((?i:chords?|progression|changes|over|vamp(?: on)?)(?: are| is| of| go(?:es)?)?:?"
-            r" \|? ?)?"
+            r"((?i:chords?|progression|changes|over|vamp(?: on)?)"
+            r"(?: are| is| of| go(?:es)?)?:? \|? ?)?"
         )
         pattern = (
-            rf"{cue}(?<![\w#/])(?<!\bin )(?<!key of"
-            rf" )({chord}(?:{_BETWEEN}{chord}){{1,63}})(?![\w#']| (?i:major|minor))"
+            rf"{cue}(?<![\w#/])(?<!\bin )(?<!key of )"
+            rf"({chord}(?:{_BETWEEN}{chord}){{1,63}})(?![\w#']| (?i:major|minor))"
         )
         if found := words.read(pattern, progression, re.NOFLAG):
             return found[0]

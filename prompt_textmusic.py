@@ -21,9 +21,9 @@ from .prompt_time import (
     checked_meter,
     read_form,
     read_length,
+    read_loose_tempo,
     read_meter,
     read_tempo,
-    read_tempo_words,
     read_types,
 )
 from .request_textmusic import Request
@@ -63,7 +63,7 @@ def read_request(
     tonic, mode = read_key(words)
     band = read_band(words, tune)
     meters = read_types(words, stated_meter if meter is None else checked_meter(meter))
-    bpm = bpm or read_tempo_words(words, tune)
+    bpm = bpm or read_loose_tempo(words, tune)
 
     if key is not None:
         tonic, mode = parse_key(key)

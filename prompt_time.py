@@ -4,20 +4,23 @@ import re
 
 from .dances_textmusic import TUNE_TYPES
 from .theory_textmusic import METERS, Meter, MusicError
-from .words_textmusic import ENDS_PHRASE, Words
+from .words_textmusic import ENDS_PHRASE, Words, any_of
 
 _METER_NAMES = {
+    r"compound duple": "6/8",
+    r"compound triple": "9/8",
+    r"compound quadruple": "12/8",
     r"common time|4[ -]on[ -]the[ -]floor|M: ?C(?!\|)\b": "4/4",
     r"cut(?:[ -]common)?[ -]time|cut common|alla breve|M: ?C\|": "2/2",
     r"(?:waltz|triple|3[ -]quarter) (?:time|meter|metre)": "3/4",
 }
 _COUNTED = {"2": "2/4", "3": "3/4", "4": "4/4", "5": "5/4", "6": "6/8", "7": "7/8", "9": "9/8"}
-_NOT_TYPES = (
-    r"\b(?:reel[ -]to[ -]reel|(?:film|highlight|demo|show|sizzle|fishing|instagram) reels?|reels?"
-    r" (?:in|of) (?:the|a|film)\b"
-    r"|(?<!irish )(?<!kerry )(?<!luachra )(?<!\ba )slides?|slides? (?:show|deck)|(?<!english"
-    r" )rants?|clog(?! dance)"
-    r"|jig is up|(?:not|no|n't) (?:an? )?(?:waltz|jig|reel|polka))\b"
+_NOT_TYPES = any_of(
+    r"reel[ -]to[ -]reel|reels? (?:in|of) (?:the|a|film)",
+    r"(?:film|highlight|demo|show|sizzle|fishing|instagram) reels?",
+    r"(?<!irish )(?<!kerry )(?<!luachra )(?<!\ba )slides?|slides? (?:show|deck)",
+    r"(?<!english )rants?|clog(?! dance)|jig is up",
+    r"(?:not|no|n't) (?:an? )?(?:waltz|jig|reel|polka)",
 )
 _BEATS = {
     r"dotted[ -](?:quarter|crotchet)|♩\.|3/8": 1.5,
@@ -43,6 +46,10 @@ _TEMPO_WORDS = {
     r"slow(?:ly|ish)?(?![ -](?:build|burn|fad|ris|grow|down|motion))|down-?tempo": (50, 88),
     r"fast|quick(?![ -]?step)|up[ -]?tempo|speedy": (126, 220),
 }
+_COUNTS_SOMETHING_ELSE = any_of(
+    r"turn(?:s|ed|ing)|aged?|is|are|was|be|of|the|my|all|top|for|over|under|nearly",
+    r"no|number|op|opus|route|highway|bus|room|psalm|hymn|page|chapter|level|episode|track",
+)
 _FORM_NAMES = {"binary": "AABB", "ternary": "ABA", "rondo": "ABACA"}
 
 
@@ -57,8 +64,8 @@ def checked_meter(text: str) -> Meter:
 
 def read_meter(words: Words) -> Meter | None:
     words.take(
-        r"(?:\bL:|note length\s?[-:]?) ?1/\d+|\b1/(?:4|8|16|32)(?:th|nd)?s?\b(?! time)|\b3/4"
-        r" (?:size|of)\b"
+        r"(?:\bL:|note length\s?[-:]?) ?1/\d+"
+        r"|\b1/(?:4|8|16|32)(?:th|nd)?s?\b(?! time)|\b3/4 (?:size|of|stars?|cup|mile|inch)\b"
     )
     words.take(r"\b(?:not|no|instead of|rather than)(?: in)? \d+/\d+|\b\d+/\d+/\d+")
     texts = [meter for pattern, meter in _METER_NAMES.items() if words.take(rf"\b(?:{pattern})")]
@@ -82,8 +89,8 @@ def read_meter(words: Words) -> Meter | None:
         numbers,
     )
     counted = (
-        rf"\bin (\d)(?!\s*[-:.]?\d){ENDS_PHRASE}(?!-)|\b(\d) beats (?:to|in|per|a) (?:the |a |each"
-        r" )?(?:bar|measure)"
+        rf"\bin (\d)(?!\s*[-:.]?\d){ENDS_PHRASE}(?!-)"
+        r"|\b(\d) beats (?:to|in|per|a) (?:the |a |each )?(?:bar|measure)"
     )
     texts += [] if texts else words.read(counted, lambda match: _COUNTED.get(match[1] or match[2]))
     return words.single("meter", map(checked_meter, texts))
@@ -123,16 +130,22 @@ def read_tempo(words: Words) -> tuple[tuple[int, int] | None, float | None]:
     found = found or words.read(
         rf"(?:\bat (?:about |around )?|@ ?){number}(?!:){ENDS_PHRASE}", plausible
     )
-    found = found or words.read(rf"[,;] ?{number}(?=\s*(?:$|[,;]))", plausible)  # alone in a list
     ranges = [tuple(sorted(round(float(n)) for n in (m[1], m[2] or m[1]))) for m in found]
     tempo = words.single("tempo", ranges, lambda bounds: f"{bounds[0]} BPM")
     return (tempo[0], tempo[1]) if tempo else None, beat
 
 
-def read_tempo_words(words: Words, tune: bool) -> tuple[int, int] | None:
+def read_loose_tempo(words: Words, tune: bool) -> tuple[int, int] | None:
+    """A number that nothing else has claimed, as in "house 124 in A minor", or else a word."""
+    words.take(rf"{_COUNTS_SOMETHING_ELSE}\.? ?\d+")
+    for match in words.take(
+        rf"(?<![\w.:#$£€'-])(\d{{2,3}})(?:{ENDS_PHRASE}|(?= ?/ ))(?![:%°-]|\.\d| of\b)"
+    ):
+        if 60 <= int(match[1]) <= 200:
+            return int(match[1]), int(match[1])
     words.take(
-        r"\b(?:not|never|n't)(?: very| so)? (?:fast|slow|quick)|\b(?:a|1) quick(?="
-        r" (?:\d|little|idea|sketch|demo))|fast food"
+        r"\b(?:not|never|n't)(?: very| so)? (?:fast|slow|quick)"
+        r"|\b(?:a|1) quick(?= (?:\d|little|idea|sketch|demo))|fast food"
     )
     for pattern, (low, high) in _TEMPO_WORDS.items():
         if words.take(rf"\b(?:{pattern})\b"):
@@ -145,8 +158,16 @@ def read_length(words: Words) -> tuple[int | None, float | None]:
     """Bars, or seconds."""
     parts = r"(?:(?:phrase|intro|outro|section|part|strain|break|bridge|rest|fill)s?|each|apiece)"
     words.take(r"\b(?:every|each|first|last|after|final) \d+ (?:bars?|measures?|seconds)")
-    words.take(r"\b\d+ bars of (?:chocolate|soap|gold|signal|candy)\b")
-    bars = [int(m[1]) for m in words.take(rf"\b(\d{{1,9}})[ -]?(?:bars?|measures?)\b(?! {parts})")]
+    words.take(
+        r"\b\d+ bars (?:of (?:chocolate|soap|gold|signal|candy)|in (?:town|our|my|1 night))\b"
+    )
+    words.take(r"\b(?:crawl\w*(?: through| of| round| around)?|visit(?:ed|ing)?) \d+ bars\b")
+    bars = [int(m[1]) * int(m[2]) for m in words.take(r"\b(\d\d?) ?[x×] ?(\d\d?) bars\b")]
+    bars += [12 for _ in words.take(r"\ba dozen (?:bars|measures)\b")]
+    bars += [
+        int(m[1])
+        for m in words.take(rf"\b(\d{{1,9}})[ -]?(?:bars?|measures?)\b(?! (?:[AB] )?{parts})")
+    ]
     bars += [int(m[1]) for m in words.take(r"\b(?:bars|measures)\s?[:=]\s?(\d{1,9})")]
     if not bars:  # the whole piece may be an intro or a phrase
         bars = [
@@ -157,19 +178,20 @@ def read_length(words: Words) -> tuple[int | None, float | None]:
         ]
     number = r"(\d{1,6}(?:\.\d+)?)"
     words.take(
-        r"\b\d+[ -]minutes? (?:to|past|before|after|late|ago|walk|drive|of fame)\b|\b\d+:\d\d"
-        r" ?[ap]\.?m\b|\b(?:at|the) \d+:\d\d"
+        r"\b\d+[ -]minutes? (?:to|past|before|after|late|ago|walk|drive|of fame)\b"
+        r"|\b\d+:\d\d ?[ap]\.?m\b|\b(?:at|the) \d+:\d\d"
     )
     seconds = [30.0 for _ in words.take(r"\bhalf(?: an?|-)? ?min(?:ute)?\b")]
+    seconds += [15.0 for _ in words.take(r"\bquarter (?:of )?a minute\b")]
     seconds += [90.0 for _ in words.take(r"\b(?:a|1) minute and a half\b")]
     minutes = (
-        rf"\b(?:{number}[ -]?min(?:ute)?s?|(?<!in )(?<!wait )a minute)\b(?:(?: and)? (\d\d?)(?:"
-        r" ?s(?:ec(?:ond)?s?)?\b|(?=\s*(?:$|[,.;]))))?"
+        rf"\b(?:{number}[ -]?min(?:ute)?s?|(?<!in )(?<!wait )a minute)\b"
+        r"(?:(?: and)? (\d\d?)(?: ?s(?:ec(?:ond)?s?)?\b|(?=\s*(?:$|[,.;]))))?"
     )
     seconds += [60 * float(m[1] or 1) + int(m[2] or 0) for m in words.take(minutes)]
     seconds += [60.0 * int(m[1]) + int(m[2]) for m in words.take(r"\b(\d{1,2}):([0-5]\d)\b")]
     # "80s" is a decade, unless it is called a length.
-    unit = r"(?:[ -]?sec(?:ond)?s?\b|s(?= long| loop| clip| cue)|(?<![2-9]0)(?<!\d\d\d\d) ?s\b)"
+    unit = r"(?:[ -]?sec(?:ond)?s?\b|s(?= long| loop| clip| cue)|(?<![2-9]0)(?<!\d\d\d) ?s\b)"
     seconds += [
         float(m[1] or m[2])
         for m in words.take(rf"\b{number}{unit}|(?:^|[,;] ?)([23]0)s(?=\s*(?:$|[,;.]))")

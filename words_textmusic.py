@@ -31,6 +31,11 @@ ENDS_PHRASE = (
 )
 
 
+def any_of(*patterns: str) -> str:
+    """A pattern for whole words that match one of `patterns`."""
+    return rf"\b(?:{'|'.join(patterns)})(?!\w)"
+
+
 def _under_100(words: str | None) -> int:
     return sum(_NUMBERS[word] for word in re.split("[ -]", words.lower())) if words else 0
 
@@ -57,8 +62,8 @@ class Words:
             self.take(r'"[^"]{1,200}"')
         self.take(r"\b(?:Title|Source)\s?[-:][^;]*")
         self.take(
-            r"\babout (?!\d|half|a min)(?:(?! (?:in|with|at|for|on|using|featuring|played|no)"
-            r" )[^,.;:()])*"
+            r"\babout (?!\d|half|a min)"
+            r"(?:(?! (?:in|with|at|for|on|using|featuring|played|no) )[^,.;:()])*"
         )
 
     def take(self, pattern: str, flags: re.RegexFlag = re.IGNORECASE) -> list[re.Match[str]]:

@@ -56,6 +56,13 @@ def test_keys(prompt, expected):
         ("a hundred and twenty beats per minute", {"tempo": (120, 120)}),
         ("dotted quarter = 60", {"tempo": (60, 60), "beat": 1.5}),
         ("slow, at 104", {"tempo": (104, 104)}),
+        ("house 124 in A minor", {"tempo": (124, 124)}),
+        ("Psalm 100, for my dad who is 80", {"tempo": None}),
+        ("keep the piano out of it", {"refused": ("piano", "electric piano")}),
+        (
+            "My guitar broke! Just elec piano.",
+            {"instruments": (("electric piano",),), "more_instruments": False},
+        ),
         ("andante", {"tempo": (76, 108)}),
         ("a song about a fast car", {"tempo": None}),
         ("thirty-two bars", {"bars": 32}),

@@ -27,8 +27,8 @@ _REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments")
 _SAMPLING_OPTIONS = ("guidance", "guidance_mix", "temperature", "top_p")
 # "Add bass to my piano part" asks for no piano.
 _OWN_MUSIC = re.compile(
-    r"(?i)\b(?:to|for|under|behind|over|around|accompany|back|keep) (?:my|the|this|our)(?:"
-    r" (?!with\b|and\b|in\b|at\b|as\b)[\w-]+){1,3}"
+    r"(?i)\b(?:to|for|under|behind|over|around|accompany|back|keep) (?:my|the|this|our)"
+    r"(?: (?!with\b|and\b|in\b|at\b|as\b)[\w-]+){1,3}"
 )
 
 

@@ -7,8 +7,8 @@ from typing import Any
 NAME_COLUMNS = ("artist", "artists", "artist_name", "composer", "band", "title", "song", "album")
 
 _PHRASES = re.compile(
-    r"\b(white (power|supremac\w+|pride)|sieg heil|heil hitler|neo[ -]?nazi\w*|nazi"
-    r" (rock|metal)|nsbm"
+    r"\b(white (power|supremac\w+|pride)|sieg heil|heil hitler"
+    r"|neo[ -]?nazi\w*|nazi (rock|metal)|nsbm"
     r"|hatecore|racist|racial slurs?|anti[ -]?semit\w+|homophobic|transphobic|ku klux|coon song)\b"
 )
 # Slurs, as the first ten hex digits of their SHA-256, so that this file does not print them.

@@ -25,6 +25,7 @@ from .subject import EXCERPT_BARS, Subject
 _BLUE = re.compile(r"(?i)\b(blues|jazz)\b")
 # What a prompt's author calls by one name.
 _SAME = {
+    "upright bass": "contrabass",
     "organ": "church organ",
     "distorted guitar": "overdriven guitar",
     "strings": "synth strings",
