@@ -71,7 +71,12 @@ _SHORT_FORMS = {
     r"\bgtr": "guitar",
     r"\bpno\b": "piano",
     r"\bbass drum\b": "drums",
-    r"\b(acoustic|clean electric|distorted electric)(?=,| and | \+|$)(?<!all acoustic)": r"\1 guitar",
+    r"\bnothing except\b": "nothing but",
+    r"(?<!'m a )(?<!am a )(?<!for a )(?<!our )(?<!my )\bdrummer\b": "drums",
+    r"\b(no|without a|and a|with a) (\w+) player\b": r"\1 \2",
+    r"\b(no|without a|and a|with a|, a) (bass|guitar)ist\b": r"\1 \2",
+    r"\b(no|without a|and a|with a|, a) pianist\b": r"\1 piano",
+    r"\b(acoustic|(?:clean|distorted) electric)(?=,| and | \+|$)(?<!all acoustic)": r"\1 guitar",
     r"\b(tenor|alto)(?=,| and | \+)": r"\1 sax",
     r"\bstring (?=pad)": "synth ",
 }
@@ -95,7 +100,8 @@ _NOT_INSTRUMENTS = any_of(
 _REFUSAL = any_of(
     r"no|without|w/o|sans|minus|zero|0|not|never|neither|except",
     r"instead of|rather than|anything but",
-    r"skip|drop|lose|omit|avoid|exclude|remove|ditch|ban|mute|hold|leave out|take out|forget",
+    r"skip|drop|lose|omit|avoid|exclude|remove|ditch|ban|mute|hold",
+    r"leave (?:out|off)|(?:take|cut) out|forget",
     r"hates?|dislikes?|sick of|tired of|allergic to|can'?t (?:stand|bear|have)|stay away from",
     r"(?:do not|don'?t|doesn'?t|won'?t) (?:use|want|add|include|need|put|like)",
 )
@@ -109,9 +115,10 @@ _REFUSED_WITH = {
 }
 # These close the band whatever else is said.
 _CLOSED = any_of(
-    rf"(?:only|just|nothing but|nothing except)(?: an?| the| 1)?(?: \w+){{0,2}} {_NAME}s?",
+    rf"(?:only|just|nothing but)(?: an?| the| 1)?(?: \w+){{0,2}} {_NAME}s?",
     rf"{_NAME}s?,?[ -](?:only|alone|(?:all )?(?:by|on) (?:its|their)\w*|by themselves|duo|duet)",
-    r"unaccompanied|a cappella|(?:nothing|nobody|no 1) (?:else|more)|that'?s (?:it|all)",
+    r"unaccompanied|a cappella|(?:nothing|nobody|no 1) (?:else|more)",
+    r"that(?:'?s| is) (?:it|all|the (?:whole|entire))",
     r"no (?:other (?:instruments|parts)|accompaniment|backing|band)",
 )
 _SOLO = any_of(

@@ -135,7 +135,8 @@ def _stated_key(match: re.Match[str]) -> tuple[int, str | None] | None:
 
 def read_key(words: Words) -> tuple[int | None, str | None]:
     """The tonic and the mode, each if it is stated."""
-    cue = r"((?i:\b(?:key(?: signature)?(?: of| is|\s?[-:=])? ?|K: ?|in (?!the key))))?"
+    named = r"key(?: signature)?(?: of| is|\s?[-:=])? ?|K: ?|(?:tonic|root) (?:of |is )?"
+    cue = rf"((?i:\b(?:{named}|in (?!the key)))|\bon (?=[A-G][#b]?{ENDS_PHRASE}))?"
     keys = words.read(cue + _KEY, _stated_key, re.NOFLAG)
     modes = words.take(
         r"\b(dorian|mixolydian|phrygian|lydian|locrian|aeolian|ionian|freygish|hijaz)\b"

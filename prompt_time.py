@@ -10,8 +10,8 @@ _METER_NAMES = {
     r"compound duple": "6/8",
     r"compound triple": "9/8",
     r"compound quadruple": "12/8",
-    r"common time|4[ -]on[ -]the[ -]floor|M: ?C(?!\|)\b": "4/4",
     r"cut(?:[ -]common)?[ -]time|cut common|alla breve|M: ?C\|": "2/2",
+    r"common time|4[ -]on[ -]the[ -]floor|M: ?C(?!\|)\b": "4/4",
     r"(?:waltz|triple|3[ -]quarter) (?:time|meter|metre)": "3/4",
 }
 _COUNTED = {"2": "2/4", "3": "3/4", "4": "4/4", "5": "5/4", "6": "6/8", "7": "7/8", "9": "9/8"}
@@ -128,7 +128,7 @@ def read_tempo(words: Words) -> tuple[tuple[int, int] | None, float | None]:
         return match if 40 <= float(match[1]) <= 260 else None
 
     found = found or words.read(
-        rf"(?:\bat (?:about |around )?|@ ?){number}(?!:){ENDS_PHRASE}", plausible
+        rf"(?:\bat (?:about |around )?|@ ?){number}(?!:\d){ENDS_PHRASE}", plausible
     )
     ranges = [tuple(sorted(round(float(n)) for n in (m[1], m[2] or m[1]))) for m in found]
     tempo = words.single("tempo", ranges, lambda bounds: f"{bounds[0]} BPM")
@@ -139,7 +139,7 @@ def read_loose_tempo(words: Words, tune: bool) -> tuple[int, int] | None:
     """A number that nothing else has claimed, as in "house 124 in A minor", or else a word."""
     words.take(rf"{_COUNTS_SOMETHING_ELSE}\.? ?\d+")
     for match in words.take(
-        rf"(?<![\w.:#$£€'-])(\d{{2,3}})(?:{ENDS_PHRASE}|(?= ?/ ))(?![:%°-]|\.\d| of\b)"
+        rf"(?<![\w.:#$£€'-])(\d{{2,3}})(?:{ENDS_PHRASE}|(?= ?/ ))(?![%°-]|[.:]\d| of\b)"
     ):
         if 60 <= int(match[1]) <= 200:
             return int(match[1]), int(match[1])
@@ -161,7 +161,7 @@ def read_length(words: Words) -> tuple[int | None, float | None]:
     words.take(
         r"\b\d+ bars (?:of (?:chocolate|soap|gold|signal|candy)|in (?:town|our|my|1 night))\b"
     )
-    words.take(r"\b(?:crawl\w*(?: through| of| round| around)?|visit(?:ed|ing)?) \d+ bars\b")
+    words.take(r"\b(?:crawl\w*(?: through| of| round| around)?|visit\w*|played|hit) \d+ bars\b")
     bars = [int(m[1]) * int(m[2]) for m in words.take(r"\b(\d\d?) ?[x×] ?(\d\d?) bars\b")]
     bars += [12 for _ in words.take(r"\ba dozen (?:bars|measures)\b")]
     bars += [
@@ -179,6 +179,7 @@ def read_length(words: Words) -> tuple[int | None, float | None]:
     number = r"(\d{1,6}(?:\.\d+)?)"
     words.take(
         r"\b\d+[ -]minutes? (?:to|past|before|after|late|ago|walk|drive|of fame)\b"
+        r"|\b(?:stage|leav\w+|due|starts?|arrives?) in \d+ (?:seconds|minutes)\b"
         r"|\b\d+:\d\d ?[ap]\.?m\b|\b(?:at|the) \d+:\d\d"
     )
     seconds = [30.0 for _ in words.take(r"\bhalf(?: an?|-)? ?min(?:ute)?\b")]
@@ -194,7 +195,7 @@ def read_length(words: Words) -> tuple[int | None, float | None]:
     unit = r"(?:[ -]?sec(?:ond)?s?\b|s(?= long| loop| clip| cue)|(?<![2-9]0)(?<!\d\d\d) ?s\b)"
     seconds += [
         float(m[1] or m[2])
-        for m in words.take(rf"\b{number}{unit}|(?:^|[,;] ?)([23]0)s(?=\s*(?:$|[,;.]))")
+        for m in words.take(rf"\b{number}{unit}|(?:^|[,;] *)([2-4]0)s(?=\s*(?:$|[,;.]))")
     ]
     count = words.single("length", bars, "{} bars".format)
     return count, (

@@ -1,6 +1,7 @@
 """Adding and removing notes in a user's MIDI file, while every other event keeps its tick."""
 
 import io
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import accumulate
 
@@ -62,21 +63,12 @@ class MidiEdit:
         """A new note gives way to a kept one of its pitch, which it would cut short."""
         track, channel = self._source(part)
         notes = without_overlaps(list(notes))
-        start, end = (
-            min((n.start for n in notes), default=0),
-            max((n.end for n in notes), default=0),
-        )
-        others = [other for other in range(len(self.parts)) if self._source(other)[1] == channel]
-        near = [
-            kept
-            for other in others
-            for kept in self.kept[other]
-            if kept.end > start and kept.start < end
-        ]
+        kept = defaultdict(list)
+        for other in range(len(self.parts)):
+            for note in self.kept[other] if self._source(other)[1] == channel else ():
+                kept[note.pitch].append(note)
         clear = [
-            n
-            for n in notes
-            if not any(k.pitch == n.pitch and k.start < n.end and n.start < k.end for k in near)
+            n for n in notes if not any(k.start < n.end and n.start < k.end for k in kept[n.pitch])
         ]
         self.added[track] += _note_events(clear, channel)
 

@@ -15,7 +15,7 @@ from ..hub.prompt_time import checked_meter
 from ..hub.request_textmusic import Request
 from ..hub.sampling_textmusic import FreeWriter
 from ..hub.theory_textmusic import MusicError
-from ..measure import measure
+from ..measure import instruments_of, measure
 from ..model import Take
 from ..piece import Piece
 from .judges import abc_faults, chromatic_share, sounds_in
@@ -23,12 +23,13 @@ from .results import Result, mean, share
 from .subject import EXCERPT_BARS, Subject
 
 _BLUE = re.compile(r"(?i)\b(blues|jazz)\b")
-# What a prompt's author calls by one name.
-_SAME = {
-    "upright bass": "contrabass",
-    "organ": "church organ",
-    "distorted guitar": "overdriven guitar",
-    "strings": "synth strings",
+# The labels have one name for each of these groups.
+_ALSO = {
+    "upright bass": ("contrabass",),
+    "electric bass": ("slap bass",),
+    "organ": ("church organ",),
+    "distorted guitar": ("overdriven guitar",),
+    "strings": ("synth strings", "pizzicato strings"),
 }
 
 
@@ -57,7 +58,6 @@ def validity(subject: Subject) -> list[Result]:
 def _expected(expect: dict[str, Any]) -> Request:
     """A case's own labels as a request. The prompt reader has no part in it."""
     key = parse_key(expect["key"]) if "key" in expect else None
-    wanted = parse_instruments(expect.get("instruments", []))
     return Request(
         tonic=key and key.tonic,
         modes=(key.mode,) if key else (),
@@ -65,8 +65,6 @@ def _expected(expect: dict[str, Any]) -> Request:
         tempo=(expect["tempo"],) * 2 if "tempo" in expect else None,
         bars=expect.get("bars"),
         seconds=expect.get("seconds"),
-        instruments=tuple((*options, _SAME.get(options[0], options[0])) for options in wanted),
-        more_instruments=not wanted,
         refused=sum(parse_instruments(expect.get("without", [])), ()),
     )
 
@@ -74,6 +72,14 @@ def _expected(expect: dict[str, Any]) -> Request:
 def _outcomes(case: dict[str, Any], piece: Piece | None) -> Iterator[tuple[str, bool]]:
     expect = case["expect"]
     met = {item.name: item.met for item in measure(piece, _expected(expect))} if piece else {}
+    if piece and "instruments" in expect:
+        wanted = [
+            {*names, *_ALSO.get(names[0], ())} for names in parse_instruments(expect["instruments"])
+        ]
+        playing = set(instruments_of(piece))
+        met["instruments"] = all(names & playing for names in wanted) and playing <= set().union(
+            *wanted
+        )
     labels = {
         "key": "written key",
         "instruments": "exact instruments",
