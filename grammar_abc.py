@@ -72,9 +72,11 @@ class TuneWriter(MelodyWriter[Sheet]):
         request = self.request
         self.key, self.meter, tempo = yield from self.write_header(request)
         self.sheet = Sheet(self.key, self.meter, tempo)
-        steady = request.meters or request.seconds or request.chords
+        steady = request.meters or request.seconds or request.chords or request.lead_sheet
         self.mixed = yield from self.choose("mixed", [False] if steady else None)
         wanted = True if request.chords else request.lead_sheet
+        if self.mixed and not self.replaying:  # abc2midi cannot strum across changes of meter
+            wanted = False
         self.has_chords = yield from self.choose("chords", None if wanted is None else [wanted])
         self.free_chords = self.has_chords and not request.chords
 

@@ -1,14 +1,15 @@
 """Runs of an identical bar or beat in the pitched parts: the loops that small models fall into."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from .instruments_textmusic import DRUMS
 from .song_remi import GRID, Song, SongBar, bar_steps, notes_of
 
 # The longest runs that generation accepts. Drums, and a part beside one that moves, repeat freely.
-LONGEST_BAR_RUN = 2
-LONGEST_BEAT_RUN = 4
+LONGEST_BAR_RUN, LONGEST_BEAT_RUN = 1, 2
+MEMORY_BARS = 4  # in which one run is allowed
+RIFF = 2  # a band with one pitched part may have this many times as much
 
 Content = tuple[tuple[int, int, int], ...]  # part, position and pitch
 
@@ -46,14 +47,15 @@ def beat_runs(song: Song, start: int = 0, stop: int | None = None) -> list[int]:
 
 
 def makes_loop(song: Song, index: int) -> bool:
-    """Whether bar `index` carries a run past its limit."""
-    if bar_runs(song, max(index - LONGEST_BAR_RUN, 0), index + 1)[-1] > LONGEST_BAR_RUN:
-        return True
-    left = len(_beat_contents(song.parts, song.bars[index]))
-    for run in reversed(beat_runs(song, max(index - 2, 0), index + 1)):
-        if left <= 0:
-            break
-        if run > LONGEST_BEAT_RUN:
+    """Whether bar `index` ends a run that is too long, or that follows another too soon."""
+    times = RIFF if sum(name != DRUMS for name in song.parts) == 1 else 1
+    start, beats = max(index - MEMORY_BARS, 0), len(_beat_contents(song.parts, song.bars[index]))
+    for runs, own, longest in (
+        (bar_runs(song, start, index + 1), 1, times * LONGEST_BAR_RUN),
+        (beat_runs(song, start, index + 1), beats, times * LONGEST_BEAT_RUN),
+    ):
+        ends = zip(runs, accumulate(runs), strict=True)
+        latest = max(run for run, end in ends if end > sum(runs) - own)
+        if latest > longest or (latest > 1 and sum(run > 1 for run in runs) > times):
             return True
-        left -= run
     return False

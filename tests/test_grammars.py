@@ -31,6 +31,7 @@ TUNE_PROMPTS = [
     "chords: Am F | C/E G7, 10 bars",
     "minor 12-bar blues in C",
     "1 bar",
+    "3 bars",
 ]
 SONG_PROMPTS = [
     "4 bars",

@@ -23,12 +23,12 @@ def _within(runs: list[int], length: int) -> float:
 
 
 def loops(subject: Subject) -> list[Result]:
-    """Both sets are prompted with real songs' captions, so that their genres match."""
+    """Pieces are prompted with the real songs' captions, so that their genres match."""
     model = subject.composer.model
     if model.music_format != "midi":
         return []
     rows = subject.some(subject.held_out)
-    real = [song for row in rows for song in subject.excerpts(row, 4)]
+    real = [song for row in subject.held_out for song in subject.excerpts(row, 4)]
     results = []
     for guard in (True, False):
         songs = []

@@ -102,8 +102,11 @@ def pitch_class_times(performance: Performance) -> list[float]:
 def overall_key(performance: Performance) -> Key:
     """The major or minor key whose profile the whole performance correlates with best."""
     profiles = np.exp(_KEY_PROFILES) - np.exp(_KEY_PROFILES).mean(1, keepdims=True)
-    fits = profiles @ pitch_class_times(performance) / np.linalg.norm(profiles, axis=1)
+    times = pitch_class_times(performance)
+    fits = profiles @ times / np.linalg.norm(profiles, axis=1)
     minor, tonic = divmod(int(fits.argmax()), 12)
+    if times[(tonic + 5) % 12] > times[(tonic + 7) % 12]:
+        tonic += 5  # with more of its fourth than of its fifth, a tonic sounds like a dominant
     return Key(nearest_spelling(7 * tonic, 3 * minor), "minor" if minor else "major")
 
 
