@@ -76,6 +76,9 @@ def read_request(
     band = band._replace(pitch_range=pitch_range or band.pitch_range)
     band = _soloist(band, words) if tune else band
 
+    if not tune and tonic in range(-6, 8) and mode in (None, "major") and words.has(r"\bblues\b"):
+        mode = "mixolydian"  # a major blues has a flat seventh; its key signature stays major
+
     request = Request(
         tonic=None if tonic is None else readable(tonic, mode or "major"),
         modes=(mode or "major",) if mode or tonic is not None else (),

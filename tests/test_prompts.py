@@ -27,6 +27,7 @@ def key(prompt):
         ("techno, Am, 128 bpm", "A minor"),
         ("D mix reel", "D mixolydian"),
         ("minor blues in E", "E minor"),
+        ("slow blues in E", "E mixolydian"),
         ("in D# major", "Eb major"),
         ("something in a minor key", "minor"),
         ("a dorian tune", "dorian"),

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from .copying import Passage
+from .midi.harmony import overall_key
 from .piece import Piece
 from .report import Item
 
 DRAWS = 5  # at most
+CLEAR_KEY = 0.1  # how much better than any other a key's profile should correlate
 LEFT_TO_THE_MODEL = ("form", "heard key")
 
 
@@ -17,12 +19,10 @@ def best_draft(
 
     Without `strict`, only copying counts.
     """
-    faulty: list[tuple[int, Piece]] = []
+    faulty: list[tuple[float, Piece]] = []
     for _ in range(DRAWS):
         piece = draft()
-        faults = sum(
-            not item.met for item in piece.report if strict and item.name in LEFT_TO_THE_MODEL
-        )
+        faults = _misses(piece) if strict else 0.0
         for first, last, title in copied(piece):
             if title:
                 piece.report.notes.append(
@@ -36,6 +36,13 @@ def best_draft(
             return piece
         faulty.append((faults, piece))
     return min(faulty, key=lambda entry: entry[0])[1]
+
+
+def _misses(piece: Piece) -> float:
+    """One for each item that is not met, and a little for a key that is only just heard."""
+    items = {item.name: item.met for item in piece.report if item.name in LEFT_TO_THE_MODEL}
+    doubt = CLEAR_KEY - overall_key(piece.performance)[1] if items.get("heard key") else 0
+    return sum(not met for met in items.values()) + max(doubt, 0)
 
 
 def beyond(passages: list[Passage], own: list[Passage]) -> list[Passage]:

@@ -74,7 +74,7 @@ def _key(piece: "Piece", request: Request) -> Iterator[Item]:
         pitched = [track for track in piece.performance.tracks if not track.is_drums]
         # A few bars cannot settle a key, and given chords settle it by themselves.
         if piece.kind == "midi" and pitched and piece.bars >= KEY_BARS and not request.chords:
-            heard = overall_key(piece.performance)
+            heard, _ = overall_key(piece.performance)
             same = (
                 pitch_class(heard.tonic) == pitch_class(key.tonic)
                 and heard.is_minor == key.is_minor

@@ -99,15 +99,18 @@ def pitch_class_times(performance: Performance) -> list[float]:
     return times
 
 
-def overall_key(performance: Performance) -> Key:
-    """The major or minor key whose profile the whole performance correlates with best."""
-    profiles = np.exp(_KEY_PROFILES) - np.exp(_KEY_PROFILES).mean(1, keepdims=True)
-    times = pitch_class_times(performance)
-    fits = profiles @ times / np.linalg.norm(profiles, axis=1)
-    minor, tonic = divmod(int(fits.argmax()), 12)
+def overall_key(performance: Performance) -> tuple[Key, float]:
+    """The major or minor key that the whole performance correlates with best, and by how much."""
+    times = np.array(pitch_class_times(performance))
+    profiles = np.exp(_KEY_PROFILES)
+    fits = np.corrcoef(times + 1e-9 * profiles[0], profiles)[0, 1:]  # never a constant row
+    second, best = np.argsort(fits)[-2:]
+    minor, tonic = divmod(int(best), 12)
+    margin = float(fits[best] - fits[second])
     if times[(tonic + 5) % 12] > times[(tonic + 7) % 12]:
-        tonic += 5  # with more of its fourth than of its fifth, a tonic sounds like a dominant
-    return Key(nearest_spelling(7 * tonic, 3 * minor), "minor" if minor else "major")
+        # With more of its fourth than of its fifth, a tonic sounds like a dominant.
+        tonic, margin = tonic + 5, 0.0
+    return Key(nearest_spelling(7 * tonic, 3 * minor), "minor" if minor else "major"), margin
 
 
 def estimate_chords(sound: Array, bass: Array, keys: Sequence[Key]) -> list[Chord | None]:
