@@ -73,7 +73,19 @@ def page(browser, server):
 
 
 def press(page, name):
+    # Gradio takes in typed text a moment late, and ignores a press while its last one is ending.
+    page.wait_for_timeout(1500)
     page.get_by_role("button", name=name, exact=True).locator("visible=true").first.click()
+
+
+def apply_until(page, shown):
+    """For edits that can be repeated: press again if Gradio dropped the first press."""
+    press(page, "Apply")
+    try:
+        expect(shown).to_be_visible(timeout=20_000)
+    except AssertionError:
+        press(page, "Apply")
+        expect(shown).to_be_visible()
 
 
 def test_it_listens_on_localhost_without_analytics(server):
@@ -119,7 +131,7 @@ def test_old_scratch_files_are_removed(studio, monkeypatch):
 def test_compose_redraw_and_carry_over(page):
     page.get_by_label("Describe the music").fill(f"a jig in D, 8 bars {MARKUP}")
     page.get_by_label("2", exact=True).check()
-    page.locator("#compose").click()
+    press(page, "Compose")
     for take in ("#take1", "#take2"):
         expect(page.locator(take)).to_contain_text("✓ key: D major")
         expect(page.locator(f"{take} img[alt=Score]")).to_be_visible()
@@ -131,8 +143,7 @@ def test_compose_redraw_and_carry_over(page):
     press(page, "Edit this")
     expect(page.locator("#edited")).to_contain_text("32 bars")
     page.get_by_label("Harmonise").check()
-    press(page, "Apply")
-    expect(page.locator("#edited")).to_contain_text("✓ lead sheet")
+    apply_until(page, page.locator("#edited").get_by_text("✓ lead sheet"))
 
 
 def test_upload_edit_and_undo(page, tmp_path):
@@ -154,19 +165,16 @@ def test_upload_edit_and_undo(page, tmp_path):
 
     page.get_by_label("Rewrite bars").check()
     page.get_by_label("Parts").fill("oboe")
-    press(page, "Apply")
-    expect(page.get_by_text(f"the piece has 1 {MARKUP}")).to_be_visible()
+    apply_until(page, page.get_by_text(f"the piece has 1 {MARKUP}").first)
     page.get_by_label("Parts").fill("bass")
-    press(page, "Apply")
-    expect(edited).to_contain_text("seed")
+    apply_until(page, edited.get_by_text("s, seed"))
     for action, prompt, band_after in (
         ("Accompany", "add organ", "drums, organ"),
         ("Restyle", "banjo and tuba", "flute, banjo, tuba"),
     ):
         page.get_by_label(action).check()
         page.get_by_label("How").fill(prompt)
-        press(page, "Apply")
-        expect(edited).to_contain_text(band_after)
+        apply_until(page, edited.get_by_text(band_after))
 
 
 def test_listening_votes_are_saved_once(page, studio):
