@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from .midi.listen import Heard
     from .midi.reader import MidiDocument
 
-NOTATION_SUFFIXES = (".abc", ".svg", ".musicxml")
 SUFFIXES = (".abc", ".mid", ".midi", ".wav", ".svg", ".musicxml", ".xml")
 
 

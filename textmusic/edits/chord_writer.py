@@ -72,16 +72,14 @@ class ChordWriter(SheetWriter[list[list[Chord | None]]]):
             kinds = [kind for kind, _ in tokens.marks[index]]
             if "section" in kinds or "ending" in kinds:
                 self.sounding = None  # the player may come here from another chord
+            given = self.request.chords_in(full_bars, self.sheet.key.tonic)
             if "bar" not in kinds:  # a pickup
                 self.put(*(slots := [SAME, SAME]))
-            elif self.request.chords:
-                slots = self._put_given(
-                    bar, self.request.chords_in(full_bars, self.sheet.key.tonic)
-                )
+            elif given:
+                slots = self._put_given(bar, given)
             else:
                 slots = yield from self._choose(bar)
             chords = [None if token == SAME else self._chord(token) for token in slots]
-            given = self.request.chords_in(full_bars, self.sheet.key.tonic)
             written.append(
                 [c and given[half] for half, c in enumerate(chords)] if given else chords
             )
