@@ -1,84 +1,24 @@
 """The music decoder: a pre-norm transformer with rotary positions that attends to a caption."""
 
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from transformers.modeling_layers import GradientCheckpointingLayer
 
+from .attention_textmusic import WHOLE, Attention, Memory
 from .configuration_textmusic import TextMusicConfig
 
 ROTARY_BASE = 10_000.0
 NORM_EPSILON = 1e-6
 
 
-class Memory(NamedTuple):
-    """A caption as the decoder reads it, computed once for a whole piece."""
-
-    summary: Tensor  # [batch, 1, width], added to every token
-    mask: Tensor  # [batch, 1, 1, caption], True where there is something to attend to
-    layers: list[tuple[Tensor, Tensor] | None]  # keys and values, [batch, caption, heads, head]
-
-
-class LayerCache:
-    """One layer's past keys and values, in buffers that grow by doubling."""
-
-    def __init__(self) -> None:
-        self.buffer: Tensor | None = None  # [2, batch, heads, capacity, head]
-        self.length = 0
-
-    def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        query, key, value = (states.transpose(1, 2) for states in (query, key, value))
-        start, end = self.length, self.length + key.shape[2]
-        if self.buffer is None or end > self.buffer.shape[3]:
-            grown = key.new_empty(2, *key.shape[:2], max(256, 2 * end), key.shape[3])
-            if self.buffer is not None:
-                grown[:, :, :, :start] = self.buffer[:, :, :, :start]
-            self.buffer = grown
-        keys, values = self.buffer[:, :, :, :end]
-        keys[:, :, start:], values[:, :, start:] = key, value
-        self.length = end
-        mask = None
-        if end - start > 1:
-            mask = torch.ones(end - start, end, dtype=torch.bool, device=key.device).tril(start)
-        return F.scaled_dot_product_attention(query, keys, values, mask).transpose(1, 2)
-
-
 def normalize(states: Tensor) -> Tensor:
     return F.rms_norm(states, (int(states.shape[-1]),), eps=NORM_EPSILON)
 
 
-def rotate(states: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    first, second = states.split(int(states.shape[-1]) // 2, -1)
-    return (states * cos + torch.cat([second, first], -1) * sin).to(states.dtype)
-
-
-def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> Tensor:
-    """Causal attention, or attention under `mask`, on [batch, length, heads, head]."""
-    return _attend(
-        query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2), mask
-    ).transpose(1, 2)
-
-
-def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
-    if query.device.type != "cpu" or query.dtype != torch.bfloat16:
-        return F.scaled_dot_product_attention(query, key, value, mask, is_causal=mask is None)
-    # On a CPU, the fused kernel takes twice as long in bfloat16 as plain products do.
-    query = query * query.shape[-1] ** -0.5
-    if mask is not None:
-        return (query @ key.mT).masked_fill(~mask, -torch.inf).softmax(-1) @ value
-    length = query.shape[2]
-    edges = [0, length] if length <= 384 else [length * quarter // 4 for quarter in range(5)]
-    blocks = []
-    for start, end in pairwise(edges):  # in blocks, which skips most of the masked half
-        future = torch.arange(end) > torch.arange(start, end)[:, None]
-        scores = (query[:, :, start:end] @ key[:, :, :end].mT).masked_fill(future, -torch.inf)
-        blocks.append(scores.softmax(-1) @ value[:, :, :end])
-    return torch.cat(blocks, 2)
-
-
-class DecoderLayer(nn.Module):
+class DecoderLayer(GradientCheckpointingLayer):
     def __init__(self, config: TextMusicConfig, reads_text: bool) -> None:
         super().__init__()
         width = config.hidden_size
@@ -121,20 +61,18 @@ class DecoderLayer(nn.Module):
         rotation: tuple[Tensor, Tensor],
         text: tuple[Tensor, Tensor] | None,
         text_mask: Tensor,
-        cache: LayerCache | None,
+        attention: Attention,
         noise: Tensor | None,
     ) -> Tensor:
         states = states + self.embedding_mix * embeddings
         qkv = self.split_heads(self.qkv(normalize(states)))
         query_key, value = qkv.split([2 * self.heads, self.heads], 2)
-        query, key = rotate(normalize(query_key), *rotation).split(self.heads, 2)
+        query, key = attention.rotate(normalize(query_key), *rotation).split(self.heads, 2)
         query = query * self.sharpness[:, 0].to(query.dtype)
-        mixed = attend(query, key, value) if cache is None else cache.attend(query, key, value)
-        states = states + self.drop(self.attention_out(mixed.flatten(2)), noise, 0)
+        states = states + self.drop(self.attention_out(attention.past(query, key, value)), noise, 0)
         if text is not None:
             query = self.split_heads(self.text_query(normalize(states)))
-            mixed = attend(query, *text, text_mask)
-            states = states + self.text_out(mixed.flatten(2))
+            states = states + self.text_out(attention.text(query, *text, text_mask))
         hidden = F.relu(self.mlp_in(normalize(states)))
         return states + self.drop(self.mlp_out(hidden * hidden), noise, 1)
 
@@ -174,7 +112,7 @@ class MusicDecoder(nn.Module):
 
     def rotation(self, positions: Tensor) -> tuple[Tensor, Tensor]:
         exponents = torch.arange(0, self.head_size, 2, device=positions.device) / self.head_size
-        angles = positions[:, None, None] * ROTARY_BASE**-exponents
+        angles = positions[:, :, None, None] * ROTARY_BASE**-exponents
         cos, sin = angles.cos(), angles.sin()
         return torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)
 
@@ -182,19 +120,16 @@ class MusicDecoder(nn.Module):
         self,
         ids: Tensor,
         memory: Memory,
-        cache: list[LayerCache] | None = None,
-        last_only: bool = False,
+        positions: Tensor,
+        cache: Sequence[Attention] | None = None,
     ) -> Tensor:
-        """Logits for the token after each of `ids`, [batch, length], which follow the cache's."""
-        start = cache[0].length if cache else 0
-        rotation = self.rotation(torch.arange(ids.shape[1], device=ids.device) + start)
+        """Logits for the token after each of `ids`, [batch, length]."""
+        rotation = self.rotation(positions)
         embeddings = self.embed(ids)
         states = embeddings + memory.summary
         for index, layer in enumerate(self.layers):
-            past = cache[index] if cache else None
+            past = cache[index] if cache else WHOLE
             noise = _random_bytes(states) if self.training and self.dropout else None
             text = memory.layers[index]
             states = layer(states, embeddings, rotation, text, memory.mask, past, noise)
-        if last_only:
-            states = states[:, -1:]
         return self.head(normalize(states) * self.head_gain)

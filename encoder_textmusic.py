@@ -23,8 +23,8 @@ def _load(auto_class: Any, name: str, **kwargs: Any) -> Any:
         ) from error
 
 
-def load_encoder(name: str) -> PreTrainedModel:
-    return text_half(_load(AutoModel, name, dtype="float32"))
+def load_language_model(name: str) -> PreTrainedModel:
+    return _load(AutoModel, name, dtype="float32")
 
 
 def text_half(model: Any) -> Any:
@@ -32,6 +32,7 @@ def text_half(model: Any) -> Any:
     model = model.get_encoder() if model.config.is_encoder_decoder else model
     if getattr(model, "pooler", None) is not None:
         model.pooler = None
+    model.config.use_cache = False
     return model
 
 

@@ -55,8 +55,7 @@ def parse_key(value: str) -> tuple[Key, tuple[int, ...]] | None:
     if value[:2] in ("HP", "Hp"):
         value = "Amix" + value[2:]
     if match := _KEY.match(value):
-        # A capital M on its own is how people abbreviate major.
-        mode = "maj" if match[3] == "M" else (match[2] or match[3] or "maj").lower()
+        mode = (match[2] or match[3] or "maj").lower()
         key, value = Key(fifths_of(match[1]), _MODE_NAMES[mode]), value[match.end() :]
     elif not value or value.lower().startswith("none") or value[0] in "^_=":
         key = Key()

@@ -12,12 +12,14 @@ from .grammar_remi import SongWriter
 from .notation_abc import sheet_text
 from .performance_midi import Performance
 from .request_textmusic import Request
+from .text_abc import CharacterVocabulary, SubwordVocabulary, TextWriter
 from .thesis_remi import RemiVocabulary, RemiWriter, play_remi
 from .vocabulary_textmusic import Token, Vocabulary, parse_token
 from .writer_textmusic import Writer
 
 
 class MusicFormat(NamedTuple):
+    kind: str  # of piece: "abc" or "midi". Only the format of that name streams and edits.
     vocabulary: Callable[[Sequence[Token]], Vocabulary]
     writer: Callable[
         [Any, Request, int], Writer[Any]
@@ -28,15 +30,20 @@ class MusicFormat(NamedTuple):
 
 FORMATS = {
     "abc": MusicFormat(
+        "abc",
         AbcVocabulary,
         lambda vocabulary, request, _: TuneWriter(vocabulary, request),
         lambda vocabulary, ids: TuneWriter(vocabulary, replaying=True).replay(ids),
         sheet_text,
     ),
     "midi": MusicFormat(
-        SongVocabulary, SongWriter, decode_song, lambda song: song.perform().to_midi()
+        "midi", SongVocabulary, SongWriter, decode_song, lambda song: song.perform().to_midi()
     ),
-    "remi": MusicFormat(RemiVocabulary, RemiWriter, play_remi, Performance.to_midi),
+    "remi": MusicFormat("midi", RemiVocabulary, RemiWriter, play_remi, Performance.to_midi),
+    **{
+        name: MusicFormat("abc", kind, TextWriter, kind.text, "X:1\n{}\n".format)  # type: ignore[arg-type]
+        for name, kind in (("characters", CharacterVocabulary), ("subwords", SubwordVocabulary))
+    },
 }
 
 

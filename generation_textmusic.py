@@ -9,19 +9,14 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import LogitsProcessor
 
-from .decoder_textmusic import LayerCache, Memory, MusicDecoder
-from .sampling_textmusic import (
-    CachedScorer,
-    Logits,
-    Sampling,
-    Scorer,
-    StackedScorer,
-    guide,
-    make_rng,
-    sample,
-)
+from .attention_textmusic import Memory
+from .cache_textmusic import TorchScorer
+from .sampling_textmusic import Sampling, guide, make_rng, sample
+from .scoring_textmusic import CachedScorer, StackedScorer
 from .vocabulary_textmusic import PAD_ID
 from .writer_textmusic import Writer
+
+CACHE_BYTES = 2**29  # what the pieces of one batch may need for their keys and values
 
 
 class GuidanceLogitsProcessor(LogitsProcessor):
@@ -42,39 +37,34 @@ class GuidanceLogitsProcessor(LogitsProcessor):
         return guide(conditioned, unconditioned, self.guidance_scale, self.mix)
 
 
-class TorchScorer(CachedScorer):
-    def __init__(self, decoder: MusicDecoder, memory: Memory) -> None:
-        super().__init__()
-        self.decoder, self.memory = decoder, memory
-        self.cache = [LayerCache() for _ in decoder.layers]
-
-    @torch.inference_mode()
-    def advance(self, kept: int, ids: list[int]) -> Logits:
-        for layer in self.cache:
-            layer.length = kept
-        rows = torch.tensor([ids] * len(self.memory.mask), device=self.memory.mask.device)
-        return (
-            self.decoder(rows, self.memory, self.cache, last_only=True)[:, 0].float().cpu().numpy()
-        )
-
-
 class MusicGenerationMixin:
     config: Any
-    decoder: MusicDecoder
+    decoder: Any
     read: Callable[..., Memory]
 
+    @property
+    def batch_size(self) -> int:
+        """How many pieces are written side by side."""
+        config = self.config
+        values = config.num_hidden_layers * config.hidden_size * config.context_size
+        room = CACHE_BYTES * (4 if self.decoder.embed.weight.is_cuda else 1)
+        return int(max(room // (16 * values), 1))  # keys and values, two rows, four bytes
+
     @torch.inference_mode()
-    def scorer(self, caption_ids: Tensor, guided: bool, unconditional_model: Any = None) -> Scorer:
-        """A scorer for one unpadded caption. Both branches of guidance share a batch."""
+    def scorer(
+        self, captions: Sequence[Tensor], guided: bool, unconditional_model: Any = None
+    ) -> CachedScorer:
+        """A scorer for a piece on each unpadded caption. Guidance gives each a second row."""
         if guided and unconditional_model is not None:
             if unconditional_model.config.vocab_size != self.config.vocab_size:
                 raise ValueError("The unconditional model was trained on other tokens.")
-            unconditioned = unconditional_model.scorer(caption_ids[:0], guided=False)
-            return StackedScorer(self.scorer(caption_ids, guided=False), unconditioned)
-        ids = caption_ids.to(self.decoder.no_text.device).expand(1 + guided, -1)
-        mask = torch.ones_like(ids)
-        mask[1:] = 0
-        return TorchScorer(self.decoder, self.read(ids, mask))
+            unconditioned = unconditional_model.scorer([ids[:0] for ids in captions], guided=False)
+            return StackedScorer(self.scorer(captions, guided=False), unconditioned)
+        device = self.decoder.embed.weight.device
+        rows = [row.to(device) for ids in captions for row in (ids, ids[:0])[: 1 + guided]]
+        ids = pad_sequence([*rows, rows[0].new_zeros(1)], batch_first=True, padding_value=-1)[:-1]
+        memory = self.read(ids.clamp(min=0), (ids >= 0).long())
+        return TorchScorer(self.decoder, self.config, memory, len(captions))
 
     def generate(
         self,
@@ -110,16 +100,17 @@ class MusicGenerationMixin:
         sampling = replace(sampling, **{k: v for k, v in given.items() if v is not None})
         seed = int(torch.randint(2**62, ())) if seed is None else seed
         masks = torch.ones_like(input_ids) if attention_mask is None else attention_mask
-        rows: list[Tensor] = []
+        captions, writers = [], []
         for ids, mask, grammar in zip(input_ids, masks, grammars, strict=True):
             for _ in range(num_return_sequences):
-                writer = grammar(self.config.max_position_embeddings)
+                captions.append(ids[mask.bool()])
+                writers.append(writer := grammar(self.config.context_size))
                 writer.budget = max_new_tokens or writer.budget
-                scorer = self.scorer(
-                    ids[mask.bool()],
-                    sampling.guidance != 1 and bool(mask.any()),
-                    unconditional_model,
-                )
-                sample(writer, scorer, sampling, make_rng(seed + len(rows)))
-                rows.append(torch.tensor(writer.output, device=input_ids.device))
+        rngs = [make_rng(seed + row) for row in range(len(writers))]
+        for start in range(0, len(writers), self.batch_size):
+            batch = slice(start, start + self.batch_size)
+            guided = sampling.guidance != 1 and any(map(len, captions[batch]))
+            scorer = self.scorer(captions[batch], guided, unconditional_model)
+            sample(writers[batch], scorer, sampling, rngs[batch])
+        rows = [torch.tensor(writer.output, device=input_ids.device) for writer in writers]
         return pad_sequence(rows, batch_first=True, padding_value=PAD_ID)

@@ -10,11 +10,13 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 from transformers import initialization as init
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
+from .attention_textmusic import Memory
+from .classic_textmusic import ClassicDecoder
 from .configuration_textmusic import TextMusicConfig
-from .decoder_textmusic import DecoderLayer, Memory, MusicDecoder
-from .encoder_textmusic import load_encoder, text_half
+from .decoder_textmusic import DecoderLayer, MusicDecoder
+from .encoder_textmusic import load_language_model, text_half
 from .generation_textmusic import MusicGenerationMixin
-from .vocabulary_textmusic import PAD_ID, START_ID
+from .vocabulary_textmusic import PAD_ID
 
 IGNORED = -100
 
@@ -28,7 +30,8 @@ class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
 
     config_class = TextMusicConfig
     base_model_prefix = "textmusic"
-    _no_split_modules = ["DecoderLayer"]  # noqa: RUF012
+    _no_split_modules = ["DecoderLayer", "ClassicLayer"]  # noqa: RUF012
+    supports_gradient_checkpointing = True
 
     def __init__(self, config: TextMusicConfig) -> None:
         super().__init__(config)
@@ -36,11 +39,16 @@ class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
         if config.text_encoder_config is not None:
             encoder_config = AutoConfig.for_model(**config.text_encoder_config)
             self.encoder = text_half(AutoModel.from_config(encoder_config))
-        self.decoder = MusicDecoder(config)
+        rotary = config.architecture == "rotary"
+        self.decoder: Any = (MusicDecoder if rotary else ClassicDecoder)(config)
+        if config.tie_word_embeddings:
+            self.share_embeddings()
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, nn.Linear):
+        if self.config.architecture != "rotary":
+            super()._init_weights(module)
+        elif isinstance(module, nn.Linear):
             init.normal_(module.weight, std=0.6 * module.in_features**-0.5)
             if module.bias is not None:
                 init.zeros_(module.bias)
@@ -59,11 +67,18 @@ class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
         loaded = super().from_pretrained(*args, **kwargs)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         if model.encoder is None:
-            model.attach_encoder(load_encoder(encoder_from or model.config.text_encoder))
+            name = encoder_from or model.config.text_encoder
+            model.attach_encoder(text_half(load_language_model(name)))
         return loaded
 
     def attach_encoder(self, encoder: Any) -> None:
         self.encoder = encoder.to(self.device, self.dtype).eval().requires_grad_(False)
+
+    def share_embeddings(self) -> None:
+        """As BART does, between the encoder and the decoder."""
+        self.config.tie_word_embeddings = True
+        self._tied_weights_keys = {"encoder.embed_tokens.weight": "decoder.embed.weight"}
+        self.encoder.embed_tokens.weight = self.decoder.embed.weight
 
     def embed_encoder(self) -> None:
         """From now on, save the encoder's weights with the decoder's."""
@@ -78,7 +93,8 @@ class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
         weights = kwargs.pop("state_dict", None) or self.state_dict()
         if self.config.text_encoder_config is None:
             weights = {k: v for k, v in weights.items() if not k.startswith("encoder.")}
-        kwargs["state_dict"] = weights
+        tied = self._tied_weights_keys or {}
+        kwargs["state_dict"] = {k: v for k, v in weights.items() if k not in tied}
         super().save_pretrained(save_directory, *args, **kwargs)
 
     def train(self, mode: bool = True) -> Any:
@@ -89,8 +105,10 @@ class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
 
     def read(self, input_ids: Tensor, attention_mask: Tensor) -> Memory:
         """Encode captions for the decoder. Rows that are masked out whole skip the encoder."""
-        states = self.decoder.no_text.new_zeros(*input_ids.shape, self.config.text_size)
-        if (rows := attention_mask.bool().any(1)).any():
+        states = self.decoder.embed.weight.new_zeros(*input_ids.shape, self.config.text_size)
+        rows = attention_mask.bool().any(1)
+        rows[0] |= self.training  # processes that share out gradients must run the same modules
+        if rows.any():
             encoded = self.encoder(input_ids=input_ids[rows], attention_mask=attention_mask[rows])
             states[rows] = encoded.last_hidden_state.to(states.dtype)
         return self.decoder.read(states, attention_mask)
@@ -107,10 +125,11 @@ class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
         if decoder_input_ids is None:
             if labels is None:
                 raise ValueError("Pass decoder_input_ids or labels.")
-            shifted = F.pad(labels[:, :-1], (1, 0), value=START_ID)
+            shifted = F.pad(labels[:, :-1], (1, 0), value=self.config.decoder_start_token_id)
             decoder_input_ids = shifted.masked_fill(shifted == IGNORED, PAD_ID)
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
-        logits = self.decoder(decoder_input_ids, self.read(input_ids, mask))
+        positions = torch.arange(decoder_input_ids.shape[1], device=input_ids.device)[None]
+        logits = self.decoder(decoder_input_ids, self.read(input_ids, mask), positions)
         loss: Any = None
         if labels is not None:
             loss = F.cross_entropy(

@@ -195,6 +195,7 @@ def tune_text(tune: Tune, number: int = 1) -> str:
         if len(tune.voices) > 1 or voice.clef != "treble" or voice.transpose:
             lines.append(_voice_field(index, voice))
         lines += [f"%%MIDI program {voice.program}"] if voice.program is not None else []
+        lines += ["%%MIDI channel 10"] * voice.is_drums
         lines += [f"K:{key_text(voice.bars[0].key)}"] if voice.bars[0].key != first.key else []
         lines += voice_lines(voice.bars, unit)
     lines += [f"W:{field_text(text)}" for text in tune.fields.get("W", [])]

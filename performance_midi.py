@@ -89,14 +89,20 @@ class Performance:
             signature = plain.signature if abs(plain.signature) <= 7 else key.signature
             conductor.append((tick, _meta(0x59, struct.pack("bB", signature, key.is_minor))))
         for tick, bpm in self.tempos:
-            conductor.append((tick, _meta(0x51, round(60e6 / bpm).to_bytes(3, "big"))))
-        chunks, melodic = [_chunk(conductor, self.end)], 0
+            conductor.append((tick, tempo_message(bpm)))
+        chunks, melodic = [track_bytes(conductor, self.end)], 0
         for track in self.tracks:
             port, index = (0, 0) if track.is_drums else divmod(melodic, len(MELODIC_CHANNELS))
             channel = DRUM_CHANNEL if track.is_drums else MELODIC_CHANNELS[index]
             melodic += not track.is_drums
-            chunks.append(_chunk(_track_events(track, channel, port), self.end))
-        return b"MThd" + struct.pack(">IHHH", 6, 1, len(chunks), self.resolution) + b"".join(chunks)
+            chunks.append(track_bytes(track_events(track, channel, port), self.end))
+        return file_bytes(1, self.resolution, chunks)
+
+
+def file_bytes(kind: int, resolution: int, tracks: list[bytes]) -> bytes:
+    kind = int(kind == 1 or len(tracks) > 1)
+    header = struct.pack(">4sIHHH", b"MThd", 6, kind, len(tracks), resolution)
+    return header + b"".join(struct.pack(">4sI", b"MTrk", len(track)) + track for track in tracks)
 
 
 def without_overlaps(notes: list[PlayedNote]) -> list[PlayedNote]:
@@ -111,7 +117,7 @@ def without_overlaps(notes: list[PlayedNote]) -> list[PlayedNote]:
     return kept[::-1]
 
 
-def _track_events(track: Track, channel: int, port: int) -> list[tuple[int, bytes]]:
+def track_events(track: Track, channel: int, port: int = 0) -> list[tuple[int, bytes]]:
     events = [(0, _meta(0x03, track.name.encode()))]
     events += [(0, _meta(0x21, bytes([port])))] if port else []
     events += [
@@ -120,14 +126,19 @@ def _track_events(track: Track, channel: int, port: int) -> list[tuple[int, byte
     ]
     for down, up in track.pedals:
         events += [(down, bytes([0xB0 | channel, 64, 127])), (up, bytes([0xB0 | channel, 64, 0]))]
-    notes = without_overlaps(track.notes)
-    events += [(note.end, bytes([0x80 | channel, note.pitch, 64])) for note in notes]
+    return events + note_events(without_overlaps(track.notes), channel)
+
+
+def note_events(notes: list[PlayedNote], channel: int) -> list[tuple[int, bytes]]:
+    events = [(note.end, bytes([0x80 | channel, note.pitch, 64])) for note in notes]
     return events + [
         (note.start, bytes([0x90 | channel, note.pitch, note.velocity])) for note in notes
     ]
 
 
 def _variable(number: int) -> bytes:
+    if number < 0x80:
+        return bytes((number,))
     groups = [number & 0x7F]
     while number := number >> 7:
         groups.append(number & 0x7F | 0x80)
@@ -138,10 +149,14 @@ def _meta(kind: int, data: bytes) -> bytes:
     return bytes([0xFF, kind]) + _variable(len(data)) + data
 
 
-def _chunk(events: list[tuple[int, bytes]], end: int) -> bytes:
+def tempo_message(bpm: float) -> bytes:
+    return _meta(0x51, min(round(60e6 / bpm), 2**24 - 1).to_bytes(3, "big"))
+
+
+def track_bytes(events: list[tuple[int, bytes]], end: int) -> bytes:
     data, now = bytearray(), 0
     for tick, message in sorted(events, key=lambda event: event[0]):
         data += _variable(tick - now) + message
         now = tick
     data += _variable(max(end - now, 0)) + _meta(0x2F, b"")
-    return b"MTrk" + struct.pack(">I", len(data)) + data
+    return bytes(data)

@@ -18,6 +18,20 @@ class TextToMusicPipeline(Pipeline):
     _load_image_processor: Any = False
     _load_feature_extractor: Any = False
 
+    def __call__(self, inputs: Any, *args: Any, **options: Any) -> Any:
+        """A list is one batch for `generate`, which keeps it within memory."""
+        if not isinstance(inputs, list):
+            return super().__call__(inputs, *args, **options)
+        options.pop("batch_size", None)
+        pieces = super().__call__(tuple(inputs), *args, **options) if inputs else []
+        pieces, count = (
+            [pieces] if isinstance(pieces, dict) else pieces,
+            options.get("num_return_sequences", 1),
+        )
+        return (
+            pieces if count == 1 else [pieces[n : n + count] for n in range(0, len(pieces), count)]
+        )
+
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
         request = {name: options.pop(name) for name in _REQUEST_OPTIONS if name in options}
         if "guidance" in options:
@@ -25,7 +39,7 @@ class TextToMusicPipeline(Pipeline):
         return request, options, {}
 
     def preprocess(self, input_: Any, **options: Any) -> Any:
-        return dict(self.processor(text=[input_], **options))  # type: ignore[misc]
+        return dict(self.processor(text=input_, **options))  # type: ignore[misc]
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
         return {"ids": self.model.generate(**input_tensors, **options)}  # type: ignore[operator]

@@ -14,7 +14,7 @@ from .encoder_textmusic import load_text_tokenizer
 from .limits_textmusic import check_prompt_tokens
 from .prompt_textmusic import read_request
 from .request_textmusic import Request
-from .tokenization_abc import AbcTokenizer
+from .tokenization_abc import AbcTokenizer, CharacterTokenizer, SubwordTokenizer
 from .tokenization_remi import RemiTokenizer, SongTokenizer
 from .tokenization_textmusic import MusicTokenizer
 
@@ -22,6 +22,8 @@ TOKENIZERS: dict[str, type[MusicTokenizer]] = {
     "abc": AbcTokenizer,
     "midi": SongTokenizer,
     "remi": RemiTokenizer,
+    "characters": CharacterTokenizer,
+    "subwords": SubwordTokenizer,
 }
 TEXT_TOKENIZER = "text_tokenizer"
 _HUB_OPTIONS = ("cache_dir", "revision", "token", "local_files_only", "force_download")
@@ -53,7 +55,7 @@ class TextMusicProcessor(ProcessorMixin):
         """
         prompts = [text] if isinstance(text, str) else list(text)
         requests = [
-            read_request(prompt, self.tokenizer.music_format, **options) for prompt in prompts
+            read_request(prompt, self.tokenizer.format.kind, **options) for prompt in prompts
         ]
         encoded = self.text_tokenizer(
             prompts, padding=True, return_token_type_ids=False, verbose=False

@@ -14,15 +14,18 @@ from .fields_abc import (
     plain_text,
     properties,
 )
-from .limits_textmusic import MAX_BARS, MAX_TUNE_CHARACTERS, MAX_VOICES
+from .limits_textmusic import MAX_BARS, MAX_BARS_IN_ALL, MAX_TUNE_CHARACTERS, MAX_VOICES
 from .score_abc import Tune
 from .theory_textmusic import MusicError
 from .voice_abc import SYMBOL, VoiceReader
 
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
 _FIELD = re.compile(r"\s*([A-Za-z+]):(.*)")
+_BAR = re.compile(r"\|[^|A-Ga-gzx]*+[A-Ga-gzx]")
 _COMMENT = re.compile(r'(?:\\.|"[^"]*"|[^%])*')
-_PROGRAM = re.compile(r"%%MIDI\s+program\s+(?:\d{1,2}\s+)?(\d{1,3})\s*(?:[%A-Za-z(].*)?")
+_MIDI = re.compile(
+    r"%%MIDI\s+(program|channel|transpose)\s+(?:\d{1,2}\s+)?([+-]?\d{1,3})\s*(?:[%A-Za-z(].*)?"
+)
 
 
 class Source(NamedTuple):
@@ -39,6 +42,20 @@ class Source(NamedTuple):
     @property
     def title(self) -> str:
         return plain_text(self._first("T"))
+
+    def standalone(self) -> str:
+        """The text, with plain line ends, its book's defaults, and X: and K: fields."""
+        lines = [line for line in re.split(r"\r\n|\r|\n", self.text) if line.strip()]
+        letters = [line.lstrip()[:2] for line in lines]
+        header = letters[: letters.index("K:")] if "K:" in letters else letters
+        defaults = [line for line in self.defaults.splitlines() if line[:2] not in header]
+        if "K:" not in letters:
+            body = next(
+                i for i, line in enumerate(lines) if not re.match(r"\s*([A-Za-z]:|%)", line)
+            )
+            lines.insert(body, "K:C")
+        opening = [lines.pop(0)] if letters[0] == "X:" else ["X:1"]
+        return "\n".join([*opening, *defaults, *lines]) + "\n"
 
     def _first(self, letter: str) -> str:
         match = re.search(rf"(?:^|[\r\n])[ \t]*{letter}:([^\r\n%]*)", self.text)
@@ -72,6 +89,7 @@ def split_book(text: str) -> list[Source]:
             start, has_key, has_music, numbered = None, False, False, line.startswith("X:")
         gap = False
         start, end = match.start() if start is None else start, match.end()
+        _check_size(end - start)
         has_key |= line.startswith("K:")
         if line[0] != "%" and not _FIELD.match(line):
             has_music |= has_key or _is_music(line)
@@ -88,11 +106,18 @@ def _continues_tune(line: str) -> bool:
     return line.startswith(("w:", "W:", "V:", "P:", "%")) or _is_music(line)
 
 
+def _check_size(characters: int) -> None:
+    if characters > MAX_TUNE_CHARACTERS:
+        raise MusicError(f"too long: a tune may have {MAX_TUNE_CHARACTERS:,} characters")
+
+
 def read_tune(source: Source | str) -> Tune:
     """Parse one tune. Notes remember where they stand in `source.text`."""
     source = Source(source) if isinstance(source, str) else source
-    if len(source.text) > MAX_TUNE_CHARACTERS:
-        raise MusicError(f"too long: a tune may have {MAX_TUNE_CHARACTERS:,} characters")
+    _check_size(len(source.text))
+    most = MAX_BARS_IN_ALL if "V:" in source.text else MAX_BARS
+    if source.text.count("|") > most and len(_BAR.findall(source.text)) > most:
+        raise MusicError(f"too long: over {most:,} bars")  # without reading that far
     reader = _TuneReader()
     for text in (source.defaults, source.text):
         for number, (start, line) in enumerate(_lines(text), 1):
@@ -118,13 +143,13 @@ class _TuneReader:
         self.readers: dict[str, VoiceReader] = {}
         self.current: VoiceReader | None = None
         self.in_body = False
-        self.programs: dict[str | None, int] = {}
+        self.midi: dict[str | None, dict[str, int]] = {}  # each voice's %%MIDI settings
         self.name: str | None = None  # the voice named last
         self.letter = ""  # the field that a +: line continues
 
     def read_line(self, line: str, start: int) -> None:
-        if program := _PROGRAM.fullmatch(line):
-            self.programs.setdefault(self.name, min(int(program[1]), 127))
+        if setting := _MIDI.fullmatch(line):
+            self.midi.setdefault(self.name, {}).setdefault(setting[1], int(setting[2]))
         if line.startswith("%R:"):  # many books keep the tune type in a comment
             line = line[1:]
         if "%" in line:
@@ -145,6 +170,11 @@ class _TuneReader:
                 self._field(match[0][1], match[0][3:-1].strip())
             elif kind and kind != "space":
                 self._reader().read(kind, match[0], start + match.start())
+            if kind == "bars_rest" and self._bars_in_all() > MAX_BARS_IN_ALL:
+                raise MusicError(f"too long: over {MAX_BARS_IN_ALL:,} bars in all voices")
+
+    def _bars_in_all(self) -> int:
+        return sum(len(reader.voice.bars) for reader in self.readers.values())
 
     def _reader(self) -> VoiceReader:
         return self.current or self._switch(next(iter(self.declared), "1"))
@@ -182,7 +212,7 @@ class _TuneReader:
             if letter == "Q" and (words := re.search(r'"([^"]+)"', value)):
                 self.tune.fields.setdefault("Q", []).append(plain_text(words[1]))
         elif letter == "P" and self.in_body:
-            self._reader().bar.part = plain_text(value)
+            self._reader().start_part(plain_text(value))
         elif letter == "P":
             self.tune.order = parse_order(value)
         elif letter == "w":
@@ -195,7 +225,10 @@ class _TuneReader:
         strays = notes = 0
         for name in dict.fromkeys([*self.readers, *self.declared]):
             if name in self.readers and (voice := self.readers[name].finish()).bars:
-                voice.program = self.programs.get(name, self.programs.get(None))
+                midi = self.midi.get(None, {}) | self.midi.get(name, {})
+                voice.program = min(abs(midi["program"]), 127) if "program" in midi else None
+                voice.is_drums = midi.get("channel") == 10
+                voice.transpose += 0 if voice.is_drums else midi.get("transpose", 0)
                 self.tune.voices.append(voice)
                 strays += self.readers[name].strays
                 notes += sum(bool(note.pitches) for bar in voice.bars for note in bar.notes)
@@ -203,7 +236,8 @@ class _TuneReader:
             raise MusicError("no notes")
         if strays > 8 + notes // 2:
             raise MusicError("not ABC: the tune's body is mostly other text")
-        self.tune.check_length(MAX_BARS)
+        self.tune.share_parts()
+        self.tune.check_length()
         return self.tune
 
 

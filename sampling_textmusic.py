@@ -5,19 +5,19 @@ guidance would subtract infinities.
 """
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .scoring_textmusic import Logits, Scorer
 from .theory_textmusic import MusicError
-from .vocabulary_textmusic import END_ID, START, Mask
+from .vocabulary_textmusic import START, Mask
 from .writer_textmusic import Steps, Writer
 
 T = TypeVar("T")
-Logits = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -80,75 +80,53 @@ def make_rng(seed: int | None) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-class Scorer(Protocol):
-    def logits(self, context: list[int]) -> Logits:
-        """[rows, vocabulary], for the token after `context`."""
-
-
-class CachedScorer:
-    """A network with a cache of one sequence. It reads only what follows the part already seen."""
-
-    def __init__(self) -> None:
-        self.seen: list[int] = []
-
-    def logits(self, context: list[int]) -> Logits:
-        kept = min(len(self.seen), len(context) - 1)
-        if context[:kept] != self.seen[:kept]:
-            kept = next(
-                i for i, (a, b) in enumerate(zip(context, self.seen, strict=False)) if a != b
-            )
-        self.seen[kept:] = fresh = context[kept:]
-        return self.advance(kept, fresh)
-
-    def advance(self, kept: int, ids: list[int]) -> Logits:
-        """Forget all but the first `kept` tokens, then read `ids`."""
-        raise NotImplementedError
-
-
-class StackedScorer:
-    """Takes the conditioned row from one network, and the unconditioned row from another."""
-
-    def __init__(self, *scorers: Scorer) -> None:
-        self.scorers = scorers
-
-    def logits(self, context: list[int]) -> Logits:
-        return np.concatenate([scorer.logits(context) for scorer in self.scorers])
-
-
 def write_bars(
-    writer: Writer[T], scorer: Scorer, sampling: Sampling, rng: np.random.Generator
-) -> Generator[Any, None, T]:
-    """Drive a writer, yielding each bar as soon as it is complete, and return what it made."""
-    steps, told = writer.write(), 0
-    try:
-        mask = next(steps)
-        while True:
-            mask = steps.send(draw(scorer.logits(writer.context), mask, sampling, rng))
-            if told < len(writer.finished):
-                yield from writer.finished[told:]
-                told = len(writer.finished)
-    except StopIteration as stop:
-        result: T = stop.value
-    yield from writer.finished[told:]
-    return result
+    writers: Sequence[Writer[T]],
+    scorer: Scorer,
+    sampling: Sampling,
+    rngs: Sequence[np.random.Generator],
+) -> Generator[tuple[int, Any], None, list[T]]:
+    """Drive writers side by side, and return what they made.
+
+    Each bar is yielded as soon as it is complete, with the number of its writer.
+    """
+    steps, told = [writer.write() for writer in writers], [0] * len(writers)
+    masks: dict[int, Mask] = {}
+    made: dict[int, T] = {}
+    drawn: dict[int, Any] = dict.fromkeys(range(len(writers)))  # None starts a generator
+    while True:
+        for piece, token in drawn.items():
+            try:
+                masks[piece] = steps[piece].send(token)
+            except StopIteration as stop:
+                made[piece] = stop.value
+                masks.pop(piece, None)
+            while told[piece] < len(writers[piece].finished):
+                told[piece] += 1
+                yield piece, writers[piece].finished[told[piece] - 1]
+        if not masks:
+            return [made[piece] for piece in range(len(writers))]
+        scored = scorer.logits({piece: writers[piece].context for piece in masks})
+        drawn = {p: draw(logits, masks[p], sampling, rngs[p]) for p, logits in scored.items()}
 
 
 def sample(
-    writer: Writer[T],
+    writers: Sequence[Writer[T]],
     scorer: Scorer,
     sampling: Sampling,
-    rng: np.random.Generator,
+    rngs: Sequence[np.random.Generator],
     on_bar: Callable[[int], object] | None = None,
-) -> T:
-    """Drive a writer to its end. `on_bar` is told how many bars are complete."""
-    bars, done = write_bars(writer, scorer, sampling, rng), 0
+) -> list[T]:
+    """Drive writers to their ends. `on_bar` is told how many bars a piece has."""
+    bars, done = write_bars(writers, scorer, sampling, rngs), [0] * len(writers)
     while True:
         try:
-            next(bars)
+            piece, _ = next(bars)
         except StopIteration as stop:
             return stop.value
+        done[piece] += 1
         if on_bar:
-            on_bar(done := done + 1)
+            on_bar(done[piece])
 
 
 class FreeWriter(Writer[list[int]]):
@@ -156,7 +134,5 @@ class FreeWriter(Writer[list[int]]):
 
     def write(self) -> Steps[list[int]]:
         self.put(START, ("task", "compose"))
-        anything = np.ones(len(self.vocabulary), dtype=bool)
-        while len(self.output) < self.budget and self.output[-1] != END_ID:
-            yield from self.pick(anything)
+        yield from self.write_freely(self.budget, np.ones(len(self.vocabulary), dtype=bool))
         return self.output

@@ -1,8 +1,10 @@
 """Written music: notes, bars, voices and tunes, and the strains that repeats divide them into."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from .limits_textmusic import MAX_BARS, MAX_BARS_IN_ALL, MAX_NOTES
 from .theory_textmusic import Chord, Key, Meter, MusicError, Pitch
 
 ONE = Fraction(1)
@@ -56,6 +58,7 @@ class Voice:
     clef: str = "treble"
     transpose: int = 0  # sounding less written pitch, in semitones
     program: int | None = None
+    is_drums: bool = False
 
 
 @dataclass
@@ -73,15 +76,33 @@ class Tune:
     def title(self) -> str:
         return next(iter(self.fields.get("T", [])), "")
 
-    def check_length(self, limit: int) -> None:
-        """Refuse a tune whose repeats and parts would unfold to more than `limit` bars."""
+    def share_parts(self) -> None:
+        """Part labels are often written in the first voice only, and hold for all."""
+        for voice in self.voices[1:]:
+            if len(voice.bars) == len(self.bars):
+                for bar, top in zip(voice.bars, self.bars, strict=True):
+                    bar.part = top.part
+
+    def check_length(self) -> None:
+        """Refuse a tune whose repeats and parts would unfold past the limits."""
+        times, all_bars, notes = Counter(self.order), 0, 0
         for voice in self.voices:
-            label, lengths = "", {"": 0}
+            label, bars = "", 0
             for strain in split_strains(voice.bars):
                 label = strain.body[0].part[:1] or label
-                lengths[label] = lengths.get(label, 0) + len(strain.played())
-            if max(sum(lengths.values()), sum(lengths.get(p, 0) for p in self.order)) > limit:
-                raise MusicError(f"too long: the repeats unfold to over {limit:,} bars")
+                often, played = times[label] or 1, strain.played()
+                bars += often * len(played)
+                notes += often * sum(
+                    len(line) for bar in played for line in (bar.notes, *bar.overlays)
+                )
+            all_bars += bars
+            for count, limit, what in (
+                (bars, MAX_BARS, "bars"),
+                (all_bars, MAX_BARS_IN_ALL, "bars in all voices"),
+                (notes, MAX_NOTES, "notes"),
+            ):
+                if count > limit:
+                    raise MusicError(f"too long: the repeats unfold to over {limit:,} {what}")
 
 
 @dataclass
@@ -101,12 +122,18 @@ class Strain:
 
 
 def split_strains(bars: list[Bar]) -> list[Strain]:
-    """Group bars by their repeats. A repeat that was never opened starts at the last double bar."""
+    """Group bars by their repeats.
+
+    A repeat that was never opened goes back to the last double bar. If it is the tune's first, it
+    goes back to the start, or to the start of its part.
+    """
     closed_later = _closed_later(bars)
     strains = [Strain()]
     for index, bar in enumerate(bars):
         strain = strains[-1]
-        if strain.body and _starts_strain(strain, bars[index - 1], bar, closed_later[index]):
+        if strain.body and _starts_strain(
+            strain, bars[index - 1], bar, closed_later[index], len(strains) == 1
+        ):
             strains.append(strain := Strain())
         if bar.ending and strain.body:
             strain.endings.append([])
@@ -127,7 +154,9 @@ def _closed_later(bars: list[Bar]) -> list[bool]:
     return flags[::-1]
 
 
-def _starts_strain(strain: Strain, previous: Bar, bar: Bar, closed_later: bool) -> bool:
+def _starts_strain(
+    strain: Strain, previous: Bar, bar: Bar, closed_later: bool, first: bool
+) -> bool:
     if bar.ending:
         return bar.opens or (bar.ending[0] == 1 and bool(strain.endings))
     if bar.opens or previous.repeats:
@@ -137,7 +166,8 @@ def _starts_strain(strain: Strain, previous: Bar, bar: Bar, closed_later: bool) 
         complete = len(strain.endings[-1]) >= len(strain.endings[0])
         return previous.double or bool(bar.part) or (complete and closed_later)
     inside_repeat = closed_later and (strain.body[0].opens or bool(strain.endings))
-    return (previous.double or bool(bar.part)) and not inside_repeat
+    divided = previous.double and not (first and closed_later)
+    return (divided or bool(bar.part)) and not inside_repeat
 
 
 def played_bars(bars: list[Bar], order: str = "") -> list[Bar]:

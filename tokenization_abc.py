@@ -1,4 +1,4 @@
-"""The tokenizer for tunes: ABC text to ids, and ids to ABC text."""
+"""The tokenizers for tunes: ABC text to ids, and ids to ABC text."""
 
 from typing import Any
 
@@ -23,4 +23,19 @@ class AbcTokenizer(MusicTokenizer):
         return str(self.decode_music(token_ids))
 
 
+class CharacterTokenizer(AbcTokenizer):
+    """Encodes ABC as it is typed, a character or a common notation at a time."""
+
+    music_format = "characters"
+
+    def _tokenize(self, text: str, **_: Any) -> list[str]:
+        return [self.names[index] for index in self.vocabulary.sequence(text)]  # type: ignore[attr-defined]
+
+
+class SubwordTokenizer(CharacterTokenizer):
+    music_format = "subwords"
+
+
 AbcTokenizer.register_for_auto_class()
+CharacterTokenizer.register_for_auto_class()
+SubwordTokenizer.register_for_auto_class()

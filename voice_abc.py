@@ -106,6 +106,11 @@ class VoiceReader:
         self._close_bar()
         return self.voice
 
+    def start_part(self, label: str) -> None:
+        """A part may start without a bar line. It then has a bar of its own, to be jumped to."""
+        self._close_bar()
+        self.bar.part = label
+
     def sing(self, text: str) -> None:
         """Fit a w: line to the music since the last one, as another verse if there is none."""
         notes = iter(self.unsung)

@@ -11,7 +11,7 @@ import numpy as np
 
 from .request_textmusic import Request
 from .theory_textmusic import METERS, MODES, Key, Meter, MusicError
-from .vocabulary_textmusic import END, PAD, START, Mask, Token, Vocabulary
+from .vocabulary_textmusic import END, END_ID, PAD, START, Mask, Token, Vocabulary
 
 T = TypeVar("T")
 Steps = Generator[Mask, int, T]
@@ -90,6 +90,13 @@ class Writer(Generic[T]):
 
     def choose(self, kind: str, values: Iterable[Any] | None = None) -> Steps[Any]:
         return (yield from self.pick(self.vocabulary.mask(kind, values)))[1]
+
+    def write_freely(self, limit: float, mask: Mask) -> Steps[None]:
+        """Any tokens of `mask`, until the end token, or until `output` has `limit` ids."""
+        while len(self.output) < limit:
+            self.put_ids([(yield mask)])
+            if self.output[-1] == END_ID:
+                break
 
     def write_header(
         self, request: Request, task: str = "compose"

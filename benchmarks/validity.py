@@ -15,7 +15,7 @@ import numpy as np
 
 from textmusic import Composer, MusicError, Piece
 from textmusic.checkpoints import locate
-from textmusic.evaluation.judges import abc_faults
+from textmusic.evaluation.referees import abc_faults
 from textmusic.evaluation.results import share, table
 
 
@@ -39,7 +39,7 @@ def usable(piece: Piece) -> bool:
         return not abc_faults(piece.abc)
     lengths = [item.met for item in piece.report if item.name == "length"]
     audible = np.frombuffer(piece.wav(), "<i2", offset=44).std() > 327
-    parts = piece.document.file.tracks[1:]
+    parts = piece.document.tracks[1:]
     return bool(all(lengths) and audible and len(parts) == len(piece.performance.tracks))
 
 

@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -13,6 +14,13 @@ os.environ["TOKENIZERS_PARALLELISM"] = "false"
 @pytest.fixture(scope="session", autouse=True)
 def export_cache(tmp_path_factory):
     os.environ.setdefault("TEXTMUSIC_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(autouse=True)
+def fresh_accelerator():
+    """Accelerate keeps one precision for a whole process."""
+    if state := sys.modules.get("accelerate.state"):
+        state.AcceleratorState._reset_state(reset_partial_state=True)
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +40,13 @@ def tune_folder(tmp_path_factory):
     for seed in range(4):
         (folder / f"{seed}.abc").write_text(samples.random_tune(seed))
     return folder
+
+
+@pytest.fixture(scope="session")
+def prepared(tune_folder, tmp_path_factory):
+    from textmusic.data.prepare import prepare
+
+    return prepare(tune_folder, tmp_path_factory.mktemp("prepared") / "tunes").folder
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import mido
 import numpy as np
 
 from textmusic.hub.performance_midi import Performance, PlayedNote, Track
+from textmusic.hub.sampling_textmusic import make_rng, sample
 from textmusic.hub.theory_textmusic import Meter
 
 JIG = """X:1
@@ -124,5 +125,8 @@ class Noise:
         self.size, self.rng = size, np.random.default_rng(seed)
         self.bias = bias * self.rng.standard_normal(size)
 
-    def logits(self, context):
-        return (self.bias + self.rng.standard_normal((1, self.size))).astype(np.float32)
+    def logits(self, contexts):
+        return {0: (self.bias + self.rng.standard_normal((1, self.size))).astype(np.float32)}
+
+    def write(self, writer, sampling, seed):
+        return sample([writer], self, sampling, [make_rng(seed)])[0]

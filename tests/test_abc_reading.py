@@ -6,7 +6,7 @@ import pytest
 
 from tests.samples import JIG, SONG, abc, pitches
 from textmusic import MusicError, Piece, save_book
-from textmusic.evaluation.judges import abc2midi, abc_faults
+from textmusic.evaluation.referees import abc2midi, abc_faults
 from textmusic.hub.normalize_abc import normalize
 from textmusic.hub.notation_abc import sheet_text, tune_text
 from textmusic.hub.reader_abc import read_tune, split_book
@@ -105,7 +105,9 @@ def test_a_pickup_meets_a_short_bar_with_no_gap():
         ("|: C8 |1 D8 :|2 E8 |]", "CDCE"),
         ("C8 :: D8 :|", "CCDD"),
         ("|: C8 |[1,3 D8 :|[2 E8 :|[4 F8 |]", "CDCECDCF"),
-        ("C8 || D8 :|", "CDD"),
+        ("C8 || D8 :|", "CDCD"),
+        ("C8 :| D8 || E8 :|", "CCDEE"),
+        ("C8 |1 D8 :|2 E8 || F8 |1 G8 :|2 A8 |]", "CDCEFGFA"),
         ("|: C8 || D8 :|", "CDCD"),
         ("|:: C8 ::|", "CCC"),
     ],
@@ -118,6 +120,26 @@ def test_parts_and_voices():
     text = abc("V:1\nP:A\nC8|\nP:B\nD8|\nV:2 clef=bass\nE,8|F,8|", more="P:(AB)2A\n")
     piece = Piece.from_abc(text)
     assert (pitches(piece), pitches(piece, 1)) == ([60, 62, 60, 62, 60], [52, 53, 52, 53, 52])
+
+
+def test_a_part_may_start_without_a_bar_line():
+    assert pitches(Piece.from_abc(abc("P:A\nC8 | D8\nP:B\nE8 |", more="P:ABA\n"))) == [
+        60,
+        62,
+        64,
+        60,
+        62,
+    ]
+
+
+def test_capitals_do_not_change_a_mode():
+    assert Piece.from_abc(abc("G8", key="GM")).tune.bars[0].key.is_minor
+
+
+def test_midi_directives():
+    body = "V:1\n%%MIDI transpose -12\nc8|\nV:2\n%%MIDI channel 10\nC,,8|"
+    melody, drums = Piece.from_abc(abc(body)).performance.tracks
+    assert melody.notes[0].pitch == 60 and drums.is_drums and not melody.is_drums
 
 
 def test_rhythms_and_inline_fields():

@@ -13,7 +13,7 @@ import pytest
 from tests.samples import JIG, SONG, band, pitches
 from textmusic import MusicError, Piece
 from textmusic.cli import main
-from textmusic.evaluation.judges import abc_faults
+from textmusic.evaluation.referees import abc_faults
 
 
 def meta(piece, kind):

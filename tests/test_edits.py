@@ -7,7 +7,7 @@ import pytest
 
 from tests.samples import JIG, SONG, abc, band, events, expressive_midi, pitches
 from textmusic import MusicError, Piece
-from textmusic.evaluation.judges import abc_faults
+from textmusic.evaluation.referees import abc_faults
 from textmusic.measure import bar_numbers, instruments_of
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.samples import JIG, Noise, band
 from textmusic import MusicError, Piece
-from textmusic.evaluation.judges import abc_faults
+from textmusic.evaluation.referees import abc_faults
 from textmusic.hub.encoding_abc import SheetTokens
 from textmusic.hub.encoding_remi import Window, decode_song
 from textmusic.hub.formats_textmusic import FORMATS
@@ -16,7 +16,7 @@ from textmusic.hub.normalize_abc import normalize
 from textmusic.hub.notation_abc import sheet_text
 from textmusic.hub.prompt_textmusic import read_request
 from textmusic.hub.reader_abc import read_tune
-from textmusic.hub.sampling_textmusic import Sampling, make_rng, sample
+from textmusic.hub.sampling_textmusic import Sampling
 from textmusic.hub.theory_textmusic import METERS, Meter
 from textmusic.hub.writer_textmusic import Header
 from textmusic.measure import measure
@@ -48,9 +48,7 @@ def write(composer, prompt, seed, budget=None):
     request = read_request(prompt, model.music_format)
     writer = model.writer(request)
     writer.budget = budget or writer.budget
-    made = sample(
-        writer, Noise(len(model.vocabulary), seed), Sampling(temperature=2, top_p=1), make_rng(seed)
-    )
+    made = Noise(len(model.vocabulary), seed).write(writer, Sampling(temperature=2, top_p=1), seed)
     piece = Piece(FORMATS[model.music_format].render(made))
     decoded = FORMATS[model.music_format].decode(model.vocabulary, writer.output)
     assert FORMATS[model.music_format].render(decoded) == piece.content
@@ -108,7 +106,7 @@ def test_the_bass_plays_the_roots_of_given_chords(bands):
     writer = bands.model.writer(
         read_request("solo bass in 4/4, 8 bars, chords Eb Cm Ab Bb7", "midi")
     )
-    song = sample(writer, eager, Sampling(), make_rng(0))
+    song = eager.write(writer, Sampling(), 0)
     assert [bar.phrases[0][1] % 12 for bar in song.bars] == [3, 0, 8, 10] * 2
 
 
@@ -116,12 +114,12 @@ def test_the_context_slides(bands):
     longest = []
 
     class Watching(Noise):
-        def logits(self, context):
-            longest.append(len(context))
-            return super().logits(context)
+        def logits(self, contexts):
+            longest.append(len(contexts[0]))
+            return super().logits(contexts)
 
     writer = bands.model.writer(read_request("piano, bass and drums, 150 bars", "midi"))
-    song = sample(writer, Watching(len(writer.vocabulary), 0, bias=0), Sampling(), make_rng(0))
+    song = Watching(len(writer.vocabulary), 0, bias=0).write(writer, Sampling(), 0)
     assert len(song.bars) == 150 and len(writer.output) > 3 * writer.context_size
     assert max(longest) < 1.1 * writer.context_size
 
@@ -133,7 +131,7 @@ def test_the_guard_breaks_loops_and_lets_drums_repeat(bands, guard):
     stuck.bias[vocabulary.ids["repeat", 1]] = 50
     writer = bands.model.writer(read_request("piano, bass and drums in 4/4, 12 bars", "midi"))
     writer.guard = guard
-    song = sample(writer, stuck, Sampling(), make_rng(1))
+    song = stuck.write(writer, Sampling(), 1)
     assert len({bar.phrases[0] for bar in song.bars[6:]}) == 1
     assert (max(bar_runs(song)) <= LONGEST_BAR_RUN) == guard
 

@@ -8,10 +8,10 @@ import mido
 import numpy as np
 import pytest
 
-from tests.samples import JIG, band, expressive_midi, midi_bytes
+from tests.samples import JIG, abc, band, events, expressive_midi, midi_bytes
 from textmusic import MusicError, Piece
 from textmusic.data.scan import clean_song, scan
-from textmusic.hub.performance_midi import Performance, PlayedNote, Track
+from textmusic.hub.performance_midi import Performance, PlayedNote, Track, file_bytes
 from textmusic.hub.theory_textmusic import Key
 from textmusic.measure import instruments_of
 
@@ -68,6 +68,44 @@ def test_track_names(encoding):
     )
 
 
+def raw(*events):
+    return file_bytes(0, 480, [bytes.fromhex(" ".join(events))])
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "ff 4b 01 00",
+        "ff 59 02 0c ff",
+        "ff 58 02 04 02",
+        "ff 51 01 07",
+        "f0 02 7e 80",
+        "f7 01 f8",
+        "fe",
+    ],
+)
+def test_an_odd_event_keeps_its_time_and_survives_an_edit(bands, odd):
+    piece = Piece.from_midi(raw("00 90 3c 50 83 60 3c 00", "83 60", odd, "00 90 3e 50 83 60 3e 00"))
+    assert [note[:3] for note in notes(piece)] == [(0, 480, 60), (960, 1440, 62)]
+    assert (960, bytes.fromhex(odd)) in bands.extend(piece, 1, seed=0).document.tracks[0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_our_events_are_midos(seed):
+    data = expressive_midi(seed, bars=4)
+    ours = [e for track in Piece(data).document.tracks for e in track if e[1][:2] != b"\xff\x2f"]
+    assert ours == events(data)
+
+
+def test_tempo_and_meter_changes_a_pickup_and_the_pedal():
+    meter, tempo = "00 ff 58 04 {:02x} 02 18 08".format, "00 ff 51 03 {:06x}".format
+    beat = "00 90 3c 50 83 60 3c 00"
+    pedalled = ["00 b0 40 7f", *[beat] * 3, "00 b0 40 00"]
+    piece = Piece.from_midi(raw(meter(1), beat, meter(3), tempo(10**6), *pedalled))
+    assert piece.performance.bar_lines()[0] == [0, 480, 1920] and piece.seconds == 3.5
+    assert piece.performance.tracks[0].pedals == [(480, 1920)]
+
+
 def test_more_than_15_parts():
     tracks = [Track(f"Part {n}", n, notes=[PlayedNote(0, 480, 40 + n, 80)]) for n in range(20)]
     piece = Piece.from_midi(Performance(tracks, end=1920).to_midi())
@@ -95,6 +133,10 @@ def test_compressed_musicxml():
         (lambda: band().to_midi()[:300], "cut short"),
         (lambda: one_track(mido.MetaMessage("text", text="hello")), "no notes"),
         (lambda: one_track(on(60), on(60, 0x0FFFFFFF, 0), ticks_per_beat=24), "too long"),
+        (lambda: raw("ff" * 9000), "damaged"),
+        (lambda: zipped(**{"score.xml": b"<a/>" * 3_000_000}), "too long"),
+        (lambda: abc("".join(f"[V:{n}] C8|Z19000|" for n in range(99))).encode(), "too long"),
+        (lambda: abc(f"P:A\n{'C/64' * 500}|", more="P:A19000\n").encode(), "too long"),
         (lambda: band().to_midi()[:12] + b"\xe7\x28" + band().to_midi()[14:], "SMPTE"),
         (lambda: zipped(**{"score.xml": b" " * 40_000_000}), "too long"),
         (

@@ -9,10 +9,17 @@ from tests.samples import JIG
 from textmusic import Composer, Piece
 from textmusic.checkpoints import locate
 from textmusic.engine.pytorch import TorchEngine
-from textmusic.hub.decoder_textmusic import attend
+from textmusic.hub.attention_textmusic import attend
+from textmusic.hub.cache_textmusic import TorchScorer, step
 from textmusic.hub.generation_textmusic import GuidanceLogitsProcessor
 from textmusic.hub.processing_textmusic import TextMusicProcessor
-from textmusic.hub.sampling_textmusic import Sampling, draw, make_rng, probabilities
+from textmusic.hub.sampling_textmusic import Sampling, draw, make_rng, probabilities, sample
+from textmusic.hub.scoring_textmusic import CachedScorer
+from textmusic.hub.writer_textmusic import Writer
+
+
+def logits(scorer, context):
+    return scorer.logits({0: context})[0]
 
 
 @pytest.fixture(scope="module")
@@ -69,22 +76,98 @@ def test_the_cache_gives_the_whole_pass_logits(engine, processor, jig_ids):
         whole = engine.model(
             inputs["input_ids"], inputs["attention_mask"], torch.tensor([jig_ids] * 3)
         ).logits
-    scorer = engine.scorer("a jig", guided=True)
-    scorer.logits([*jig_ids[:20], 5, 6, 7])  # to be taken back
+    scorer = engine.scorer(["a jig"], guided=True)
+    logits(scorer, [*jig_ids[:20], 5, 6, 7])  # to be taken back
     for length in (30, 31, 35, 22, len(jig_ids)):
         np.testing.assert_allclose(
-            scorer.logits(jig_ids[:length]), whole[[0, 2], length - 1], atol=2e-3
+            logits(scorer, jig_ids[:length]), whole[[0, 2], length - 1], atol=2e-3
         )
 
 
 @pytest.mark.parametrize("guided", [True, False])
 def test_the_fast_engine_agrees_with_the_plain_one(engine, tunes, jig_ids, guided):
-    fast, plain = tunes.model.engine.scorer("a jig", guided), engine.scorer("a jig", guided)
+    fast, plain = (each.scorer(["a jig"], guided) for each in (tunes.model.engine, engine))
     for context in (jig_ids[:3], jig_ids[:4], jig_ids[:60], jig_ids[:50], jig_ids * 7):
         ours, theirs = (
-            torch.tensor(scorer.logits(context)).softmax(-1) for scorer in (fast, plain)
+            torch.tensor(logits(scorer, context)).softmax(-1) for scorer in (fast, plain)
         )
         assert (ours - theirs).abs().sum(-1).max() < 0.1
+
+
+class Toy(CachedScorer):
+    """Logits that depend on the whole of what it has been told to keep, and favour repeats."""
+
+    def __init__(self, pieces, longest_draft):
+        super().__init__(pieces, 200, longest_draft)
+        self.read, self.steps = [[] for _ in range(pieces)], 0
+
+    def advance(self, plans):
+        self.steps += 1
+        for piece, (kept, ids, skipped) in plans.items():
+            self.read[piece][kept:] = ids
+            ends = range(kept + skipped + 1, kept + len(ids) + 1)
+            yield np.array([[self.scores(self.read[piece][:end]) for end in ends]])
+
+    @staticmethod
+    def scores(context):
+        noise = np.random.default_rng(context).standard_normal(6)
+        return noise + 3 * (np.arange(6) == context[-3:][0])
+
+
+class Wandering(Writer):
+    """Forces tokens, takes some back and slides its context, as the real grammars do."""
+
+    def write(self):
+        self.put_ids([1])
+        while len(self.output) < 150:
+            self.put_ids([(yield np.arange(6) != len(self.output) % 6)])
+            if len(self.output) % 11 == 0:
+                self.put_ids([2, 2])
+            elif len(self.output) % 17 == 0:
+                del self.context[-3:]
+            elif len(self.output) % 50 == 0:
+                del self.context[1:20]
+        return self.output
+
+
+@pytest.mark.parametrize("pieces", [1, 4])
+def test_drafting_changes_no_draw(pieces):
+    def written(scorer, seeds):
+        writers = [Wandering(None) for _ in seeds]
+        return sample(writers, scorer, Sampling(top_p=0.9), list(map(make_rng, seeds)))
+
+    for seed in range(0, 24, pieces):
+        seeds, drafting, plain = range(seed, seed + pieces), Toy(pieces, 7), Toy(pieces, 0)
+        alone = [written(Toy(1, 0), [own])[0] for own in seeds]
+        assert written(drafting, seeds) == written(plain, seeds) == alone
+        assert drafting.steps < plain.steps
+
+
+def test_drafts_and_batches_leave_the_real_models_pieces_alone(monkeypatch):
+    composer = Composer.load("midi", "torch")
+    prompts = ["funk, 3 bars", "", "a slow ballad for solo piano, 5 bars"]
+    together = composer.compose(prompts, seed=5, bars=3)
+    monkeypatch.setattr("textmusic.hub.scoring_textmusic.DRAFTS", ())
+    assert together == [composer.compose(p, seed=5 + n, bars=3) for n, p in enumerate(prompts)]
+
+
+def test_a_list_on_the_fast_engine_is_its_pieces(tunes):
+    prompts = ["a jig", "a reel", "a waltz"]
+    alone = [tunes.compose(prompt, seed=n, bars=8) for n, prompt in enumerate(prompts)]
+    assert tunes.compose(prompts, seed=0, bars=8) == alone
+
+
+def test_the_static_step_compiles_once_and_agrees(engine, jig_ids):
+    graphs = []
+    compiled = torch.compile(step, fullgraph=True, backend=lambda g, _: graphs.append(g) or g)
+    plain = engine.scorer(["a jig", "a reel"], guided=True)
+    static = TorchScorer(engine.model.decoder, engine.model.config, plain.memory, 2, compiled)
+    for lengths in ((3, 40), (4, 43), (30, 44), (None, 50)):
+        contexts = {piece: jig_ids[:n] for piece, n in enumerate(lengths) if n}
+        ours, theirs = static.logits(contexts), plain.logits(contexts)
+        for piece in ours.keys() & theirs.keys():
+            np.testing.assert_allclose(ours[piece], theirs[piece], atol=1e-3)
+    assert len(graphs) == 1
 
 
 def test_generate_gives_the_composers_piece(engine, processor):
@@ -110,6 +193,6 @@ def test_a_separate_decoder_supplies_the_unconditioned_branch(engine, jig_ids):
     with torch.no_grad():
         other.decoder.head.bias += 1
     caption = engine.text_tokenizer("a jig", return_tensors="pt")["input_ids"][0]
-    together = engine.model.scorer(caption, True).logits(jig_ids[:30])
-    apart = engine.model.scorer(caption, True, unconditional_model=other).logits(jig_ids[:30])
+    together = logits(engine.model.scorer([caption], True), jig_ids[:30])
+    apart = logits(engine.model.scorer([caption], True, other), jig_ids[:30])
     np.testing.assert_allclose(apart, together + np.array([[0], [1]]), atol=2e-3)

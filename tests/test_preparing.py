@@ -10,7 +10,7 @@ from textmusic import MusicError, Piece
 from textmusic.captions.care import names_in, without_names
 from textmusic.captions.tune import measure_tune, tune_caption
 from textmusic.captions.tune_context import tune_context
-from textmusic.copying import MelodyIndex, tune_melody
+from textmusic.copying import MelodyIndex, fingerprint, tune_melody
 from textmusic.data.labels import read_table
 from textmusic.data.outcome import ReadOptions
 from textmusic.data.prepare import PrepareOptions, prepare
@@ -234,7 +234,9 @@ def melody(text):
 
 def test_the_index_finds_a_transposed_passage():
     known = melody(random_tune(1))
-    index = MelodyIndex.build([(known, "The Salt Road"), (melody(random_tune(2)), "")])
+    index = MelodyIndex.build(
+        [fingerprint(known, "The Salt Road"), fingerprint(melody(random_tune(2)))]
+    )
     moved = [tuple((at, pitch + 5) for at, pitch in bar) for bar in known[4:12]]
     other = melody(random_tune(3))
     assert index.find(other[:3] + moved + other[3:]) == [(4, 11, None)]
@@ -244,7 +246,9 @@ def test_the_index_finds_a_transposed_passage():
 
 def test_a_copy_is_drawn_again(tunes, monkeypatch):
     first = tunes.compose("a jig, 16 bars", seed=1)
-    monkeypatch.setattr(tunes.model, "indices", [MelodyIndex.build([(melody(first.abc), "")])])
+    monkeypatch.setattr(
+        tunes.model, "indices", [MelodyIndex.build([fingerprint(melody(first.abc))])]
+    )
     assert tunes.compose("a jig, 16 bars", seed=1, check_copying=False) == first
     again = tunes.compose("a jig, 16 bars", seed=1)
     assert again != first and again.report.met

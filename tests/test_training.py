@@ -2,39 +2,42 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from random import Random
 
+import pyarrow
 import pytest
 import torch
 from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from textmusic import Composer, MusicError
 from textmusic.data.prepare import prepare
+from textmusic.data.store import Prepared, Row, write_prepared
 from textmusic.evaluation.command import main as evaluate
-from textmusic.evaluation.judges import abc_faults
+from textmusic.evaluation.referees import abc_faults
 from textmusic.hub.encoding_remi import decode_song
+from textmusic.training.batches import BatchStream
 from textmusic.training.command import train
-from textmusic.training.options import TrainOptions
 from textmusic.training.song_examples import SongExamples
-from textmusic.training.trainer import Trainer
+from textmusic.training.tune_examples import TextExamples
 
 ROOT = Path(__file__).parents[1]
+KILLED_IN_STEP_5 = """
+import itertools, json, os, sys
+from accelerate import Accelerator
+from textmusic.training.command import train
 
-
-@pytest.fixture(scope="module")
-def prepared(tune_folder, tmp_path_factory):
-    return prepare(tune_folder, tmp_path_factory.mktemp("prepared") / "tunes").folder
+backward, passes = Accelerator.backward, itertools.count(1)
+Accelerator.backward = lambda *both: os._exit(9) if next(passes) == 10 else backward(*both)
+train(**json.loads(sys.argv[1]))
+"""
 
 
 def options(data, output, **changes):
-    return replace(
-        TrainOptions(
-            str(data), str(output), "tiny", max_steps=6, validate_every=2, precision="fp32"
-        ),
-        **changes,
-    )
+    usual = {"preset": "tiny", "max_steps": 6, "validate_every": 2, "precision": "fp32"}
+    return {"data": str(data), "output": str(output)} | usual | changes
 
 
 def record(folder):
@@ -82,36 +85,44 @@ def test_a_prepared_folder_trains_offline_with_few_libraries(prepared, tmp_path)
     )
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(prepared, tmp_path, monkeypatch):
-    train(options(prepared, tmp_path / "whole"))
-    step = Trainer._step
-
-    def interrupted(self, batches):
-        loss = step(self, batches)
-        if self.run.steps == 5:
-            raise KeyboardInterrupt
-        return loss
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Trainer, "_step", interrupted)
-        train(options(prepared, tmp_path / "cut"))
+def test_a_killed_run_resumes_to_the_same_weights(prepared, tmp_path):
+    train(**options(prepared, tmp_path / "whole"))
+    killed = subprocess.run(
+        [sys.executable, "-c", KILLED_IN_STEP_5, json.dumps(options(prepared, tmp_path / "cut"))]
+    )
+    assert killed.returncode and record(tmp_path / "cut")["runs"][0]["steps"] == 4
     with pytest.raises(MusicError, match="another seed"):
-        train(options(prepared, tmp_path / "cut", seed=1))
-    train(options(prepared, tmp_path / "cut"))
+        train(**options(prepared, tmp_path / "cut", seed=1))
+    train(**options(prepared, tmp_path / "cut", gradient_checkpointing=True))
     whole, cut = (
-        torch.load(tmp_path / name / "state/state.pt")["model"] for name in ("whole", "cut")
+        torch.load(tmp_path / name / "state/step-6/state.pt")["model"] for name in ("whole", "cut")
     )
     torch.testing.assert_close(whole, cut, atol=0, rtol=0)
+    board = EventAccumulator(str(tmp_path / "cut/tensorboard")).Reload()
+    assert [event.step for event in board.Scalars("loss/validation")][-1] == 6
+    assert "Validation loss" in (tmp_path / "cut/curves.svg").read_text()
+
+
+def test_an_epoch_has_each_piece_once(prepared):
+    rows = Prepared(prepared).rows("train")
+    examples = TextExamples(rows, TextExamples.new_vocabulary(rows, 0), 1024)
+    steps = islice(BatchStream(examples, 2, 0, 2, 0, seed=0), len(rows))
+    drawn = [tuple(example.ids) for step in steps for batch in step for example in batch]
+    assert len(set(drawn[: len(rows)])) == len(set(drawn[len(rows) :])) == len(rows)
+
+
+def test_rows_are_read_from_the_disk_a_few_at_a_time(tmp_path):
+    rows = (Row(str(number), os.urandom(50_000)) for number in range(1000))
+    write_prepared(tmp_path, {"train": rows}, {"music_format": "midi", "pieces": {"train": 1000}})
+    before, stored = pyarrow.total_allocated_bytes(), Prepared(tmp_path).rows("train")
+    assert [row.id for row in stored] == list(map(str, range(1000))) and stored[-1].id == "999"
+    assert pyarrow.total_allocated_bytes() - before < 50_000 * 1000 / 5
 
 
 @pytest.mark.parametrize(("kind", "folder"), [("abc", "tune_folder"), ("midi", "song_folder")])
 def test_five_files_fine_tune_and_evaluate(request, tmp_path, kind, folder):
     data, output = request.getfixturevalue(folder), tmp_path / "run"
-    train(
-        options(
-            data, output, preset=None, start=kind, max_steps=2, batch_tokens=512, batches_a_step=1
-        )
-    )
+    train(data=str(data), output=str(output), start=kind, max_steps=2, batch_tokens=512)
     assert len(record(output)["runs"]) > 1 and record(output)["runs"][-1]["steps"] == 2
     assert {tensor.dtype for tensor in load_file(output / "model.safetensors").values()} == {
         torch.float16
@@ -125,6 +136,7 @@ def test_five_files_fine_tune_and_evaluate(request, tmp_path, kind, folder):
             str(data),
             "--limit",
             "1",
+            "--card",
             "--engine",
             "torch",
             "--json",
@@ -136,34 +148,7 @@ def test_five_files_fine_tune_and_evaluate(request, tmp_path, kind, folder):
         results["loss, right caption"]["value"] > 0
         and results["planted training passages caught"]["value"] == 1
     )
-
-
-def test_the_thesis_two_stages(song_folder, tmp_path):
-    from textmusic.data.prepare import PrepareOptions
-
-    data = prepare(song_folder, tmp_path / "data", PrepareOptions("remi", encoder=None)).folder
-    train(options(data, tmp_path / "alone", stage="decoder", max_steps=2))
-    train(
-        options(
-            data,
-            tmp_path / "joined",
-            start=str(tmp_path / "alone"),
-            train_encoder=True,
-            max_steps=1,
-            batches_a_step=1,
-        )
-    )
-    assert any(
-        name.startswith("encoder.") for name in load_file(tmp_path / "joined/model.safetensors")
-    )
-    composer = Composer.load(
-        tmp_path / "joined", engine="torch", unconditional_model=tmp_path / "alone"
-    )
-    piece = composer.compose("piano and drums only, 3 bars", seed=0, guidance=2, temperature=2)
-    assert piece.bars == 3 and {track.name for track in piece.performance.tracks} <= {
-        "Piano",
-        "Drums",
-    }
+    assert "| loss, right caption " in (output / "README.md").read_text()
 
 
 def test_every_task_is_trained_and_no_repeat_points_outside(song_folder, bands, tmp_path):
@@ -194,4 +179,4 @@ def test_every_task_is_trained_and_no_repeat_points_outside(song_folder, bands, 
 def test_training_never_overwrites_a_model_or_a_strangers_folder(prepared, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(MusicError, match="not empty"):
-        train(options(prepared, tmp_path))
+        train(**options(prepared, tmp_path))

@@ -54,7 +54,7 @@ def _add_output(command: argparse.ArgumentParser, required: bool = True) -> None
     )
 
 
-def _add_model_options(command: argparse.ArgumentParser) -> None:
+def _add_model_options(command: argparse.ArgumentParser, live: bool = False) -> None:
     add = command.add_argument
     add(
         "--model", help="abc, midi, a folder or a Hub id (default: by the first output's extension)"
@@ -67,6 +67,10 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
     add("--guidance", type=float, help="how hard to follow the prompt; 1 is off")
     add("--temperature", type=float, help="lower is plainer, and higher is wilder")
     add("--top-p", type=float, help="the share of likely tokens that are drawn from")
+    add("--engine", choices=["onnx", "torch"], help="default: onnx on a CPU")
+    add("--device", help="cpu, cuda or mps (default: a GPU, if the model is large enough to gain)")
+    if live:
+        return
     add(
         "--no-constrain",
         dest="constrain",
@@ -79,8 +83,6 @@ def _add_model_options(command: argparse.ArgumentParser) -> None:
         action="store_false",
         help="accept passages of the training data",
     )
-    add("--engine", choices=["onnx", "torch"], help="default: onnx on a CPU")
-    add("--device", default="cpu", help="such as cuda or mps")
     add("--json", action="store_true", help="print a line of JSON for each piece, with its report")
 
 
@@ -126,6 +128,20 @@ def build_parser() -> argparse.ArgumentParser:
                 "--melody", help="the track to keep (default: the one most like a melody)"
             )
         _add_model_options(edit)
+
+    add = (jam := command("jam", "play along with a backing band", _jam)).add_argument
+    add("prompt", nargs="?", default="", help="the band; type another while it plays")
+    add("--list-ports", action="store_true", help="show this machine's MIDI ports")
+    add("--out-port", metavar="NAME", help="where the band plays: a port's name, or a part of it")
+    player = jam.add_mutually_exclusive_group()
+    player.add_argument("--in-port", metavar="NAME", help="where it hears you")
+    player.add_argument("--play", metavar="FILE", help="a piece that plays in your place")
+    add("--tune", help="with --play: which tune of a book")
+    add("--as", dest="player", default="piano", metavar="INSTRUMENT", help="what you play")
+    add("-o", "--output", help="the take, a .mid file (default: named by the time)")
+    add("--bars", type=int, help="stop after this many")
+    add("--minutes", type=float, help="or at the bar line after this long")
+    _add_model_options(jam, live=True)
 
     _add_input(convert := command("convert", "save a piece in another format", _convert))
     _add_output(convert)
@@ -264,6 +280,12 @@ def _edit(arguments: argparse.Namespace) -> None:
     }
     edit = getattr(_composer(arguments, piece.kind), arguments.command)
     _deliver([edit(piece, prompt=arguments.prompt or arguments.words or "", **options)], arguments)
+
+
+def _jam(arguments: argparse.Namespace) -> None:
+    from .jam.command import jam
+
+    jam(arguments, {name: getattr(arguments, name) for name in _OPTIONS if name in arguments})
 
 
 def _convert(arguments: argparse.Namespace) -> None:

@@ -7,14 +7,13 @@ from typing import Any, TypedDict, Unpack, overload
 
 from .checkpoints import locate
 from .copying import Passage, song_melodies, tune_melody
-from .drafts import best_draft, beyond
+from .drafts import best_drafts, beyond
 from .files import PathLike
 from .hub.formats_textmusic import FORMATS
 from .hub.notation_abc import tune_text
 from .hub.prompt_textmusic import read_request
 from .hub.request_textmusic import Request
 from .hub.score_abc import Tune, Voice
-from .hub.song_remi import Song
 from .hub.theory_textmusic import MusicError
 from .measure import bar_numbers, measure
 from .model import Model, Take
@@ -22,6 +21,7 @@ from .piece import Piece
 from .report import Item, Report
 
 USUAL_EXTENSION = 8
+AT_ONCE = 64  # prompts of a list whose drafts are held in memory together
 HARMONY_TEMPERATURE = 0.4  # chords are right or wrong more often than they are fresh or stale
 _REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments")
 _SAMPLING_OPTIONS = ("guidance", "guidance_mix", "temperature", "top_p")
@@ -68,19 +68,21 @@ class Composer:
         cls,
         model: PathLike = "abc",
         engine: str | None = None,
-        device: str = "cpu",
+        device: str | None = None,
         unconditional_model: PathLike | None = None,
     ) -> "Composer":
         """
         Args:
             model: "abc", "midi", a folder or a Hub id.
             engine: "onnx", the default on a CPU, or "torch".
+            device: Such as "cpu", "cuda" or "mps". A large model takes a GPU if there is one.
             unconditional_model: A decoder trained alone, for the unconditioned branch of guidance.
         """
-        engine = engine or ("onnx" if device == "cpu" else "torch")
         loaded = Model(locate(model), engine, device)
         if unconditional_model is not None:
-            loaded.unconditional = Model(locate(unconditional_model), engine, device)
+            loaded.unconditional = Model(
+                locate(unconditional_model), loaded.engine_name, loaded.device
+            )
             if loaded.unconditional.vocabulary.tokens != loaded.vocabulary.tokens:
                 raise MusicError("the unconditional model was trained on other tokens")
         return cls(loaded)
@@ -93,18 +95,36 @@ class Composer:
         self, prompt: str | Sequence[str], **options: Unpack[Options]
     ) -> Piece | list[Piece]:
         """A list of prompts gives a list, in which piece n has the seed `seed + n`."""
-        if isinstance(prompt, list | tuple):
-            seed = options.pop("seed", None)
-            seeds = [None if seed is None else seed + index for index in range(len(prompt))]
+        if not isinstance(prompt, list | tuple):
+            return self.compose([prompt], **options)[0]  # type: ignore[list-item]
+        seed = options.get("seed")
+        jobs = [
+            self.take(self.model.kind, each, {**options, "seed": _nth_seed(seed, n)}, editing=False)
+            for n, each in enumerate(prompt)
+        ]
+        return [
+            piece
+            for start in range(0, len(jobs), AT_ONCE)
+            for piece in self._compose(jobs[start : start + AT_ONCE], options)
+        ]
+
+    def _compose(self, jobs: Sequence[tuple[Take, Request]], options: Options) -> list[Piece]:
+        model = self.model
+
+        def draft(numbers: list[int]) -> list[Piece | None]:
+            takes = [jobs[number][0] for number in numbers]
+            made = model.run(takes, [model.writer(take.request) for take in takes])
+            pieces = map(Piece, map(FORMATS[model.music_format].render, made))
             return [
-                self.compose(each, **options | {"seed": own})
-                for each, own in zip(prompt, seeds, strict=True)
+                _reported(piece, *jobs[number]) if _is_readable(piece) else None
+                for number, piece in zip(numbers, pieces, strict=True)
             ]
-        take, asked = self._take(self.model.kind, prompt, dict(options), editing=False)  # type: ignore[arg-type]
-        render = FORMATS[take.model.music_format].render
-        return self._draw(
-            take, asked, lambda: render(take.run(take.model.writer(take.request))), options
-        )
+
+        def copied(piece: Piece) -> list[Passage]:
+            checked = options.get("check_copying", True)
+            return self.copied(piece, piece.report.prompt) if checked else []
+
+        return best_drafts(len(jobs), draft, copied, strict=options.get("constrain", True))
 
     def stream(
         self, prompt: str, endless: bool = False, **options: Unpack[Options]
@@ -113,36 +133,16 @@ class Composer:
 
         With `endless`, a band that was given no length plays on until the caller stops.
         """
-        take, _ = self._take(self.model.kind, prompt, dict(options), editing=False)
-        if take.model.music_format == "remi":
-            raise MusicError("a model with the thesis's REMI+ tokens cannot stream")
+        take, _ = self.take(self.model.kind, prompt, dict(options), editing=False)
+        take.model.require_grammar("stream")
         writer: Any = take.model.writer(take.request)
         writer.endless = endless
         for bar in take.stream(writer):
             if take.model.kind == "abc":
-                yield Piece(
-                    tune_text(
-                        Tune(
-                            [
-                                Voice(
-                                    [
-                                        replace(
-                                            bar,
-                                            tempo=writer.sheet.tempo
-                                            * float(writer.sheet.meter.pulse),
-                                        )
-                                    ]
-                                )
-                            ]
-                        )
-                    )
-                )
+                tempo = writer.sheet.tempo * float(writer.sheet.meter.pulse)
+                yield Piece(tune_text(Tune([Voice([replace(bar, tempo=tempo)])])))
             else:
-                yield Piece(
-                    Song(writer.window.song.parts, writer.window.song.tempo, [bar])
-                    .perform()
-                    .to_midi()
-                )
+                yield Piece(replace(writer.window.song, bars=[bar]).perform().to_midi())
 
     def extend(
         self,
@@ -154,7 +154,7 @@ class Composer:
         """Add `bars` bars (8 unless the prompt says), after finishing an incomplete last bar."""
         from .edits import songs, tunes
 
-        take, asked = self._take(piece.kind, prompt, dict(options, bars=bars))
+        take, asked = self.take(piece.kind, prompt, dict(options, bars=bars))
         count = asked.bars or (
             max(1, round(asked.seconds * piece.bars / piece.seconds))
             if asked.seconds
@@ -191,7 +191,7 @@ class Composer:
         from .edits.parts import find_parts
 
         first, last = (bars, bars) if isinstance(bars, int) else bars
-        take, asked = self._take(piece.kind, prompt, dict(options))
+        take, asked = self.take(piece.kind, prompt, dict(options))
         if piece.kind == "abc":
             if parts not in (None, "melody", 1):
                 raise MusicError("in a written tune, only the melody can be rewritten")
@@ -220,7 +220,7 @@ class Composer:
         if options.get("temperature") is None:
             options["temperature"] = HARMONY_TEMPERATURE
         options["check_copying"] = False
-        take, asked = self._take("abc", prompt, dict(options))
+        take, asked = self.take("abc", prompt, dict(options))
         return self._draw(
             take,
             replace(asked, lead_sheet=True),
@@ -255,7 +255,7 @@ class Composer:
         from .edits.arranging import tune_for_band
         from .edits.parts import find_parts
 
-        take, asked = self._take("midi", prompt, dict(options))
+        take, asked = self.take("midi", prompt, dict(options))
 
         def write() -> bytes:
             if piece.kind == "abc":
@@ -292,7 +292,7 @@ class Composer:
             self._models[kind] = Model(locate(kind), self.model.engine_name, self.model.device)
         return self._models[kind]
 
-    def _take(
+    def take(
         self, kind: str, prompt: str, options: dict[str, Any], editing: bool = True
     ) -> tuple[Take, Request]:
         """The take to decode with, and the request to measure against."""
@@ -302,6 +302,8 @@ class Composer:
             )
         given = {name: value for name, value in options.items() if value is not None}
         model = self._model(kind)
+        if editing:
+            model.require_grammar("edit")
         stated = _OWN_MUSIC.sub(";", prompt) if editing else prompt
         asked = read_request(
             stated, kind, **{name: given[name] for name in _REQUEST_OPTIONS if name in given}
@@ -327,24 +329,38 @@ class Composer:
         asked: Request,
         write: Callable[[], str | bytes],
         options: EditOptions,
-        source: Piece | None = None,
+        source: Piece,
     ) -> Piece:
-        """`source` is the piece that is being edited, if one is."""
+        """An edit of `source`."""
 
-        def draft() -> Piece:
-            piece = Piece(write(), source.inputs if source is not None else ())
-            piece.report = Report(take.prompt, take.seed, measure(piece, asked))
-            return piece
+        def draft(_: list[int]) -> list[Piece]:
+            return [_reported(Piece(write(), source.inputs), take, asked)]
 
         def copied(piece: Piece) -> list[Passage]:
             passages = self.copied(piece, take.prompt) if options.get("check_copying", True) else []
-            if not passages or source is None:
+            if not passages:
                 return passages
-            return beyond(
-                passages, self.copied(source if source.kind == piece.kind else Piece(source.midi))
-            )
+            own = source if source.kind == piece.kind else Piece(source.midi)
+            return beyond(passages, self.copied(own))
 
-        return best_draft(draft, copied, strict=source is None and options.get("constrain", True))
+        return best_drafts(1, draft, copied, strict=False)[0]
+
+
+def _is_readable(piece: Piece) -> bool:
+    """Only a model that writes ABC as text, with no grammar, can fail this."""
+    try:
+        return piece.kind == "midi" or bool(piece.tune and piece.performance)
+    except MusicError:
+        return False
+
+
+def _nth_seed(seed: int | None, index: int) -> int | None:
+    return seed + index if seed is not None and index else seed
+
+
+def _reported(piece: Piece, take: Take, asked: Request) -> Piece:
+    piece.report = Report(take.prompt, take.seed, measure(piece, asked))
+    return piece
 
 
 def _about_parts(asked: Request) -> Request:

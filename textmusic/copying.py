@@ -78,19 +78,21 @@ def _hashes(melody: Melody, title: str = "") -> NDArray[np.uint64]:
     return np.frombuffer(digests, "<u8")
 
 
+def fingerprint(melody: Melody, title: str = "") -> NDArray[np.uint64]:
+    """What an index keeps of a melody. Give a title only if the tune is free to be recalled."""
+    return np.unique(np.concatenate([_hashes(melody, key) for key in {"", _title_key(title)}]))
+
+
 class MelodyIndex:
     def __init__(self, bits: NDArray[np.uint8]) -> None:
         self.bits = bits
 
     @classmethod
-    def build(cls, melodies: Iterable[tuple[Melody, str]]) -> "MelodyIndex":
-        """From melodies and their titles. Give a title only if the tune is free to be recalled."""
-        found = [np.zeros(0, np.uint64)]
-        for melody, title in melodies:
-            found += [_hashes(melody, key) for key in {"", _title_key(title)}]
-        hashes = np.unique(np.concatenate(found))
+    def build(cls, prints: Iterable[NDArray[np.uint64]]) -> "MelodyIndex":
+        hashes = np.unique(np.concatenate([np.zeros(0, np.uint64), *prints]))
         flags = np.zeros(8 * (len(hashes) * BITS_A_STRETCH // 8 + 1024), dtype=bool)
-        flags[cls._places(hashes, len(flags))] = True
+        for some in np.array_split(hashes, len(hashes) // 2**16 + 1):
+            flags[cls._places(some, len(flags))] = True
         return cls(np.packbits(flags, bitorder="little"))
 
     @staticmethod

@@ -1,8 +1,9 @@
 """Drawing a piece again while it copies its training data, or misses what no mask can enforce."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from .copying import Passage
+from .hub.theory_textmusic import MusicError
 from .midi.harmony import overall_key
 from .piece import Piece
 from .report import Item
@@ -12,30 +13,42 @@ CLEAR_KEY = 0.1  # how much better than any other a key's profile should correla
 LEFT_TO_THE_MODEL = ("form", "heard key")
 
 
-def best_draft(
-    draft: Callable[[], Piece], copied: Callable[[Piece], list[Passage]], strict: bool
-) -> Piece:
-    """The first draft with no fault, or else the one with the least. A copy is the worst fault.
+def best_drafts(
+    count: int,
+    draft: Callable[[list[int]], Sequence[Piece | None]],
+    copied: Callable[[Piece], list[Passage]],
+    strict: bool,
+) -> list[Piece]:
+    """For each piece, its first draft with no fault, or else the one with the least.
 
-    Without `strict`, only copying counts.
+    Args:
+        draft: Writes the pieces with the given numbers. One that cannot be read is None.
+        strict: Whether anything but copying is a fault.
     """
-    faulty: list[tuple[float, Piece]] = []
+    drafts: list[list[tuple[float, Piece]]] = [[] for _ in range(count)]
     for _ in range(DRAWS):
-        piece = draft()
-        faults = _misses(piece) if strict else 0.0
-        for first, last, title in copied(piece):
-            if title:
-                piece.report.notes.append(
-                    f'bars {first} to {last} recall the public-domain tune "{title}"'
-                )
-            else:
-                found = f"bars {first} to {last} are in the training data, after {DRAWS} draws"
-                piece.report.items.append(Item("originality", "new music", found, False))
-                faults += len(LEFT_TO_THE_MODEL) + 1
-        if not faults:
-            return piece
-        faulty.append((faults, piece))
-    return min(faulty, key=lambda entry: entry[0])[1]
+        if faulty := [n for n, own in enumerate(drafts) if all(faults for faults, _ in own)]:
+            for number, piece in zip(faulty, draft(faulty), strict=True):
+                if piece is not None:
+                    drafts[number].append((_faults(piece, copied(piece), strict), piece))
+    if not all(drafts):
+        raise MusicError(f"the model wrote no readable tune in {DRAWS} draws: train it for longer")
+    return [min(own, key=lambda entry: entry[0])[1] for own in drafts]
+
+
+def _faults(piece: Piece, passages: list[Passage], strict: bool) -> float:
+    """A copy is the worst fault. The piece's report is told of it."""
+    faults = _misses(piece) if strict else 0.0
+    for first, last, title in passages:
+        if title:
+            piece.report.notes.append(
+                f'bars {first} to {last} recall the public-domain tune "{title}"'
+            )
+        else:
+            found = f"bars {first} to {last} are in the training data, after {DRAWS} draws"
+            piece.report.items.append(Item("originality", "new music", found, False))
+            faults += len(LEFT_TO_THE_MODEL) + 1
+    return faults
 
 
 def _misses(piece: Piece) -> float:

@@ -4,6 +4,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
+
 from .checkpoints import locate
 from .files import PathLike, replacing_folder, require_replaceable
 from .hub import CODE_FOLDER
@@ -13,7 +15,13 @@ from .hub.theory_textmusic import MusicError
 from .hub.vocabulary_textmusic import Vocabulary
 
 EXPORT_MARK = ".textmusic-export"
-_COMPANIONS = ("README.md", "training.json", "evaluation.json", "melodies.safetensors")
+_COMPANIONS = (
+    "README.md",
+    "training.json",
+    "evaluation.json",
+    "curves.svg",
+    "melodies.safetensors",
+)
 
 
 def remote_code() -> list[Path]:
@@ -21,13 +29,20 @@ def remote_code() -> list[Path]:
 
 
 def save_model(
-    folder: Path, model: Any, vocabulary: Vocabulary, text_tokenizer: Any, shard_size: str = "5GB"
+    folder: Path,
+    model: Any,
+    vocabulary: Vocabulary,
+    text_tokenizer: Any,
+    weights: dict[str, Any] | None = None,
+    shard_size: str = "5GB",
 ) -> None:
     """Weights, code and processor. The decoder is stored in half precision and loads in full."""
-    weights = {
-        k: v.half() if k.startswith("decoder.") else v for k, v in model.state_dict().items()
-    }
-    model.save_pretrained(folder, state_dict=weights, max_shard_size=shard_size)
+    weights = weights or model.state_dict()
+    weights = {k: v.half() if k.startswith("decoder.") else v for k, v in weights.items()}
+    try:
+        model.save_pretrained(folder, state_dict=weights, max_shard_size=shard_size)
+    except SafetensorError as error:
+        raise MusicError(f"the weights could not be written: {error}") from None
     (folder / "generation_config.json").unlink(missing_ok=True)  # the config has our settings
     tokenizer = TOKENIZERS[model.config.music_format](vocabulary=vocabulary)
     embedded = model.config.text_encoder_config is not None

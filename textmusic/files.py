@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from .hub.limits_textmusic import MAX_FILE_BYTES
 from .hub.theory_textmusic import MusicError
@@ -32,19 +33,25 @@ def _sibling(path: Path) -> Path:
     return path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:8]}.tmp")
 
 
-def write_atomically(path: PathLike, data: bytes | str) -> None:
+@contextmanager
+def replacing_file(path: PathLike) -> Iterator[IO[bytes]]:
     """Leave either the old file or the whole new one, whatever interrupts the write."""
     path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = _sibling(path)
     try:
         with open(draft, "xb") as file:
-            file.write(data.encode() if isinstance(data, str) else data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: PathLike, data: bytes | str) -> None:
+    with replacing_file(path) as file:
+        file.write(data.encode() if isinstance(data, str) else data)
 
 
 @contextmanager

@@ -2,7 +2,8 @@
 
 import json
 import secrets
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +11,12 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from .copying import MelodyIndex
-from .engine.base import Engine, load_engine
+from .engine.base import Engine, load_engine, usual_device
 from .hub.formats_textmusic import FORMATS, load_vocabulary
 from .hub.limits_textmusic import CHECKPOINT_VERSION
 from .hub.request_textmusic import Request
-from .hub.sampling_textmusic import Sampling, Scorer, StackedScorer, make_rng, sample, write_bars
+from .hub.sampling_textmusic import Sampling, make_rng, sample, write_bars
+from .hub.scoring_textmusic import CachedScorer, StackedScorer
 from .hub.theory_textmusic import MusicError
 from .hub.writer_textmusic import Writer
 
@@ -22,8 +24,10 @@ T = TypeVar("T")
 
 
 class Model:
-    def __init__(self, folder: Path, engine: str, device: str) -> None:
-        self.folder, self.engine_name, self.device = folder, engine, device
+    def __init__(self, folder: Path, engine: str | None = None, device: str | None = None) -> None:
+        self.folder = folder
+        self.device = device or ("cpu" if engine == "onnx" else usual_device(folder))
+        self.engine_name = engine or ("onnx" if self.device == "cpu" else "torch")
         try:
             config = json.loads((folder / "config.json").read_text("utf-8"))
             self.music_format: str = config["music_format"]
@@ -31,8 +35,10 @@ class Model:
             raise MusicError(f"{folder} is not a textmusic model") from None
         if config["format_version"] > CHECKPOINT_VERSION:
             raise MusicError(f"{folder} was written by a newer textmusic: upgrade to use it")
-        self.kind = "abc" if self.music_format == "abc" else "midi"
-        self.context_size: int = config["max_position_embeddings"]
+        self.kind = FORMATS[self.music_format].kind
+        self.context_size: int = (
+            config.get("max_trained_length") or config["max_position_embeddings"]
+        )
         self.sampling = Sampling(**config["sampling"])
         self.vocabulary: Any = load_vocabulary(self.music_format, folder / "vocab.json")
         self.unconditional: Model | None = None  # supplies the unconditioned branch of guidance
@@ -52,13 +58,33 @@ class Model:
     def writer(self, request: Request) -> Writer[Any]:
         return FORMATS[self.music_format].writer(self.vocabulary, request, self.context_size)
 
-    def scorer(self, prompt: str, sampling: Sampling) -> Scorer:
-        guided = sampling.guidance != 1 and bool(prompt.strip())
+    def require_grammar(self, action: str) -> None:
+        if self.music_format != self.kind:
+            raise MusicError(f"a model with the papers' own tokens composes, but cannot {action}")
+
+    def scorer(self, prompts: Sequence[str], sampling: Sampling) -> CachedScorer:
+        guided = sampling.guidance != 1 and any(prompt.strip() for prompt in prompts)
         if guided and self.unconditional:
-            return StackedScorer(
-                self.engine.scorer(prompt, False), self.unconditional.engine.scorer("", False)
-            )
-        return self.engine.scorer(prompt, guided)
+            unconditioned = self.unconditional.engine.scorer([""] * len(prompts), False)
+            return StackedScorer(self.engine.scorer(prompts, False), unconditioned)
+        return self.engine.scorer(prompts, guided)
+
+    def run(self, takes: Sequence["Take"], writers: Sequence[Writer[T]]) -> list[T]:
+        """Drive each take's writer, as many at once as suits the engine. Takes share settings."""
+        engine, sampling = self.engine, takes[0].sampling
+        size = min(model.engine.batch_size for model in (self, self.unconditional or self))
+
+        def batch(start: int) -> list[T]:
+            own = takes[start : start + size]
+            scorer = self.scorer([take.prompt for take in own], sampling)
+            rngs = [take.rng for take in own]
+            return sample(writers[start : start + size], scorer, sampling, rngs, own[0].on_bar)
+
+        starts = range(0, len(takes), size)
+        if min(len(starts), engine.workers) == 1:
+            return [made for start in starts for made in batch(start)]
+        with ThreadPoolExecutor(engine.workers) as pool:
+            return [made for own in pool.map(batch, starts) for made in own]
 
 
 @dataclass
@@ -76,18 +102,11 @@ class Take:
         self.rng = make_rng(self.seed)
 
     def run(self, writer: Writer[T]) -> T:
-        return sample(
-            writer,
-            self.model.scorer(self.prompt, self.sampling),
-            self.sampling,
-            self.rng,
-            self.on_bar,
-        )
+        return self.model.run([self], [writer])[0]
 
-    def stream(self, writer: Writer[T]) -> Generator[Any, None, T]:
-        return write_bars(
-            writer, self.model.scorer(self.prompt, self.sampling), self.sampling, self.rng
-        )
+    def stream(self, writer: Writer[Any]) -> Iterator[Any]:
+        scorer = self.model.scorer([self.prompt], self.sampling)
+        return (bar for _, bar in write_bars([writer], scorer, self.sampling, [self.rng]))
 
     def asking(self, **changes: Any) -> None:
         self.request = replace(self.request, **changes)

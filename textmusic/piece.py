@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .files import PathLike, decode_text, read_bytes, write_atomically
 from .hub.notation_abc import tune_text
-from .hub.performance_midi import Performance
+from .hub.performance_midi import Performance, file_bytes
 from .hub.reader_abc import Source, read_tune, split_book
 from .hub.score_abc import Tune
 from .hub.theory_textmusic import MusicError
@@ -63,7 +63,7 @@ class Piece:
 
     @classmethod
     def from_abc(cls, text: str, tune: int | str | None = None) -> "Piece":
-        piece = cls(_standalone(_choose(split_book(text.removeprefix("\ufeff")), tune)))
+        piece = cls(_choose(split_book(text.removeprefix("\ufeff")), tune).standalone())
         piece.tune  # noqa: B018 (a bad tune fails here, not at first use)
         return piece
 
@@ -150,9 +150,9 @@ class Piece:
         suffix = checked_suffix(suffix)
         if suffix in (".mid", ".midi"):
             if self.kind == "midi" and not self.midi.startswith(b"MThd"):
-                from .midi.reader import standard_bytes
+                from .midi.events import read_chunks
 
-                return standard_bytes(self.midi)
+                return file_bytes(*read_chunks(self.midi))
             return self.midi
         makers: dict[str, Any] = {".abc": lambda: self.abc, ".wav": self.wav, ".svg": self.svg}
         return makers.get(suffix, self.musicxml)()
@@ -217,16 +217,3 @@ def _choose(sources: list[Source], tune: int | str | None) -> Source:
     listing = "; ".join(f"X:{s.number} {s.title}".strip() for s in (chosen or sources)[:8])
     problem = f"{len(chosen)} tunes" if chosen else f"no tune {tune!r}"
     raise MusicError(f"{problem}: choose one by number or title, with --tune or tune= ({listing})")
-
-
-def _standalone(source: Source) -> str:
-    """One tune's text, with plain line ends, its book's defaults, and X: and K: fields."""
-    lines = [line for line in re.split(r"\r\n|\r|\n", source.text) if line.strip()]
-    letters = [line.lstrip()[:2] for line in lines]
-    header = letters[: letters.index("K:")] if "K:" in letters else letters
-    defaults = [line for line in source.defaults.splitlines() if line[:2] not in header]
-    if "K:" not in letters:
-        body = next(i for i, line in enumerate(lines) if not re.match(r"\s*([A-Za-z]:|%)", line))
-        lines.insert(body, "K:C")
-    opening = [lines.pop(0)] if letters[0] == "X:" else ["X:1"]
-    return "\n".join([*opening, *defaults, *lines]) + "\n"

@@ -29,7 +29,7 @@ def _is_json(path: Path, text: str) -> bool:
     return path.suffix.lower() == ".jsonl" or text.lstrip()[:1] == "{"
 
 
-def _json_rows(text: str) -> list[Any]:
+def json_rows(text: str) -> list[Any]:
     rows = []
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
         try:
@@ -61,7 +61,7 @@ def _csv_rows(text: str, column: str, alone: bool = False) -> list[Any] | None:
 def read_table(path: Path) -> list[dict[str, Any]]:
     try:
         text = decode_text(read_bytes(path))
-        rows = _json_rows(text) if _is_json(path, text) else _csv_rows(text, "file_name")
+        rows = json_rows(text) if _is_json(path, text) else _csv_rows(text, "file_name")
         if rows is None:
             raise MusicError("no header row with a file_name column")
         return [_clean(row) for row in rows]
@@ -73,7 +73,7 @@ def read_prompts(path: Path) -> list[str]:
     """A prompt on each line, or in the prompt or caption column of a table."""
     try:
         text = decode_text(read_bytes(path))
-        rows = _json_rows(text) if _is_json(path, text) else _csv_rows(text, "captions", alone=True)
+        rows = json_rows(text) if _is_json(path, text) else _csv_rows(text, "captions", alone=True)
         if rows is not None:
             prompts = [prompt for row in rows for prompt in _cells(row).get("captions", [])]
         elif path.suffix.lower() in (".csv", ".tsv"):  # a spreadsheet's one column, perhaps quoted

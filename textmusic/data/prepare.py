@@ -2,16 +2,18 @@
 
 import json
 import os
+import pickle
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
+from tempfile import TemporaryFile
 from types import ModuleType
-from typing import Any
+from typing import IO, Any
 
 from ..copying import MelodyIndex, save_indices
 from ..files import PathLike, replacing_folder, require_replaceable
@@ -19,7 +21,7 @@ from ..hub.theory_textmusic import MusicError
 from .labels import TABLE_NAMES, Labels
 from .outcome import Outcome, ReadOptions
 from .splits import Candidate, group_variants, split_rows, stable_hash
-from .store import ENCODER_FOLDER, MANIFEST, Prepared, write_prepared
+from .store import ENCODER_FOLDER, MANIFEST, Prepared, Row, write_prepared
 
 _READERS = {"abc": ".tunes", "midi": ".songs", "remi": ".remi_songs"}
 _WORTH_A_POOL = 400_000  # bytes of input
@@ -63,6 +65,22 @@ class _Job:
         return outcome
 
 
+class _Spool:
+    """Keeps the pieces' music on the disk until the splits are known."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.places = file, dict[int, int]()
+
+    def put_away(self, row: Row) -> None:
+        self.places[id(row)] = self.file.tell()
+        pickle.dump(row.music, self.file)
+        row.music = ""
+
+    def whole(self, row: Row) -> Row:
+        self.file.seek(self.places[id(row)])
+        return replace(row, music=pickle.load(self.file))
+
+
 def prepare(source: PathLike, output: PathLike, options: PrepareOptions | None = None) -> Prepared:
     source, output, options = Path(source), Path(output), options or PrepareOptions()
     if not source.exists():
@@ -70,6 +88,13 @@ def prepare(source: PathLike, output: PathLike, options: PrepareOptions | None =
     if source.resolve().is_relative_to(output.resolve()):
         raise MusicError("the output folder holds the input: choose another")
     require_replaceable(output, MANIFEST)
+    output.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryFile(dir=output.resolve().parent) as file:
+        _prepare(source, output, options, _Spool(file))
+    return Prepared(output)
+
+
+def _prepare(source: Path, output: Path, options: PrepareOptions, spool: _Spool) -> None:
     folder = source if source.is_dir() else source.parent
     files = _files(source) if source.is_dir() else [source]
     if not 0 < options.held_out <= 1 / 3:
@@ -79,7 +104,7 @@ def prepare(source: PathLike, output: PathLike, options: PrepareOptions | None =
     tables = [path for path in files if TABLE_NAMES.fullmatch(path.name)]
     job = _Job(music_format, folder, Labels([*map(Path, options.labels), *tables]), options.reading)
     paths = [path for path in files if path.suffix.lower() in reader.SUFFIXES]
-    candidates, dropped, repairs = _collect(_read_all(job, paths))
+    candidates, dropped, repairs = _collect(_read_all(job, paths), spool)
     if not candidates:
         causes = "".join(f"\n  {name}: {cause}" for name, cause in dropped[:10])
         raise MusicError(f"no usable {music_format} music in {source}{causes}")
@@ -104,22 +129,16 @@ def prepare(source: PathLike, output: PathLike, options: PrepareOptions | None =
             repr([(c.digest, c.row.context, c.row.captions) for c in candidates])
         ),
         "pieces": {split: len(members) for split, members in splits.items()},
+        "held_out": options.held_out,
         "repaired": dict(repairs.most_common()),
         "dropped": dict(Counter({c: len(names) for c, names in causes_of.items()}).most_common()),
         "encoder": options.encoder,
         "public_domain": options.reading.old_only and music_format == "abc",
     }
     with replacing_folder(output) as draft:
-        write_prepared(draft, splits, manifest)
-        titled = manifest["public_domain"]
-        save_indices(
-            draft,
-            [
-                MelodyIndex.build(
-                    (c.melody, c.name * titled) for c in candidates if c.row.id in trained
-                )
-            ],
-        )
+        write_prepared(draft, {s: map(spool.whole, own) for s, own in splits.items()}, manifest)
+        index = MelodyIndex.build(c.fingerprint for c in candidates if c.row.id in trained)
+        save_indices(draft, [index])
         held_out = {
             split: sorted(row.id for row in splits[split]) for split in ("validation", "test")
         }
@@ -129,7 +148,6 @@ def prepare(source: PathLike, output: PathLike, options: PrepareOptions | None =
             from ..hub.encoder_textmusic import copy_encoder
 
             copy_encoder(options.encoder, draft / ENCODER_FOLDER)
-    return Prepared(output)
 
 
 def _files(folder: Path) -> list[Path]:
@@ -147,13 +165,14 @@ def _commonest_format(files: list[Path]) -> str:
     return max(("abc", "midi"), key=lambda name: sum(suffixes[s] for s in _reader(name).SUFFIXES))
 
 
-def _read_all(job: _Job, paths: list[Path]) -> Iterable[Outcome]:
+def _read_all(job: _Job, paths: list[Path]) -> Iterator[Outcome]:
     if sum(path.stat().st_size for path in paths if path.exists()) < _WORTH_A_POOL:
-        return map(job, paths)
+        yield from map(job, paths)
+        return
     with ProcessPoolExecutor(
         mp_context=get_context("spawn"), initializer=_adopt, initargs=(job,)
     ) as pool:
-        return list(pool.map(_run_adopted, paths, chunksize=4))
+        yield from pool.map(_run_adopted, paths, chunksize=4)
 
 
 _adopted: list[_Job] = []  # in a worker: its job, sent once
@@ -168,7 +187,7 @@ def _run_adopted(path: Path) -> Outcome:
 
 
 def _collect(
-    outcomes: Iterable[Outcome],
+    outcomes: Iterable[Outcome], spool: _Spool
 ) -> tuple[list[Candidate], list[tuple[str, str]], Counter[str]]:
     unique: dict[str, Candidate] = {}
     dropped: list[tuple[str, str]] = []
@@ -178,7 +197,9 @@ def _collect(
         repairs += outcome.repairs
         for candidate in outcome.kept:
             first = unique.setdefault(candidate.digest, candidate)
-            if first is not candidate:
+            if first is candidate:
+                spool.put_away(candidate.row)
+            else:
                 first.row.captions = [*first.row.captions, *candidate.row.captions]
                 dropped.append((candidate.row.id, f"duplicate: of {first.row.id}"))
     return list(unique.values()), dropped, repairs

@@ -2,20 +2,20 @@
 
 import json
 from collections import Counter
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from ..captions.care import is_bigoted, names_in, without_names
 from ..captions.song import song_caption
-from ..copying import Melody, part_melody
+from ..copying import fingerprint, part_melody
 from ..hub.song_remi import Song
 from ..hub.theory_textmusic import MusicError
 from .labels import Labels
 from .outcome import Outcome, ReadOptions
 from .scan import clean_song, scan
-from .splits import Candidate, stable_hash
+from .splits import Candidate, figures_of, stable_hash
 from .store import Row
 
 SUFFIXES = (".mid", ".midi", ".kar", ".rmi")
@@ -55,20 +55,15 @@ def song_candidate(
         raise MusicError(f"its weight is not a number: {label['weight']!r}") from None
     rhythm = [sorted(phrase[::4] + phrase[1::4] for phrase in bar.phrases) for bar in song.bars]
     melody = part_melody(song, song.parts.index(song.lead)) if song.lead else []
+    tops = [pitch for pitch, _ in groupby(pitch for bar in melody for _, pitch in bar)]
     return Candidate(
         row,
         stable_hash(repr(rhythm)),
-        (_melody_figures(melody),),
-        melody,
+        (figures_of(tops, 11),),
+        fingerprint(melody),
         words=words[:2000],
         names=names,
     )
-
-
-def _melody_figures(melody: Melody) -> frozenset[int]:
-    tops = [pitch for bar in melody for _, pitch in bar]
-    moves = [second - first for first, second in pairwise(pitch for pitch, _ in groupby(tops))]
-    return frozenset(hash(tuple(moves[i : i + 11])) for i in range(len(moves) - 10))
 
 
 def set_weights(rows: list[Row]) -> None:

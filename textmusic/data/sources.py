@@ -7,9 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..checkpoints import locate
 from ..hub.theory_textmusic import MusicError
-from .store import MANIFEST, Prepared
+from .store import MANIFEST, Prepared, data_format
 
 log = logging.getLogger(__name__)
 
@@ -19,25 +18,23 @@ _CAPTION_COLUMNS = ("caption", "text", "description", "prompt")
 
 @contextmanager
 def open_data(
-    name: str, model: str | None = None, music_format: str | None = None
+    name: str, music_format: str | None = None, held_out: float | None = None
 ) -> Iterator[Prepared]:
-    """A prepared folder as it is; anything else is prepared for the while, in `model`'s format."""
+    """A prepared folder as it is. Anything else is prepared for the while, for a model's tokens."""
     if (Path(name) / MANIFEST).is_file():
         yield Prepared(Path(name))
         return
     from .prepare import PrepareOptions, prepare
 
-    if model:
-        music_format = json.loads((locate(model) / "config.json").read_text("utf-8"))[
-            "music_format"
-        ]
+    share = held_out or PrepareOptions.held_out
+    options = PrepareOptions(
+        music_format and data_format(music_format), held_out=share, encoder=None
+    )
     with TemporaryDirectory() as scratch:
         source = Path(name)
         if not source.exists() or [*source.glob("*.parquet"), *source.glob("data/*.parquet")]:
             source = _unpack_dataset(name, Path(scratch, source.name or "data"))
-        data = prepare(
-            source, Path(scratch, ".prepared"), PrepareOptions(music_format, encoder=None)
-        )
+        data = prepare(source, Path(scratch, ".prepared"), options)
         for entries in json.loads((data.folder / "dropped.json").read_text("utf-8")).values():
             for entry in entries[:20]:
                 log.info(f"skipped {entry}")

@@ -1,11 +1,14 @@
 """Grouping variants of a piece, and splitting the groups into train, validation and test."""
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ..copying import Melody
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
 from .store import SPLITS, Row
 
 COMMONPLACE = 40  # a figure that more pieces than this share says nothing about kinship
@@ -18,16 +21,15 @@ class Candidate:
     Attributes:
         digest: Equal for duplicates.
         figures: Sets of hashed, transposition-proof fragments; each set is compared on its own.
-        melody, name: For the index of the copying check.
+        fingerprint: For the index of the copying check.
         title: Normalised. Pieces of one title are related on less shared music.
         words, names: Lyrics for a captioner, and what it must not repeat. Neither is stored.
     """
 
     row: Row
     digest: str
-    figures: tuple[frozenset[int], ...]
-    melody: Melody
-    name: str = ""
+    figures: tuple[NDArray[np.int64], ...]
+    fingerprint: NDArray[np.uint64]
     title: str = ""
     words: str = ""
     names: Sequence[str] = ()
@@ -35,6 +37,24 @@ class Candidate:
 
 def stable_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def figures_of(line: Sequence[int], size: int) -> NDArray[np.int64]:
+    """The distinct runs of `size` intervals in a line, hashed."""
+    moves = np.diff(line).tolist()
+    runs = {hash(tuple(moves[i : i + size])) for i in range(len(moves) - size + 1)}
+    return np.fromiter(runs, np.int64, len(runs))
+
+
+def _shared(view: Sequence[NDArray[np.int64]]) -> Iterable[tuple[int, int, int]]:
+    """Each two pieces that have rare figures in common, and how many."""
+    _, figures, counts = np.unique(np.concatenate(view), return_inverse=True, return_counts=True)
+    pieces = np.repeat(np.arange(len(view)), [len(own) for own in view])
+    telling = ((counts > 1) & (counts <= COMMONPLACE))[figures]
+    cells = (np.ones(telling.sum(), np.int32), (pieces[telling], figures[telling]))
+    holds = sparse.csr_array(cells, shape=(len(view), len(counts) + 1))
+    pairs = sparse.tril(holds @ holds.T, -1).tocoo()
+    return zip(pairs.row, pairs.col, pairs.data, strict=True)
 
 
 def group_variants(candidates: Sequence[Candidate], overlap: float) -> None:
@@ -54,17 +74,11 @@ def group_variants(candidates: Sequence[Candidate], overlap: float) -> None:
     for index, candidate in enumerate(candidates):
         join(index, labelled.setdefault(candidate.row.group or index, index))
     for view in zip(*(candidate.figures for candidate in candidates), strict=True):
-        holders = defaultdict(list)
-        for index, figures in enumerate(view):
-            for figure in figures:
-                holders[figure].append(index)
-        for index, figures in enumerate(view):
-            rare = (holders[f] for f in figures if len(holders[f]) <= COMMONPLACE)
-            for other, shared in Counter(o for group in rare for o in group if o < index).items():
-                title = candidates[index].title
-                needed = overlap / 3 if title and title == candidates[other].title else overlap
-                if shared >= max(needed * min(len(figures), len(view[other])), 28 * needed):
-                    join(index, other)
+        for index, other, shared in _shared(view):
+            title = candidates[index].title
+            needed = overlap / 3 if title and title == candidates[other].title else overlap
+            if shared >= needed * max(min(len(view[index]), len(view[other])), 28):
+                join(index, other)
     names: dict[int, str] = {}
     for index, candidate in enumerate(candidates):
         candidate.row.group = names.setdefault(root(index), stable_hash(candidate.row.id))

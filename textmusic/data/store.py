@@ -2,7 +2,11 @@
 
 import json
 import zlib
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +20,7 @@ FORMAT_VERSION = 1
 MANIFEST = "textmusic-data.json"
 SPLITS = ("train", "validation", "test")
 ENCODER_FOLDER = "encoder"
+GROUP_ROWS = 32  # what reading one row costs
 
 
 @dataclass
@@ -48,6 +53,11 @@ class Row:
         return self.music
 
 
+def data_format(music_format: str) -> str:
+    """What a model with these tokens trains on."""
+    return "abc" if music_format in ("characters", "subwords") else music_format
+
+
 def pack_remi(names: list[str], song: bytes) -> bytes:
     """A row of the thesis's format: a line of MidiTok's tokens, then the packed song."""
     return zlib.compress(" ".join(names).encode() + b"\n" + song)
@@ -58,22 +68,48 @@ def unpack_remi(data: bytes) -> tuple[list[Token], bytes]:
     return [name.partition("_")[::2] for name in names.decode().split()], song
 
 
-def write_prepared(folder: Path, splits: dict[str, list[Row]], manifest: dict[str, Any]) -> None:
+def write_prepared(
+    folder: Path, splits: Mapping[str, Iterable[Row]], manifest: dict[str, Any]
+) -> None:
     (folder / "data").mkdir()
-    music = pa.string() if isinstance(splits["train"][0].music, str) else pa.binary()
+    music = pa.string() if manifest["music_format"] == "abc" else pa.binary()
     special = {"music": music, "captions": pa.list_(pa.string()), "weight": pa.float64()}
     schema = pa.schema({name: special.get(name, pa.string()) for name in Row.__annotations__})
     card = "---\nconfigs:\n- config_name: default\n  data_files:\n"
-    for split, rows in splits.items():
-        if rows:
-            table = pa.Table.from_pylist([asdict(row) for row in rows], schema)
-            pq.write_table(
-                table, folder / f"data/{split}.parquet", compression="zstd", row_group_size=256
-            )
-            card += f"  - split: {split}\n    path: data/{split}.parquet\n"
+    for split in (split for split in splits if manifest["pieces"][split]):
+        rows, path = iter(splits[split]), folder / f"data/{split}.parquet"
+        with pq.ParquetWriter(path, schema, compression="zstd", write_statistics=False) as file:
+            while group := [asdict(row) for row in islice(rows, GROUP_ROWS)]:
+                file.write_table(pa.Table.from_pylist(group, schema))
+        card += f"  - split: {split}\n    path: data/{split}.parquet\n"
     (folder / "README.md").write_text(card + "---\nWritten by `textmusic prepare`.\n", "utf-8")
     manifest = {"format_version": FORMAT_VERSION, **manifest}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1), "utf-8")
+
+
+class Rows(Sequence[Row]):
+    """A split that stays on the disk, so that it may be larger than memory."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = pq.ParquetFile(path, pre_buffer=False)
+        groups = map(self.file.metadata.row_group, range(self.file.num_row_groups))
+        self.starts = [0, *accumulate(group.num_rows for group in groups)]
+        self._group = lru_cache(maxsize=4)(self.file.read_row_group)
+
+    def __len__(self) -> int:
+        return self.starts[-1]
+
+    def __getitem__(self, index: Any) -> Any:
+        index = range(len(self))[index]
+        group = bisect_right(self.starts, index) - 1
+        table = self._group(group, use_threads=False)
+        return Row(**table.slice(index - self.starts[group], 1).to_pylist()[0])
+
+    def column(self, name: str) -> list[Any]:
+        return list(self.file.read([name])[name].to_pylist())
+
+    def take(self, indices: Iterable[int]) -> list[Row]:
+        return [self[index] for index in sorted(indices)]
 
 
 class Prepared:
@@ -87,9 +123,16 @@ class Prepared:
     def music_format(self) -> str:
         return str(self.manifest["music_format"])
 
-    def rows(self, split: str) -> list[Row]:
-        path = self.folder / f"data/{split}.parquet"
-        return [Row(**row) for row in pq.read_table(path).to_pylist()] if path.exists() else []
+    def require(self, music_format: str) -> None:
+        if (needed := data_format(music_format)) != self.music_format:
+            raise MusicError(
+                f"the model needs data in the {needed} format, not {self.music_format}"
+            )
+
+    def rows(self, *splits: str) -> Rows:
+        """The first of `splits` that has any. The last resort is "train", which always has."""
+        paths = (self.folder / f"data/{split}.parquet" for split in (*splits, "train"))
+        return Rows(next(path for path in paths if path.exists()))
 
     def encoder(self, name: str) -> str:
         """This folder's copy of the encoder `name`, if it has one; otherwise `name`."""

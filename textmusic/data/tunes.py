@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache, partial
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 from random import Random
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..captions.tune import measure_tune, tune_caption, usual_tempo
 from ..captions.tune_context import looks_modern, tune_context
-from ..copying import tune_melody
+from ..copying import fingerprint, tune_melody
 from ..files import decode_text, read_bytes
 from ..hub.encoding_abc import ABC_TOKENS, AbcVocabulary, SheetTokens
 from ..hub.grammar_abc import TuneWriter
@@ -25,7 +28,7 @@ from ..hub.theory_textmusic import MusicError
 from ..musicxml.reader import read_musicxml
 from .labels import Labels
 from .outcome import Outcome, ReadOptions
-from .splits import Candidate, stable_hash
+from .splits import Candidate, figures_of, stable_hash
 from .store import Row
 
 MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
@@ -72,17 +75,11 @@ def read_file(path: Path, name: str, labels: Labels, options: ReadOptions) -> Ou
         row.context, row.style = json.dumps(context), context.get("type", "")
         row.group = label.get("group", "")
         digest = stable_hash(repr(SheetTokens(sheet).composed()))
+        figures = melody_figures(sheet)
         title = re.sub(r"\W|^the ", "", context.get("title", "").lower())
-        outcome.kept.append(
-            Candidate(
-                row,
-                digest,
-                melody_figures(sheet),
-                tune_melody(sheet.marked_bars()),
-                context.get("title", ""),
-                title,
-            )
-        )
+        recalled_by = context.get("title", "") if options.old_only else ""
+        prints = fingerprint(tune_melody(sheet.marked_bars()), recalled_by)
+        outcome.kept.append(Candidate(row, digest, figures, prints, title))
         outcome.repairs.update(repairs.keys())
     return outcome
 
@@ -100,7 +97,7 @@ def _checked(text: str, context: dict[str, str]) -> Sheet:
     return sheet
 
 
-def melody_figures(sheet: Sheet) -> tuple[frozenset[int], ...]:
+def melody_figures(sheet: Sheet) -> tuple[NDArray[np.int64], ...]:
     """Runs of intervals between all notes, and between the notes on each half bar.
 
     The second kind survives the ornaments and passing notes that variants differ in.
@@ -114,12 +111,7 @@ def melody_figures(sheet: Sheet) -> tuple[frozenset[int], ...]:
             stresses = sum(time <= at < time + note.length for at in (0, meter.midpoint))
             skeleton += steps[-1:] * stresses * whole
             time += note.length
-
-    def runs(line: list[int], size: int) -> frozenset[int]:
-        moves = [second - first for first, second in pairwise(line)]
-        return frozenset(hash(tuple(moves[i : i + size])) for i in range(len(moves) - size + 1))
-
-    return runs([step for step, _ in groupby(steps)], 11), runs(skeleton, 8)
+    return figures_of([step for step, _ in groupby(steps)], 11), figures_of(skeleton, 8)
 
 
 def set_weights(rows: list[Row]) -> None:

@@ -25,8 +25,6 @@ Harmony = Sequence[tuple[Key, tuple[Chord | None, Chord | None]]]  # for each ba
 
 
 def _writer(take: Take, song: Song, task: str, bars: range, **settings: Any) -> EditWriter:
-    if take.model.music_format != "midi":
-        raise MusicError("a model with the thesis's REMI+ tokens composes, but cannot edit")
     return EditWriter(
         take.model.vocabulary, take.request, take.model.context_size, song, task, bars, **settings
     )

@@ -8,6 +8,7 @@ import hashlib
 import json
 import logging
 import os
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -18,16 +19,19 @@ from tokenizers import Tokenizer
 
 from ..hub import CODE_FOLDER
 from ..hub.limits_textmusic import check_prompt_tokens
-from ..hub.sampling_textmusic import CachedScorer, Logits, Scorer
+from ..hub.scoring_textmusic import DRAFTS, CachedScorer, Logits, Plan
 
 log = logging.getLogger(__name__)
+ort.disable_telemetry_events()
 
 SMALL_MODEL = 20 * 2**20  # bytes of weights, below which a second thread costs more than it gains
+MOST_WORKERS = 4  # past which they only wait for each other's Python
 
 
 def export_folder(model: Path) -> Path:
     digest = hashlib.sha256(ort.__version__.encode())
-    code = [CODE_FOLDER / "decoder_textmusic.py", Path(__file__).with_name("onnx_export.py")]
+    code = [CODE_FOLDER / f"{name}_textmusic.py" for name in ("attention", "classic", "decoder")]
+    code.append(Path(__file__).with_name("onnx_export.py"))
     for path in [model / "config.json", *sorted(model.glob("model*.safetensors")), *code]:
         with open(path, "rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -36,9 +40,8 @@ def export_folder(model: Path) -> Path:
     )
 
 
-def _session(path: Path, threads: int | None = None) -> ort.InferenceSession:
-    if threads is None:
-        threads = 1 if path.stat().st_size < SMALL_MODEL else 0  # 0 is one for each core
+def _session(path: Path, threads: int) -> ort.InferenceSession:
+    """0 threads is one for each core."""
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.enable_mem_pattern = False
@@ -46,6 +49,10 @@ def _session(path: Path, threads: int | None = None) -> ort.InferenceSession:
 
 
 class OnnxEngine:
+    """A step is bound by reading its own piece's cache, so pieces get threads, not a batch."""
+
+    batch_size = 1
+
     def __init__(self, model: Path) -> None:
         folder = export_folder(model)
         if not folder.exists():
@@ -58,9 +65,12 @@ class OnnxEngine:
         self.text_tokenizer.no_truncation()
         self.text_tokenizer.no_padding()
         self.reader = _session(folder / "reader.onnx", threads=1)
-        self.step = cache(lambda rows: _session(folder / f"step{rows}.onnx"))
+        small = (folder / "step1.onnx").stat().st_size < SMALL_MODEL
+        self.workers = min(os.cpu_count() or 1, MOST_WORKERS) if small else 1
+        self.step = cache(lambda rows: _session(folder / f"step{rows}.onnx", 1 if small else 0))
 
-    def scorer(self, prompt: str, guided: bool) -> Scorer:
+    def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
+        [prompt] = prompts
         ids = self.text_tokenizer.encode(prompt).ids or [0]
         check_prompt_tokens(len(ids))
         mask = np.zeros((1 + guided, len(ids)), np.int64)
@@ -76,30 +86,24 @@ class OnnxScorer(CachedScorer):
     """Inputs and outputs are bound once, to arrays that each step changes in place."""
 
     def __init__(self, engine: OnnxEngine, memory: dict[str, np.ndarray], rows: int) -> None:
-        super().__init__()
         config = engine.config
+        super().__init__(1, config["max_position_embeddings"], DRAFTS[0][1])
         self.session, self.rows = engine.step(rows), rows
         self.binding = self.session.io_binding()
-        self.start, self.last, self.total = (
-            np.zeros(1, np.int64),
-            np.zeros(1, np.int32),
-            np.zeros((), np.int32),
-        )
-        self.scores = np.zeros((rows, 1, config["vocab_size"]), np.float32)
+        self.start = np.zeros(1, np.int64)
+        self.last, self.total = np.zeros(1, np.int32), np.zeros((), np.int32)
+        self.scores = np.zeros((0, rows, config["vocab_size"]), np.float32)
         self.memory = memory
-        sizes: dict[str, np.ndarray] = {"start": self.start, "last": self.last, "total": self.total}
+        sizes = {name: getattr(self, name) for name in ("start", "last", "total")}
         for name, array in (memory | sizes).items():
             self._bind(name, array)
-        self.binding.bind_output(
-            "logits", "cpu", 0, np.float32, self.scores.shape, self.scores.ctypes.data
-        )
         heads = config["num_attention_heads"]
         self.cache = np.zeros(
             (2 * config["num_hidden_layers"], 1, rows * heads, 0, config["hidden_size"] // heads),
             np.float32,
         )
         self._grow(config["max_position_embeddings"] + 64)
-        self.ids = np.zeros((rows, 0), np.int64)
+        self.ids = np.zeros((0, rows), np.int64)
 
     def _bind(self, name: str, array: np.ndarray) -> None:
         self.binding.bind_input(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
@@ -114,13 +118,18 @@ class OnnxScorer(CachedScorer):
                 f"present{index}", "cpu", 0, np.float32, array.shape, array.ctypes.data
             )
 
-    def advance(self, kept: int, ids: list[int]) -> Logits:
+    def advance(self, plans: Mapping[int, Plan]) -> Sequence[Logits]:
+        kept, ids, skipped = plans[0]
         end = kept + len(ids)
         if end > self.cache.shape[3]:
             self._grow(2 * end)
-        if len(ids) != self.ids.shape[1]:
-            self.ids = np.empty((self.rows, len(ids)), np.int64)
+        if len(ids) != len(self.ids):
+            self.ids = np.empty((len(ids), self.rows), np.int64)
+            self.scores = np.empty((len(ids), *self.scores.shape[1:]), np.float32)
             self._bind("ids", self.ids)
-        self.ids[:], self.start[0], self.last[:], self.total[()] = ids, kept, end - 1, end
+            self.binding.bind_output(
+                "logits", "cpu", 0, np.float32, self.scores.shape, self.scores.ctypes.data
+            )
+        self.ids.T[:], self.start[0], self.last[0], self.total[()] = ids, kept, end - 1, end
         self.session.run_with_iobinding(self.binding)
-        return self.scores[:, 0]
+        return [self.scores[skipped:].swapaxes(0, 1)]

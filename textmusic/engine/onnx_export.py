@@ -1,4 +1,8 @@
-"""Tracing the PyTorch model into two ONNX graphs: the caption's reader, and the decoding step."""
+"""Tracing the PyTorch model into two ONNX graphs: the caption's reader, and the decoding step.
+
+The step is traced on [length, rows], the other way round from training. The rows of guidance then
+lie side by side in memory, and attention can take them for more heads without moving anything.
+"""
 
 import io
 import shutil
@@ -14,47 +18,69 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.onnx import symbolic_helper
 
-from ..hub.decoder_textmusic import NORM_EPSILON, Memory
+from ..hub.attention_textmusic import Attention, Memory
+from ..hub.decoder_textmusic import NORM_EPSILON
 from .pytorch import TorchEngine
 
 OPSET = 20
 BLOCK = 128  # weights that share a scale
 
 
-class _Attention(torch.autograd.Function):
-    """Stands for ONNX Runtime's attention, which appends to a cache that it never copies."""
+class _Fused(torch.autograd.Function):
+    """Stands for one of ONNX Runtime's own operators. Each output is shaped like one input."""
 
     @staticmethod
-    def forward(ctx: Any, query: Tensor, *rest: Any) -> tuple[Tensor, ...]:
-        return query.clone(), rest[2].clone(), rest[3].clone()
+    def forward(ctx: Any, name: str, likes: tuple[int, ...], heads: int, *inputs: Tensor) -> Any:
+        return tuple(inputs[like].clone() for like in likes)
 
     @staticmethod
-    def symbolic(graph: Any, *arguments: Any) -> Any:
-        *inputs, heads = arguments
-        outputs = graph.op(
-            "com.microsoft::GroupQueryAttention",
-            *inputs,
-            num_heads_i=heads,
-            kv_num_heads_i=heads,
-            outputs=3,
-        )
-        for output, like in zip(outputs, (inputs[0], inputs[3], inputs[4]), strict=True):
-            output.setType(like.type())
+    def symbolic(graph: Any, name: str, likes: tuple[int, ...], heads: int, *inputs: Any) -> Any:
+        sizes = {"num_heads_i": heads} if heads else {}
+        if name == "GroupQueryAttention":
+            sizes["kv_num_heads_i"] = heads
+        elif name == "MultiHeadAttention":  # it has two optional inputs before the bias
+            absent = graph.op("prim::Constant").setType(torch.OptionalType.ofTensor())
+            inputs = (*inputs[:3], absent, absent, inputs[3])
+        outputs = graph.op(f"com.microsoft::{name}", *inputs, **sizes, outputs=len(likes))
+        for output, like in zip(outputs if likes[1:] else [outputs], likes, strict=True):
+            output.setType(inputs[like].type())
         return outputs
 
 
-class _GraphCache:
-    def __init__(self, past: Sequence[Tensor], start: Tensor, last: Tensor, total: Tensor) -> None:
-        self.past, self.length, self.sizes = past, start, (last, total)
-        self.present: Sequence[Tensor] = ()
+class _GraphAttention(Attention):
+    """`stored` is the layer's cache, which ONNX Runtime appends to in place."""
 
-    def attend(self, *states: Tensor) -> Tensor:
-        # The operator takes several tokens at once only in a batch of one, so rows pose as heads.
-        heads, rows = int(self.past[0].shape[1]), int(states[0].shape[0])
-        width = heads * int(self.past[0].shape[3])
-        joined = (part.transpose(0, 1).reshape(1, -1, width) for part in states)
-        mixed, *self.present = _Attention.apply(*joined, *self.past, *self.sizes, heads)
-        return mixed.reshape(-1, rows, width // rows).transpose(0, 1)
+    def __init__(
+        self, stored: Sequence[Tensor], sizes: Sequence[Tensor], shared: dict[str, Any]
+    ) -> None:
+        self.stored, self.sizes, self.shared = stored, sizes, shared
+        _, self.heads, _, self.head_size = map(int, stored[0].shape)  # the heads of all rows
+
+    def rotate(self, states: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+        if "rotation" not in self.shared:
+            # The operator takes our heads for its positions, and wants tables at least that long.
+            half, heads = self.head_size // 2, int(states.shape[2])
+            spare = torch.zeros(heads, half)
+            tables = (torch.cat([t.reshape(-1, 2 * half)[:, half:], spare]) for t in (cos, sin))
+            self.shared["rotation"] = torch.arange(cos.shape[0])[:, None].repeat(1, heads), *tables
+        return _Fused.apply("RotaryEmbedding", (0,), 0, states, *self.shared["rotation"])[0]
+
+    def _as_heads(self, states: Tensor) -> Tensor:
+        return states.reshape(1, -1, self.heads * self.head_size)
+
+    def _as_rows(self, mixed: Tensor, like: Tensor) -> Tensor:
+        return mixed.reshape(-1, int(like.shape[1]), int(like.shape[2]) * self.head_size)
+
+    def past(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        inputs = (*map(self._as_heads, (query, key, value)), *self.stored, *self.sizes)
+        mixed, *self.stored = _Fused.apply("GroupQueryAttention", (0, 3, 4), self.heads, *inputs)
+        return self._as_rows(mixed, query)
+
+    def text(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+        inputs = (self._as_heads(query), key, value, mask)
+        return self._as_rows(
+            _Fused.apply("MultiHeadAttention", (0,), self.heads, *inputs)[0], query
+        )
 
 
 class _Reader(nn.Module):
@@ -65,8 +91,10 @@ class _Reader(nn.Module):
     def forward(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
         states = self.model.encoder(input_ids=ids).last_hidden_state
         memory = self.model.decoder.read(states.expand(mask.shape[0], -1, -1), mask)
-        bias = torch.where(memory.mask, 0.0, -1e9)
-        return memory.summary, bias, *(part for layer in memory.layers if layer for part in layer)
+        heads = self.model.config.num_attention_heads
+        parts = [torch.where(memory.mask, 0.0, -1e9).repeat(1, heads, 1, 1)]
+        parts += [part.transpose(1, 2) for layer in memory.layers if layer for part in layer]
+        return memory.summary.transpose(0, 1), *(p.reshape(1, -1, *p.shape[2:]) for p in parts)
 
 
 class _Step(nn.Module):
@@ -77,12 +105,13 @@ class _Step(nn.Module):
     def forward(
         self, ids: Tensor, start: Tensor, last: Tensor, total: Tensor, *rest: Tensor
     ) -> tuple[Tensor, ...]:
-        layers, given = self.decoder.layers, iter(rest)
-        summary, bias = next(given), next(given)
+        layers, given, shared = self.decoder.layers, iter(rest), dict[str, Any]()
+        summary, bias = next(given), next(given).repeat(1, 1, ids.shape[0], 1)
         text = [(next(given), next(given)) if layer.reads_text else None for layer in layers]
-        cache = [_GraphCache((next(given), next(given)), start, last, total) for _ in layers]
-        logits = self.decoder(ids, Memory(summary, bias, text), cache, last_only=True)
-        return logits, *(part for layer in cache for part in layer.present)
+        cache = [_GraphAttention((next(given), next(given)), (last, total), shared) for _ in layers]
+        positions = (torch.arange(ids.shape[0]) + start)[:, None]
+        logits = self.decoder(ids, Memory(summary, bias, text), positions, cache)
+        return logits, *(part for layer in cache for part in layer.stored)
 
 
 @symbolic_helper.parse_args("v", "is", "v", "v")
@@ -105,9 +134,6 @@ def _reshape(graph: Any, states: Any, shape: list[int]) -> Any:
 # The exporter's own versions of these freeze the traced sizes. In a shape, 0 keeps a size as it is.
 _OPERATORS: dict[str, Any] = {
     "aten::rms_norm": _rms_norm,
-    "aten::flatten": symbolic_helper.parse_args("v", "i", "i")(
-        lambda graph, states, start, _: _reshape(graph, states, [0] * start + [-1])
-    ),
     "aten::unflatten": symbolic_helper.parse_args("v", "i", "is")(
         lambda graph, states, _, sizes: _reshape(graph, states, [0, 0, *sizes])
     ),
@@ -148,74 +174,72 @@ def _trace(
     return graph
 
 
-def _quantize(model: onnx.ModelProto) -> None:
-    """Give every product with a weight matrix int8 weights, with a scale for each block of them."""
+def _quantize(model: onnx.ModelProto, in_blocks: bool) -> None:
+    """Give every product with a weight matrix int8 weights and activations.
+
+    One scale for all activations is quickest for several tokens. Pretrained language models have a
+    few huge ones, which would drown the rest, so they are scaled `in_blocks`.
+    """
     graph = model.graph
     weights = {tensor.name: tensor for tensor in graph.initializer}
     for node in graph.node:
         if node.op_type != "MatMul" or (stored := weights.get(node.input[1])) is None:
             continue
         matrix = torch.tensor(numpy_helper.to_array(stored)).T
-        if matrix.shape[1] % BLOCK:
+        outputs, inputs = matrix.shape
+        if inputs % BLOCK:
             continue
-        blocks = matrix.reshape(len(matrix), -1, BLOCK)
+        blocks = matrix.reshape(outputs, -1, BLOCK if in_blocks else inputs)
         scales = blocks.abs().amax(-1, keepdim=True).clamp(min=1e-12) / 127
-        stored.CopyFrom(
-            numpy_helper.from_array((blocks / scales + 128).round().byte().numpy(), stored.name)
-        )
-        graph.initializer.append(
-            numpy_helper.from_array(scales.flatten().numpy(), f"{stored.name}.scales")
-        )
-        shape: dict[str, Any] = {
-            "N": matrix.shape[0],
-            "K": matrix.shape[1],
-            "bits": 8,
-            "block_size": BLOCK,
-            "accuracy_level": 4,
-        }
-        inputs = [*node.input, f"{stored.name}.scales"]
+        levels, kind = (blocks / scales).round(), "DynamicQuantizeMatMul"
+        shape: dict[str, Any] = {}
+        if in_blocks:
+            kind = "MatMulNBits"
+            shape = {"N": outputs, "K": inputs, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}
+        levels = (levels + 128).byte() if in_blocks else levels[:, 0].T.char()
+        stored.CopyFrom(numpy_helper.from_array(levels.numpy(), stored.name))
+        names = [*node.input, f"{stored.name}.scales"]
+        graph.initializer.append(numpy_helper.from_array(scales.flatten().numpy(), names[-1]))
         node.CopyFrom(
             helper.make_node(
-                "MatMulNBits", inputs, list(node.output), node.name, None, "com.microsoft", **shape
+                kind, names, list(node.output), node.name, None, "com.microsoft", **shape
             )
         )
 
 
-def _step_graph(model: Any, memory: dict[str, Tensor], rows: int) -> onnx.ModelProto:
-    config = model.config
+def _step_graph(model: Any, rows: int) -> onnx.ModelProto:
+    config, memory = model.config, _example_memory(model, rows)
     heads, count = config.num_attention_heads, 2 * config.num_hidden_layers
-    inputs = {
-        "ids": torch.ones(rows, 3, dtype=torch.int64),
-        "start": torch.zeros(1, dtype=torch.int64),
-    }
-    inputs |= {
-        "last": torch.tensor([2], dtype=torch.int32),
-        "total": torch.tensor(3, dtype=torch.int32),
-    }
-    inputs |= {name: array[:rows] for name, array in memory.items()}
+    inputs = {"ids": torch.ones(3, rows, dtype=torch.int64), "start": torch.tensor([0])}
+    inputs |= {"last": torch.tensor([2]).int(), "total": torch.tensor(3).int()} | memory
     inputs |= {
         f"past{n}": torch.zeros(1, rows * heads, 8, config.hidden_size // heads)
         for n in range(count)
     }
-    axes = {name: {1: "memory"} for name in memory if name.startswith("text")}
+    axes = {name: {2: "memory"} for name in memory if name.startswith("text")}
     axes |= {f"{name}{n}": {2: "capacity"} for name in ("past", "present") for n in range(count)}
-    axes |= {"ids": {1: "length"}, "bias": {3: "memory"}}
+    axes |= {"ids": {0: "length"}, "logits": {0: "length"}, "bias": {3: "memory"}}
     graph = _trace(
         _Step(model.decoder), inputs, ["logits", *(f"present{n}" for n in range(count))], axes
     )
-    _quantize(graph)
+    _quantize(graph, in_blocks=config.architecture != "rotary")
     return graph
+
+
+def _example_text(rows: int) -> dict[str, Tensor]:
+    return {"ids": torch.ones(1, 5).long(), "mask": torch.ones(rows, 5).long()}
+
+
+@torch.no_grad()
+def _example_memory(model: Any, rows: int) -> dict[str, Tensor]:
+    summary, bias, *text = _Reader(model)(*_example_text(rows).values())
+    return {"summary": summary, "bias": bias} | {f"text{n}": part for n, part in enumerate(text)}
 
 
 def export_onnx(source: Path, folder: Path) -> None:
     """Write `reader.onnx`, and `step1.onnx` and `step2.onnx` for one row and for two."""
     engine = TorchEngine(source)
-    text = {"ids": torch.ones(1, 5, dtype=torch.int64), "mask": torch.ones(2, 5, dtype=torch.int64)}
-    with torch.no_grad():
-        arrays = _Reader(engine.model)(*text.values())
-    memory = dict(
-        zip(["summary", "bias", *(f"text{n}" for n in range(len(arrays) - 2))], arrays, strict=True)
-    )
+    text, memory = _example_text(2), _example_memory(engine.model, 2)
     axes = {"ids": {1: "words"}, "mask": {0: "rows", 1: "words"}}
     axes |= {
         name: {axis: f"{name}{axis}" for axis in range(array.ndim)}
@@ -226,7 +250,7 @@ def export_onnx(source: Path, folder: Path) -> None:
     try:
         onnx.save(_trace(_Reader(engine.model), text, list(memory), axes), draft / "reader.onnx")
         for rows in (1, 2):
-            onnx.save(_step_graph(engine.model, memory, rows), draft / f"step{rows}.onnx")
+            onnx.save(_step_graph(engine.model, rows), draft / f"step{rows}.onnx")
         engine.text_tokenizer.backend_tokenizer.save(str(draft / "tokenizer.json"))
         draft.rename(folder)
     except OSError:

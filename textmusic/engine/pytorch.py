@@ -1,19 +1,26 @@
 """The transformers model itself, in full precision, on any device."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..hub.limits_textmusic import check_prompt_tokens
 from ..hub.modeling_textmusic import TextMusicForConditionalGeneration
 from ..hub.processing_textmusic import TextMusicProcessor
-from ..hub.sampling_textmusic import Scorer
+from ..hub.scoring_textmusic import CachedScorer
 
 
 class TorchEngine:
+    workers = 1
+
     def __init__(self, folder: Path, device: str = "cpu") -> None:
         self.model = TextMusicForConditionalGeneration.from_pretrained(folder).to(device)
         self.text_tokenizer = TextMusicProcessor.from_pretrained(folder).text_tokenizer
+        self.batch_size: int = self.model.batch_size
 
-    def scorer(self, prompt: str, guided: bool) -> Scorer:
-        ids = self.text_tokenizer(prompt, return_tensors="pt", verbose=False)["input_ids"][0]
-        check_prompt_tokens(len(ids))
-        return self.model.scorer(ids if prompt.strip() else ids[:0], guided)
+    def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
+        captions = []
+        for prompt in prompts:
+            ids = self.text_tokenizer(prompt, return_tensors="pt", verbose=False)["input_ids"][0]
+            check_prompt_tokens(len(ids))
+            captions.append((ids if prompt.strip() else ids[:0]).long())
+        return self.model.scorer(captions, guided)

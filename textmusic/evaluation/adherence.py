@@ -1,4 +1,4 @@
-"""Whether pieces are valid, and whether they do what their prompts state."""
+"""Whether pieces do what their prompts state."""
 
 import json
 import re
@@ -8,17 +8,16 @@ from statistics import fmean
 from typing import Any
 
 from ..captions.song import main_key
-from ..hub.grammar_abc import TuneWriter
+from ..data.labels import json_rows
+from ..files import decode_text, read_bytes
 from ..hub.prompt_band import parse_instruments
 from ..hub.prompt_pitch import parse_key
 from ..hub.prompt_time import checked_meter
 from ..hub.request_textmusic import Request
-from ..hub.sampling_textmusic import FreeWriter
 from ..hub.theory_textmusic import MusicError
 from ..measure import instruments_of, measure
-from ..model import Take
 from ..piece import Piece
-from .judges import abc_faults, chromatic_share, sounds_in
+from .referees import chromatic_share, sounds_in
 from .results import Result, mean, share
 from .subject import EXCERPT_BARS, Subject
 
@@ -33,26 +32,14 @@ _ALSO = {
 }
 
 
-def validity(subject: Subject) -> list[Result]:
-    if subject.kind == "midi":
-        audible = [
-            bool(piece and any(n.velocity for t in piece.performance.tracks for n in t.notes))
-            for piece in subject.pieces
-        ]
-        return share("files that load and have notes", audible)
-    valid = [piece is not None and not abc_faults(piece.abc) for piece in subject.pieces]
-    model, free = subject.composer.model, []
-    for seed, case in enumerate(subject.cases):
-        writer = FreeWriter(model.vocabulary)
-        writer.budget = model.context_size
-        ids = Take(model, case["prompt"], Request(), model.sampling, seed).run(writer)
-        try:
-            free.append(bool(TuneWriter(model.vocabulary, replaying=True).replay(ids)))
-        except MusicError:
-            free.append(False)
-    return share("tunes that pass abc2midi", valid) + share(
-        "tunes that are valid with the grammar off", free
-    )
+def read_cases(subject: Subject) -> list[dict[str, Any]]:
+    """The prompts for this kind of model, each with what it states."""
+    cases = json_rows(decode_text(read_bytes(subject.prompts))) if subject.prompts else []
+    if not all(isinstance(c, dict) and {"prompt", "format", "expect"} <= set(c) for c in cases):
+        raise MusicError(
+            f"{subject.prompts}: each line needs a prompt, a format and what to expect"
+        )
+    return [case for case in cases if case["format"] == subject.kind][: subject.limit]
 
 
 def _expected(expect: dict[str, Any]) -> Request:
@@ -101,7 +88,7 @@ def _outcomes(case: dict[str, Any], piece: Piece | None) -> Iterator[tuple[str, 
 
 
 def adherence(subject: Subject) -> list[Result]:
-    if not any(case["expect"] for case in subject.cases):
+    if not (cases := read_cases(subject)):
         return []
     real_key = real_chromatic = None
     if subject.kind == "midi":
@@ -118,12 +105,10 @@ def adherence(subject: Subject) -> list[Result]:
         ]
         real_chromatic = fmean(blue) if blue else None
     results = []
-    for mode, pieces in (
-        ("constrained", subject.pieces),
-        ("unconstrained", subject.compose_all(constrain=False)),
-    ):
+    for mode in ("constrained", "unconstrained"):
+        pieces = subject.compose([c["prompt"] for c in cases], constrain=mode == "constrained")
         outcomes, chromatic = defaultdict(list), []
-        for case, piece in zip(subject.cases, pieces, strict=True):
+        for case, piece in zip(cases, pieces, strict=True):
             for name, met in _outcomes(case, piece):
                 outcomes[name].append(met)
             if (

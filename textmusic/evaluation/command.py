@@ -4,80 +4,126 @@ import argparse
 import json
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
 
+from ..card import add_results
+from ..checkpoints import locate
 from ..console import reporting_errors
 from ..files import write_atomically
 from ..piece import refuse_inputs
-from .results import Result, table
+from ..training.record import read_runs
+from .results import Result, comparison, table
 
 log = logging.getLogger(__name__)
 
 # The module and function of each group of measures.
 MEASURES = {
     "loss": ("loss", "caption_losses"),
-    "validity": ("adherence", "validity"),
+    "validity": ("validity", "validity"),
+    "similarity": ("similarity", "similarity"),
+    "floor": ("similarity", "over_the_floor"),
+    "agreement": ("agreement", "agreement"),
     "adherence": ("adherence", "adherence"),
+    "realism": ("realism", "realism"),
+    "styles": ("styles", "styles"),
+    "moods": ("moods", "moods"),
     "loops": ("loops", "loops"),
     "harmony": ("harmony", "harmonizing"),
     "copying": ("originality", "copying"),
+    "grid": ("agreement", "grid"),
 }
+_SAMPLING = ("guidance", "temperature", "top_p")
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("eval.py", description="Measure a textmusic model.")
+    parser = argparse.ArgumentParser("eval.py", description="Measure textmusic models.")
     add = parser.add_argument
-    add("--model", default="abc", help="abc, midi, a folder or a Hub id")
+    add("--model", nargs="+", action="extend", help="abc, midi, folders or Hub ids (default: abc)")
     add("--data", help="a folder of music, a prepared folder, or a datasets name")
     add("--split", default="test", choices=["validation", "test"])
     add("--limit", type=int, default=200, help="the most pieces for each measure")
-    add("--only", nargs="+", choices=list(MEASURES), default=list(MEASURES))
+    add("--only", nargs="+", choices=list(MEASURES), help="default: all but grid")
     add("--prompts", type=Path, help="JSON Lines of prompts and what they state, for adherence")
+    for name in _SAMPLING:
+        add("--" + name.replace("_", "-"), type=float, help="in place of the model's default")
+    add("--unconditional-model", help="a decoder trained alone, for guidance")
     add("--engine", choices=["onnx", "torch"])
+    add("--device", help="cpu, cuda or mps")
     add("--json", help="also write the results to this file")
+    add("--card", action="store_true", help="also put them into each model's own card")
+    add("--curves", help="write the models' training curves to this SVG file")
     add("--votes", type=Path, help="instead, summarise this file of listening votes")
-    add("--plot", help="with --votes: write the heat maps to this SVG file")
+    add("--plot", help="write the heat maps of --only grid, or of --votes, to this SVG file")
     return parser
 
 
-def evaluate(arguments: argparse.Namespace) -> list[Result]:
+def evaluate(model: str, arguments: argparse.Namespace) -> list[Result]:
     from ..composer import Composer
     from ..data.sources import open_data
     from .subject import Subject
 
-    composer, results = Composer.load(arguments.model, arguments.engine), []
-    with open_data(arguments.data, arguments.model) as data:
+    composer = Composer.load(
+        model, arguments.engine, arguments.device, arguments.unconditional_model
+    )
+    loaded, groups = composer.model, {}
+    given = {name: value for name in _SAMPLING if (value := getattr(arguments, name)) is not None}
+    loaded.sampling = replace(loaded.sampling, **given)
+    # A raw folder is split as it was for training, so that nothing trained on is held out.
+    held_out = next((run.data.get("held_out") for run in read_runs(loaded.folder)[::-1]), None)
+    with open_data(arguments.data, loaded.music_format, held_out) as data:
+        data.require(loaded.music_format)
         subject = Subject(composer, data, arguments.split, arguments.limit, arguments.prompts)
-        for name in arguments.only:
-            log.info(f"measuring {name}")
+        for name in arguments.only or [name for name in MEASURES if name != "grid"]:
+            log.info(f"{model}: measuring {name}")
             module, function = MEASURES[name]
-            results += getattr(import_module(f".{module}", __package__), function)(subject)
-    return results
+            groups[name] = getattr(import_module(f".{module}", __package__), function)(subject)
+    if arguments.card:
+        source = f"The {arguments.split} split of {data.manifest['source']}"
+        add_results(loaded.folder, groups, source + "".join(f", {n} {v}" for n, v in given.items()))
+    return [result for results in groups.values() for result in results]
+
+
+def _report(parsed: argparse.Namespace, models: list[str]) -> None:
+    if parsed.votes:
+        from ..listening.summary import heat_maps, summarize
+        from ..listening.votes import read_votes
+
+        results = {"votes": summarize(votes := read_votes(parsed.votes))}
+        picture = parsed.plot and heat_maps(votes)
+    else:
+        from .agreement import grid_picture
+
+        results = {model: evaluate(model, parsed) for model in models}
+        picture = parsed.plot and grid_picture(results[models[0]])
+    first, *others = results.values()
+    if others:
+        print(*(f"{name}\n\n{table(own)}\n" for name, own in results.items()), sep="\n")
+    print(comparison(results) if others else table(first))
+    if picture:
+        write_atomically(parsed.plot, picture)
+    if parsed.json:
+        rows = [{"model": name, **asdict(row)} for name, own in results.items() for row in own]
+        write_atomically(parsed.json, json.dumps(rows, indent=1) + "\n")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = build_parser()
     parsed = parser.parse_args(arguments)
-    if not (parsed.data or parsed.votes) or parsed.limit < 1:
-        parser.error("give --data or --votes, and a --limit of 1 or more")
+    if not (parsed.data or parsed.votes or parsed.curves) or parsed.limit < 1:
+        parser.error("give --data, --votes or --curves, and a --limit of 1 or more")
+    if parsed.plot and not parsed.votes and "grid" not in (parsed.only or ()):
+        parser.error("--plot needs --only grid, or --votes")
+    models = parsed.model or ["abc"]
     with reporting_errors():
-        for output in filter(None, (parsed.json, parsed.plot)):
-            refuse_inputs(
-                output, [Path(name) for name in (parsed.votes, parsed.prompts, parsed.data) if name]
-            )
-        if parsed.votes:
-            from ..listening.summary import heat_maps, summarize
-            from ..listening.votes import read_votes
+        inputs = [Path(name) for name in (parsed.votes, parsed.prompts, parsed.data) if name]
+        for output in filter(None, (parsed.json, parsed.plot, parsed.curves)):
+            refuse_inputs(output, inputs)
+        if parsed.curves:
+            from ..rendering.curves import curves
 
-            results = summarize(votes := read_votes(parsed.votes))
-            if parsed.plot:
-                write_atomically(parsed.plot, heat_maps(votes))
-        else:
-            results = evaluate(parsed)
-        print(table(results))
-        if parsed.json:
-            write_atomically(
-                parsed.json, json.dumps([asdict(result) for result in results], indent=1) + "\n"
-            )
+            runs = {locate(model).resolve().name: read_runs(locate(model)) for model in models}
+            write_atomically(parsed.curves, curves(runs))
+        if parsed.data or parsed.votes:
+            _report(parsed, models)

@@ -57,7 +57,7 @@ def _best_fit(bar: Bar, key: Key) -> Triad:
 
 def harmonizing(subject: Subject) -> list[Result]:
     """The share of half bars with the transcriber's root and third, averaged over tunes."""
-    if subject.kind != "abc":
+    if subject.composer.model.music_format != "abc":
         return []
     scores: dict[str, list[float]] = {
         "harmonize": [],

@@ -14,7 +14,7 @@ def caption_losses(subject: Subject) -> list[Result]:
     """In nats a token, averaged over pieces. After the header, key, meter and parts are given."""
     model = subject.composer.model
     engine = TorchEngine(model.folder, model.device)
-    kind = examples_class(model.music_format, subject.data)
+    kind = examples_class(model.music_format)
     right = kind(subject.held_out, model.vocabulary, model.context_size).held_out(subject.limit)
     order = Random(0).sample(right, len(right))
     others = {id(example): order[index - 1].caption for index, example in enumerate(order)}
@@ -23,10 +23,13 @@ def caption_losses(subject: Subject) -> list[Result]:
         token_losses(engine.model, engine.text_tokenizer, examples)
         for examples in (right, shuffled)
     ]
-    bodies = [example.ids.index(model.vocabulary.ids["body", None]) for example in right]
+    scopes = {"": [0] * len(right)}
+    if model.music_format == model.kind:
+        body = model.vocabulary.ids["body", None]
+        scopes[" after the header"] = [example.ids.index(body) for example in right]
 
     results = mean("bits a piece", [float(nats.sum()) / math.log(2) for nats in losses[0]])
-    for scope, starts in (("", [0] * len(right)), (" after the header", bodies)):
+    for scope, starts in scopes.items():
         own, other = (
             [float(nats[start:].mean()) for nats, start in zip(each, starts, strict=True)]
             for each in losses

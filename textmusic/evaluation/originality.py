@@ -11,7 +11,7 @@ from ..hub.song_remi import notes_of, phrase_of
 from ..hub.theory_textmusic import Key
 from ..piece import Piece
 from .results import Result, share
-from .subject import Subject
+from .subject import Subject, piece_of
 
 PLANTED_BARS = 8
 
@@ -52,7 +52,7 @@ def _planted_song(subject: Subject, row: Row, rng: Random) -> Piece | None:
         bar.phrases = [
             phrase_of([(n[0], n[1] + shift, n[2], n[3]) for n in notes_of(bar.phrases[0])])
         ]
-    return Piece(passage.perform().to_midi())
+    return piece_of(passage)
 
 
 def copying(subject: Subject) -> list[Result]:
@@ -66,7 +66,7 @@ def copying(subject: Subject) -> list[Result]:
         real = [Piece(row.music) for row in held_out]
     else:
         planted = [_planted_song(subject, row, rng) for row in sources]
-        real = [Piece(subject.song(row).perform().to_midi()) for row in held_out]
+        real = [piece_of(subject.song(row)) for row in held_out]
     results = share(
         "planted training passages caught",
         [bool(composer.copied(piece)) for piece in planted if piece],

@@ -1,14 +1,16 @@
 """A model under evaluation, with the data that it is measured on."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..captions.song import song_caption
 from ..composer import Composer
-from ..data.store import Prepared, Row, unpack_remi
+from ..data.store import Prepared, Row, Rows, unpack_remi
 from ..hub.song_remi import Song
 from ..hub.theory_textmusic import MusicError
 from ..piece import Piece
@@ -16,6 +18,19 @@ from ..training.bands import choose_band
 from ..training.song_examples import window_start
 
 EXCERPT_BARS = 16
+_AT_ONCE = 32
+
+
+class Reference(NamedTuple):
+    """A held-out tune, or an excerpt of a song that has been through our tokens."""
+
+    row: Row
+    caption: str
+    piece: Piece
+
+
+def piece_of(song: Song) -> Piece:
+    return Piece(song.perform().to_midi())
 
 
 @dataclass
@@ -30,40 +45,45 @@ class Subject:
     def kind(self) -> str:
         return self.composer.model.kind
 
-    def some(self, rows: list[Any]) -> list[Any]:
+    def some(self, rows: Sequence[Any]) -> list[Any]:
         return Random(0).sample(rows, min(self.limit, len(rows)))
 
     @cached_property
-    def held_out(self) -> list[Row]:
+    def held_out(self) -> Rows:
         """A folder too small for the split is measured on what it has."""
-        return self.data.rows(self.split) or self.data.rows("validation") or self.data.rows("train")
+        return self.data.rows(self.split, "validation")
 
     @cached_property
-    def cases(self) -> list[dict[str, Any]]:
-        """Prompts and what they state; or, with no file of them, held-out captions."""
-        if self.prompts is None:
-            return [
-                {"prompt": (row.captions or [row.caption])[0], "expect": {}}
-                for row in self.some(self.held_out)
-            ]
-        lines = self.prompts.read_text("utf-8").splitlines()
-        return [
-            case for case in map(json.loads, filter(None, lines)) if case["format"] == self.kind
-        ][: self.limit]
+    def references(self) -> list[Reference]:
+        return [self.reference(row) for row in self.some(self.held_out)]
 
-    def compose_all(self, **options: Any) -> list[Piece | None]:
-        """A piece for each case, with seeds from 0. A failure is None, and still counts."""
-        pieces: list[Piece | None] = []
-        for seed, case in enumerate(self.cases):
+    def reference(self, row: Row) -> Reference:
+        if self.kind == "abc":
+            return Reference(row, (row.captions or [row.caption])[0], Piece(row.music))
+        [song], context, rng = self.excerpts(row), json.loads(row.context), Random(row.id)
+        captions = row.captions or [song_caption(song, context, rng) for _ in range(12)]
+        naming = (text for text in captions if any(genre in text for genre in context["genres"]))
+        return Reference(row, next(naming, captions[0]), piece_of(song))
+
+    def compose(self, prompts: Sequence[str], seed: int = 0, **options: Any) -> list[Piece | None]:
+        """With seeds from `seed` on. A failure is None, and still counts."""
+        size = _AT_ONCE if len(prompts) > _AT_ONCE else 1
+        if 0 < len(prompts) <= _AT_ONCE:
             try:
-                pieces.append(self.composer.compose(str(case["prompt"]), seed=seed, **options))
+                return [*self.composer.compose(list(prompts), seed=seed, **options)]
             except MusicError:
-                pieces.append(None)
-        return pieces
+                if len(prompts) == 1:
+                    return [None]
+        return [
+            piece
+            for start in range(0, len(prompts), size)
+            for piece in self.compose(prompts[start : start + size], seed + start, **options)
+        ]
 
     @cached_property
     def pieces(self) -> list[Piece | None]:
-        return self.compose_all()
+        """One for each reference's caption, at the model's default settings."""
+        return self.compose([reference.caption for reference in self.references])
 
     def song(self, row: Row) -> Song:
         return Song.unpack(

@@ -99,11 +99,16 @@ def pitch_class_times(performance: Performance) -> list[float]:
     return times
 
 
+def key_fits(times: Array) -> Array:
+    """The correlation of pitch classes' times with each major key, then each minor one."""
+    profiles = np.exp(_KEY_PROFILES)
+    return np.corrcoef(times + 1e-9 * profiles[0], profiles)[0, 1:]  # never a constant row
+
+
 def overall_key(performance: Performance) -> tuple[Key, float]:
     """The major or minor key that the whole performance correlates with best, and by how much."""
     times = np.array(pitch_class_times(performance))
-    profiles = np.exp(_KEY_PROFILES)
-    fits = np.corrcoef(times + 1e-9 * profiles[0], profiles)[0, 1:]  # never a constant row
+    fits = key_fits(times)
     second, best = np.argsort(fits)[-2:]
     minor, tonic = divmod(int(best), 12)
     margin = float(fits[best] - fits[second])

@@ -1,18 +1,29 @@
 """A user's MIDI file, read event by event so that edits can leave the rest of it untouched."""
 
-import io
-import struct
 from collections import defaultdict, deque
 from collections.abc import Iterable
-from dataclasses import dataclass
-
-import mido
+from dataclasses import dataclass, replace
 
 from ..files import decode_text
 from ..hub.instruments_textmusic import BY_PROGRAM, DRUMS
 from ..hub.limits_textmusic import MAX_MIDI_BYTES, MAX_SECONDS
 from ..hub.performance_midi import DRUM_CHANNEL, Performance, PlayedNote, Track
-from ..hub.theory_textmusic import Key, Meter, MusicError, fifths_of
+from ..hub.theory_textmusic import Key, Meter, MusicError
+from .events import (
+    CONTROL,
+    KEY,
+    META,
+    METER,
+    NAME,
+    NOTE_OFF,
+    NOTE_ON,
+    PROGRAM,
+    TEMPO,
+    Event,
+    meta_data,
+    read_chunks,
+    read_events,
+)
 
 _SUSTAIN, _VOLUME = 64, 7
 
@@ -26,7 +37,8 @@ class MidiDocument:
             track of the events that start and end it. The second is None if the file lacks it.
     """
 
-    file: mido.MidiFile
+    kind: int
+    tracks: list[list[Event]]
     performance: Performance
     events: list[list[tuple[int, int | None]]]
 
@@ -35,67 +47,59 @@ def instrument_of(track: Track) -> str | None:
     return DRUMS if track.is_drums else BY_PROGRAM.get(track.program)
 
 
-def standard_bytes(data: bytes) -> bytes:
-    """The header and the tracks, without a RIFF wrapper, foreign chunks or trailing bytes."""
-    start = data.find(b"MThd", 0, 256)
-    if start < 0 or len(data) < start + 14:
-        raise MusicError("not a MIDI file: it has no MThd header" if data else "the file is empty")
-    size, kind, count, division = struct.unpack_from(">IHHH", data, start + 4)
-    if not 0 < division < 0x8000:
-        raise MusicError("the file is timed in SMPTE frames, not beats, so it has no bars")
-    tracks, at = list[bytes](), start + 8 + size
-    while len(tracks) < count and at + 8 <= len(data):
-        name, size = struct.unpack_from(">4sI", data, at)
-        if name == b"MTrk":
-            tracks.append(data[at : at + 8 + size])
-        at += 8 + size
-    if at > len(data) or len(tracks) < count:
-        raise MusicError("the MIDI file is cut short")
-    if kind == 2 and count > 1:
-        raise MusicError("a type 2 MIDI file holds separate sequences: save it as type 0 or 1")
-    return (
-        b"MThd"
-        + struct.pack(">IHHH", 6, int(kind == 1 or count > 1), count, division)
-        + b"".join(tracks)
-    )
-
-
 def read_midi(data: bytes) -> MidiDocument:
     if len(data) > MAX_MIDI_BYTES:
         raise MusicError(f"too long: a MIDI file may have {MAX_MIDI_BYTES >> 20} MB")
-    data = standard_bytes(data)
-    try:
-        file = mido.MidiFile(file=io.BytesIO(data), clip=True)
-    except (EOFError, OSError, ValueError, LookupError, mido.KeySignatureError) as error:
-        raise MusicError(
-            f"the MIDI file is damaged: {str(error) or 'a track is cut short':.100}"
-        ) from None
-    document = MidiDocument(file, Performance(resolution=file.ticks_per_beat), [])
-    performance, shared = document.performance, _first_programs(file.tracks)
-    for index in range(len(file.tracks)):
+    kind, resolution, chunks = read_chunks(data)
+    document = MidiDocument(kind, list(map(read_events, chunks)), Performance(), [])
+    performance, shared = document.performance, _first_programs(document.tracks)
+    performance.resolution = resolution
+    _read_timing(document)
+    for index in range(len(chunks)):
         _TrackReader(document, index, shared).read()
     if not performance.tracks:
         raise MusicError("no notes")
-    for name in ("tempos", "meters", "keys"):
-        setattr(performance, name, sorted(dict(getattr(performance, name)).items()))
     last = max(note.end for track in performance.tracks for note in track.notes)
     # A closing rest counts, but not the minutes of nothing that some programs leave.
-    performance.end = max(
-        last, performance.end if performance.end - last < 16 * file.ticks_per_beat else 0
-    )
-    if performance.seconds() > MAX_SECONDS:
-        raise MusicError(f"too long: over {MAX_SECONDS // 3600} hours")
-    performance.bar_lines()
+    performance.end = max(last, performance.end if performance.end - last < 16 * resolution else 0)
+    _check_length(performance)
     return document
 
 
-def _text(latin: str) -> str:
-    return " ".join(decode_text(latin.encode("latin-1")).replace("\0", " ").split())
+def _check_length(performance: Performance) -> None:
+    if performance.seconds() > MAX_SECONDS:
+        raise MusicError(f"too long: over {MAX_SECONDS // 3600} hours")
+    performance.bar_lines()
 
 
-def _first_programs(tracks: Iterable[mido.MidiTrack]) -> dict[int, int]:
-    changes = [message for track in tracks for message in track if message.type == "program_change"]
-    return {message.channel: message.program for message in reversed(changes)}
+def _read_timing(document: MidiDocument) -> None:
+    """Tempos, meters and keys, of which nonsense is passed over. The last on a tick holds."""
+    tempos, meters, keys = {}, {}, {}
+    for tick, message in (
+        event for track in document.tracks for event in track if event[1][0] == META
+    ):
+        kind, data = message[:2], meta_data(message)
+        if kind == TEMPO and len(data) == 3 and any(data):
+            tempos[tick] = 60e6 / int.from_bytes(data)
+        elif kind == METER and len(data) > 1 and data[0] and data[1] <= 6:
+            meters[tick] = Meter(data[0], 2 ** data[1])
+        elif kind == KEY and len(data) == 2 and (fifths := (data[0] + 7) % 256 - 7) <= 7:
+            keys[tick] = Key.from_signature(fifths, "minor" if data[1] == 1 else "major")
+    performance = document.performance
+    performance.tempos, performance.meters = sorted(tempos.items()), sorted(meters.items())
+    performance.keys = sorted(keys.items())
+    # Up to the last onset, so that a file past the limits is refused before its notes are paired.
+    onsets = (next((t for t, m in track[::-1] if _strikes(m)), 0) for track in document.tracks)
+    _check_length(replace(performance, end=max(onsets, default=0)))
+
+
+def _strikes(message: bytes) -> bool:
+    return message[0] & 0xF0 == NOTE_ON and message[2] > 0
+
+
+def _first_programs(tracks: Iterable[list[Event]]) -> dict[int, int]:
+    changes = [message for track in tracks for _, message in track if message[0] & 0xF0 == PROGRAM]
+    return {status & 0x0F: program for status, program in reversed(changes)}
 
 
 class _TrackReader:
@@ -104,7 +108,7 @@ class _TrackReader:
     def __init__(self, document: MidiDocument, index: int, shared: dict[int, int]) -> None:
         self.document, self.index = document, index
         # A track may rely on another one to set its channel's program.
-        own = _first_programs([document.file.tracks[index]])
+        own = _first_programs([document.tracks[index]])
         self.programs = defaultdict(int, {c: p for c, p in shared.items() if c not in own})
         self.notes: dict[tuple[int, int], list[tuple[PlayedNote, int, int | None]]] = defaultdict(
             list
@@ -117,19 +121,19 @@ class _TrackReader:
 
     def read(self) -> None:
         tick, performance = 0, self.document.performance
-        for place, message in enumerate(self.document.file.tracks[self.index]):
-            tick += message.time
-            if message.type == "note_on" and message.velocity:
-                struck = (tick, message.velocity, self.programs[message.channel], place)
-                self.open[message.channel, message.note].append(struck)
-            elif message.type in ("note_on", "note_off"):
-                self._release(message.channel, message.note, tick, place)
-            elif message.is_meta:
-                self._meta(message, tick)
-            elif message.type == "program_change":
-                self.programs[message.channel] = message.program
-            elif message.type == "control_change":
-                self._control(message, tick)
+        for place, (tick, message) in enumerate(self.document.tracks[self.index]):
+            kind, channel = message[0] & 0xF0, message[0] & 0x0F
+            if kind == NOTE_ON and message[2]:
+                struck = (tick, message[2], self.programs[channel], place)
+                self.open[channel, message[1]].append(struck)
+            elif kind in (NOTE_ON, NOTE_OFF):
+                self._release(channel, message[1], tick, place)
+            elif kind == PROGRAM:
+                self.programs[channel] = message[1]
+            elif kind == CONTROL:
+                self._control(channel, message[1], message[2], tick)
+            elif message.startswith(NAME) and not self.name:
+                self.name = " ".join(decode_text(meta_data(message)).replace("\0", " ").split())
         performance.end = max(performance.end, tick)
         for (channel, pitch), held in self.open.items():
             while held:  # never released: it lasts until it is struck again, and a bar at most
@@ -156,25 +160,10 @@ class _TrackReader:
             note = PlayedNote(start, max(tick, start + 1), pitch, velocity)
             self.notes[channel, program].append((note, opened, place))
 
-    def _control(self, message: mido.Message, tick: int) -> None:
-        channel = message.channel
-        if message.control == _VOLUME:
-            self.volumes[channel] = max(message.value, self.volumes.get(channel, 0))
-        elif message.control == _SUSTAIN and message.value >= 64:
+    def _control(self, channel: int, control: int, value: int, tick: int) -> None:
+        if control == _VOLUME:
+            self.volumes[channel] = max(value, self.volumes.get(channel, 0))
+        elif control == _SUSTAIN and value >= 64:
             self.pressed.setdefault(channel, tick)
-        elif message.control == _SUSTAIN and channel in self.pressed:
+        elif control == _SUSTAIN and channel in self.pressed:
             self.pedals[channel].append((self.pressed.pop(channel), tick))
-
-    def _meta(self, message: mido.MetaMessage, tick: int) -> None:
-        performance = self.document.performance
-        if message.type == "track_name":
-            self.name = self.name or _text(message.name)
-        elif message.type == "set_tempo" and message.tempo:
-            performance.tempos.append((tick, 60e6 / message.tempo))
-        elif message.type == "time_signature" and message.numerator and message.denominator <= 64:
-            performance.meters.append((tick, Meter(message.numerator, message.denominator)))
-        elif message.type == "key_signature":
-            tonic = message.key.removesuffix("m")
-            performance.keys.append(
-                (tick, Key(fifths_of(tonic), "major" if tonic == message.key else "minor"))
-            )

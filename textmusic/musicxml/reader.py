@@ -11,7 +11,14 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from ..hub.limits_textmusic import MAX_BARS, MAX_FILE_BYTES, MAX_REPEATS, MAX_VOICES
+from ..hub.limits_textmusic import (
+    MAX_BARS,
+    MAX_BARS_IN_ALL,
+    MAX_FILE_BYTES,
+    MAX_REPEATS,
+    MAX_VOICES,
+    MAX_XML_TAGS,
+)
 from ..hub.score_abc import Bar, Note, Tune, Voice
 from ..hub.theory_textmusic import LETTERS, MODES, Chord, Key, Meter, MusicError, Pitch, fifths_of
 from .names import CHORD_KINDS, CLEFS, MARKS
@@ -19,7 +26,10 @@ from .names import CHORD_KINDS, CLEFS, MARKS
 
 def read_musicxml(data: bytes) -> Tune:
     try:
-        root = ElementTree.fromstring(_unzip(data) if data[:2] == b"PK" else data)
+        data = _unzip(data) if data[:2] == b"PK" else data
+        if data.count(b"<") > MAX_XML_TAGS:
+            raise MusicError(f"too long: over {MAX_XML_TAGS:,} tags")
+        root = ElementTree.fromstring(data)
         if root.tag != "score-partwise":
             raise MusicError(f"not a partwise MusicXML score: it opens with <{root.tag[:40]}>")
         return _read_score(root)
@@ -69,7 +79,7 @@ def _read_score(root: Element) -> Tune:
             raise MusicError(f"too many voices: the limit is {MAX_VOICES}")
     if not tune.voices:
         raise MusicError("no notes")
-    tune.check_length(MAX_BARS)
+    tune.check_length()
     return tune
 
 
@@ -121,6 +131,8 @@ class _PartReader:
         read = [self._measure(measure) for measure in measures]
         if len(self.staves) > MAX_VOICES:
             raise MusicError(f"too many voices: the limit is {MAX_VOICES}")
+        if len(self.staves) * len(measures) > MAX_BARS_IN_ALL:
+            raise MusicError(f"too long: over {MAX_BARS_IN_ALL:,} bars in all voices")
         voices = []
         for name, staff in sorted(self.staves.items(), key=lambda item: (item[1], item[0])):
             bars = [

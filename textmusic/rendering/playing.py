@@ -23,9 +23,9 @@ def perform(tune: Tune) -> Performance:
     _conduct(performance, melody)
     for number, voice in enumerate(tune.voices, 1):
         name = voice.name or ("Melody" if number == 1 else f"Voice {number}")
-        bars = melody if number == 1 else played_bars(_repeating(voice, tune.bars), tune.order)
+        bars = melody if number == 1 else played_bars(voice.bars, tune.order)
         performance.tracks.append(
-            Track(name, voice.program or 0, notes=_notes(bars, voice.transpose))
+            Track(name, voice.program or 0, voice.is_drums, _notes(bars, voice.transpose))
         )
         performance.end = max(performance.end, _tick(sum((bar.length for bar in bars), Fraction())))
     if symbols := chord_voice(tune):
@@ -36,14 +36,6 @@ def perform(tune: Tune) -> Performance:
     if performance.seconds() > MAX_SECONDS:
         raise MusicError(f"too long: over {MAX_SECONDS // 3600} hours")
     return performance
-
-
-def _repeating(voice: Voice, melody: list[Bar]) -> list[Bar]:
-    """A voice's bars. Part labels are often written in the first voice only, and hold for all."""
-    if len(voice.bars) == len(melody):
-        for bar, top in zip(voice.bars, melody, strict=True):
-            bar.part = top.part
-    return voice.bars
 
 
 def _conduct(performance: Performance, bars: list[Bar]) -> None:
@@ -113,7 +105,7 @@ def chord_spans(tune: Tune, voice: Voice) -> list[tuple[int, int, Chord]]:
     """When each chord is struck and released, in ticks. It is struck again in each bar."""
     changes: list[tuple[int, Chord]] = []
     time = Fraction()
-    for bar in played_bars(_repeating(voice, tune.bars), tune.order):
+    for bar in played_bars(voice.bars, tune.order):
         for index, note in enumerate(bar.notes):
             if chord := note.chord or (changes[-1][1] if changes and not index else None):
                 changes.append((_tick(time), chord))

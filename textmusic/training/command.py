@@ -1,62 +1,87 @@
 """The command line of `train.py`."""
 
 import argparse
+import json
 import logging
+import os
 from collections.abc import Sequence
 from dataclasses import MISSING, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
+from ..checkpoints import locate
 from ..console import reporting_errors
+from ..data.sources import open_data
+from ..data.store import Prepared
 from ..files import require_replaceable
 from ..hub.theory_textmusic import MusicError
-from .options import TrainOptions
-from .record import Run
+from .options import TrainOptions, settle
+from .presets import PRESETS
+from .record import Run, read_runs
+
+PROGRESS = "state/progress.json"
 
 
-def parse(arguments: Sequence[str] | None) -> TrainOptions:
+def parse(arguments: Sequence[str] | None) -> dict[str, Any]:
+    """Only the options that were given."""
     parser = argparse.ArgumentParser(
-        "train.py", description="Train or fine-tune a textmusic model."
+        "train.py",
+        description="Train or fine-tune a textmusic model.",
+        argument_default=argparse.SUPPRESS,
     )
     for option in fields(TrainOptions):
         settings = dict(option.metadata)
         flag = "--" + settings.pop("flag", option.name.replace("_", "-"))
         if option.default is False:
-            settings["action"] = "store_true"
-        settings |= {"required": True} if option.default is MISSING else {"default": option.default}
-        parser.add_argument(flag, dest=option.name, **settings)
-    return TrainOptions(**vars(parser.parse_args(arguments)))
+            settings["action"] = argparse.BooleanOptionalAction
+        parser.add_argument(flag, dest=option.name, required=option.default is MISSING, **settings)
+    return vars(parser.parse_args(arguments))
 
 
-def train(options: TrainOptions) -> Run:
-    from accelerate import Accelerator
+def train(**given: Any) -> Run:
+    """Takes the fields of `TrainOptions`."""
+    output, preset, music_format = Path(given["output"]), given.get("preset"), None
+    require_replaceable(output, PROGRESS)
+    if start := given.get("start") and locate(given["start"]):
+        if start.resolve() == output.resolve():
+            raise MusicError("--output is the model that --from reads: choose a new folder")
+        music_format = json.loads((start / "config.json").read_text("utf-8"))["music_format"]
+        preset = preset or next((run.settings["preset"] for run in read_runs(start)[::-1]), None)
+    known = PRESETS.get(preset or "")
+    music_format = music_format or (known and known.model.get("music_format"))
+    held_out = given.get("held_out") or (known and known.settings.get("held_out"))
+    with open_data(given["data"], music_format or None, held_out or None) as data:
+        preset = preset or data.music_format
+        if not start and (first := PRESETS[preset].first):
+            alone = str(output.resolve().with_name(f"{output.resolve().name}-decoder"))
+            require_replaceable(alone, PROGRESS)
+            _run(given | {"output": alone, "push_to_hub": None}, first, data)
+            given["start"] = alone
+        return _run(given, preset, data)
 
-    from ..checkpoints import locate
-    from ..data.sources import open_data
-    from .trainer import Trainer, uses_bfloat16
 
-    output = Path(options.output)
-    require_replaceable(output, "state/progress.json")
-    if options.start and locate(options.start).resolve() == output.resolve():
-        raise MusicError("--output is the model that --from reads: choose a new folder")
-    accelerator = Accelerator(mixed_precision="bf16" if uses_bfloat16(options.precision) else "no")
-    logging.getLogger("textmusic").setLevel("INFO" if accelerator.is_main_process else "ERROR")
-    with open_data(
-        options.data, options.start, "remi" if options.preset == "remi" else None
-    ) as data:
-        run = Trainer(options, data, accelerator).train()
-    if options.push_to_hub and accelerator.is_main_process:
+def _run(given: dict[str, Any], preset: str, data: Prepared) -> Run:
+    from .trainer import Trainer
+
+    options = settle(given, preset, os.environ.get("ACCELERATE_USE_DEEPSPEED") == "true")
+    trainer = Trainer(options, data)
+    run = trainer.train()
+    if options.push_to_hub and trainer.accelerator.is_main_process:
         from ..export import export
         from ..publish import push_model
 
         with TemporaryDirectory() as scratch:
-            url = push_model(export(output, Path(scratch, "model")), options.push_to_hub)
+            url = push_model(export(options.output, Path(scratch, "model")), options.push_to_hub)
         logging.getLogger(__name__).info(f"pushed to {url}")
+    trainer.accelerator.free_memory()
     return run
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    options = parse(arguments)
+    given = parse(arguments)
     with reporting_errors():
-        run = train(options)
-    print(f"The best model, with validation loss {run.validation_loss:.4f}, is in {options.output}")
+        run = train(**given)
+    if os.environ.get("RANK", "0") == "0":
+        loss = run.validation_loss
+        print(f"The best model, with validation loss {loss:.4f}, is in {given['output']}")

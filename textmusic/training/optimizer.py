@@ -1,12 +1,37 @@
-"""Muon for the decoder's matrices and AdamW for the rest, as one optimiser."""
+"""The optimisers: AdamW, or Muon for the decoder's matrices with AdamW for the rest."""
 
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from .options import TrainOptions
+
 # Learning rates for each kind of parameter, as multiples of the matrices' rate.
-_RATES = {"matrix": 1.0, "embedding": 2.0, "head": 0.15, "other": 0.5, "encoder": 0.002}
+_RATES = {"matrix": 1.0, "embedding": 2.0, "head": 0.15, "other": 0.5}
+
+
+def rate_factor(step: int, progress: float, warmup_steps: int, cooldown: float) -> float:
+    """A straight rise, a constant rate, and a straight fall over the closing share of the run."""
+    falling = (1 - progress) / cooldown if cooldown else 1
+    return min((step + 1) / max(warmup_steps, 1), 1) * min(max(falling, 0.01), 1)
+
+
+def make_optimizer(
+    model: nn.Module, options: TrainOptions, bfloat16: bool
+) -> torch.optim.Optimizer:
+    """Each group has its `share` of the learning rate."""
+    kinds: dict[str, list[Tensor]] = {}
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            kinds.setdefault(_kind(name, parameter), []).append(parameter)
+    muon = options.optimizer == "muon"
+    shares = (_RATES if muon else dict.fromkeys(_RATES, 1.0)) | {"encoder": options.encoder_share}
+    groups = [{"params": own, "kind": kind, "share": shares[kind]} for kind, own in kinds.items()]
+    settings: dict[str, Any] = {"lr": options.learning_rate, "weight_decay": options.weight_decay}
+    if muon:
+        return MuonAdamW(groups, settings, torch.bfloat16 if bfloat16 else torch.float32)
+    return torch.optim.AdamW(groups, betas=(0.9, 0.999), eps=1e-8, fused=True, **settings)
 
 
 def orthogonalize(matrix: Tensor, dtype: torch.dtype) -> Tensor:
@@ -26,6 +51,7 @@ def _kind(name: str, parameter: Tensor) -> str:
     if name.startswith("encoder."):
         return "encoder"
     named = {"decoder.embed.weight": "embedding", "decoder.head.weight": "head"}
+    named["decoder.places.weight"] = "head"
     return named.get(name, "matrix" if parameter.ndim == 2 else "other")
 
 
@@ -33,27 +59,19 @@ class MuonAdamW(torch.optim.Optimizer):
     """Unlike `torch.optim.Muon`, it can avoid bfloat16, which most CPUs only emulate."""
 
     def __init__(
-        self, model: nn.Module, rate: float, weight_decay: float, dtype: torch.dtype
+        self, groups: list[dict[str, Any]], settings: dict[str, Any], dtype: torch.dtype
     ) -> None:
-        kinds: dict[str, list[Tensor]] = {}
-        for name, parameter in model.named_parameters():
-            if parameter.requires_grad:
-                kinds.setdefault(_kind(name, parameter), []).append(parameter)
-        groups = [
-            {"params": params, "kind": kind, "decay": weight_decay * (kind in ("matrix", "head"))}
-            for kind, params in kinds.items()
-        ]
-        super().__init__(groups, {"lr": rate})
+        super().__init__(groups, settings)
         self.dtype = dtype
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            rate = group["lr"] * _RATES[group["kind"]]
+            rate, decay = group["lr"], group["weight_decay"] * (group["kind"] in ("matrix", "head"))
             direction = self._muon if group["kind"] == "matrix" else self._adam
             for parameter in group["params"]:
                 if parameter.grad is not None:
-                    parameter.mul_(1 - rate * group["decay"])
+                    parameter.mul_(1 - rate * decay)
                     parameter.sub_(direction(parameter.grad, self.state[parameter]), alpha=rate)
 
     def _muon(self, gradient: Tensor, state: dict[str, Any]) -> Tensor:

@@ -1,9 +1,12 @@
-"""The settings of a training run. Each is also a flag of `train.py`."""
+"""The settings of a training run. Each is also a flag of `train.py`, and a preset may set any."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..hub.theory_textmusic import MusicError
 from .presets import PRESETS
+
+RANDOM = "random"  # in place of an encoder's name
 
 
 def _option(default: Any, text: str, **flag: Any) -> Any:
@@ -14,28 +17,40 @@ def _option(default: Any, text: str, **flag: Any) -> Any:
 class TrainOptions:
     data: str = field(metadata={"help": "a folder of music, a prepared folder, or a datasets name"})
     output: str = field(metadata={"help": "where the best model goes; a run found here is resumed"})
-    preset: str | None = _option(None, "default: that of the data's format", choices=list(PRESETS))
+    preset: str = _option("abc", "default: that of --from, or of the data", choices=list(PRESETS))
     start: str | None = _option(
         None, "start from these weights: abc, midi, a folder or a Hub id", flag="from"
     )
-    max_steps: int | None = _option(None, "default: about ten passes over the data", type=int)
+    epochs: float = _option(10, "passes over the data, if no limit below is given", type=float)
+    max_steps: int | None = _option(None, "updates, over all resumptions", type=int)
     max_minutes: float | None = _option(None, "training time, over all resumptions", type=float)
     stage: str = _option("joint", "'decoder' trains without captions", choices=["joint", "decoder"])
-    encoder: str | None = _option(None, "the text encoder of a new model: a Hub id or a folder")
+    encoder: str | None = _option(None, f"a new model's encoder: a Hub id, a folder or '{RANDOM}'")
     train_encoder: bool = _option(False, "train the encoder too, and store it in the checkpoint")
-    learning_rate: float | None = _option(
-        None, "default: the preset's; a third of it with --from", type=float
+    context: int | None = _option(None, "the most tokens in an example", type=int)
+    optimizer: str = _option("muon", "under DeepSpeed, adamw", choices=["muon", "adamw"])
+    learning_rate: float = _option(
+        0.015, "Muon's is a third of the preset's with --from", type=float
     )
+    encoder_share: float = _option(0.002, "the encoder's rate, over the decoder's", type=float)
+    weight_decay: float = _option(0.04, "decoupled, as in AdamW", type=float)
+    warmup_steps: int = _option(40, "in which the rate rises from zero", type=int)
     cooldown: float = _option(
         0.3, "the closing share of the run, in which the rate falls", type=float
     )
-    batch_tokens: int | None = _option(None, "tokens in one forward pass", type=int)
-    batches_a_step: int | None = _option(None, "passes in one update, over all processes", type=int)
-    caption_dropout: float = _option(0.1, "the share of examples without a caption", type=float)
-    validate_every: int = _option(200, "steps between validations and saves", type=int)
-    precision: str = _option(
-        "auto", "auto is bf16 where the hardware has it", choices=["auto", "bf16", "fp32"]
+    batch_tokens: int = _option(2048, "tokens in one forward pass", type=int)
+    batch_size: int = _option(0, "instead, examples in one update, over all processes", type=int)
+    batches_a_step: int = _option(
+        3, "passes that add up to an update, over all processes", type=int
     )
+    caption_dropout: float = _option(0.1, "the share of examples without a caption", type=float)
+    held_out: float | None = _option(None, "the share of a raw folder for validation", type=float)
+    validate_every: int = _option(200, "steps between validations and saves; 0, an epoch", type=int)
+    validation_examples: int = _option(512, "the most pieces that a validation reads", type=int)
+    precision: str = _option(
+        "auto", "auto is bf16 where the hardware has it", choices=["auto", "bf16", "fp16", "fp32"]
+    )
+    gradient_checkpointing: bool = _option(False, "recompute each layer, to need less memory")
     compile: bool = _option(
         False, "torch.compile: faster after a few minutes; needs a C++ compiler"
     )
@@ -44,3 +59,37 @@ class TrainOptions:
         None, "at the end, upload the best model as this private repository"
     )
     seed: int = _option(0, "for the first weights and the order of examples", type=int)
+
+    def __post_init__(self) -> None:
+        may_be_zero = ("encoder_share", "weight_decay", "warmup_steps", "cooldown", "batch_size")
+        may_be_zero += ("caption_dropout", "validate_every", "seed")  # type: ignore[assignment]
+        for name, value in vars(self).items():
+            if type(value) in (int, float) and not (
+                value > 0 or value == 0 and name in may_be_zero
+            ):
+                raise MusicError(f"--{name.replace('_', '-')} cannot be {value}")
+
+
+def settle(given: dict[str, Any], preset: str, sharded: bool) -> TrainOptions:
+    """What the user has `given`, over the preset's settings, over the defaults.
+
+    `sharded` is for DeepSpeed, which cuts up the matrices that Muon needs whole.
+    """
+    usual = dict(PRESETS[preset].settings)
+    if sharded and given.get("optimizer") == "muon":
+        raise MusicError("Muon cannot run under DeepSpeed: use --optimizer adamw, or several GPUs")
+    if usual.get("optimizer", "muon") == "muon":
+        if sharded or given.get("optimizer") == "adamw":
+            usual |= {"optimizer": "adamw", "learning_rate": 1e-3, "encoder_share": 0.03}
+        if given.get("start"):
+            usual["learning_rate"] = usual.get("learning_rate", TrainOptions.learning_rate) / 3
+        if given.get("encoder") == RANDOM:
+            usual["encoder_share"] = 25 * usual.get("encoder_share", TrainOptions.encoder_share)
+    elif given.get("optimizer") == "muon":
+        usual |= {name: getattr(TrainOptions, name) for name in ("learning_rate", "encoder_share")}
+    if given.get("start"):
+        usual.pop("encoder", None)
+    settings = usual | given | {"preset": preset}
+    trained = settings.get("train_encoder") or settings.get("encoder") == RANDOM
+    settings["train_encoder"] = bool(trained) and settings.get("stage") != "decoder"
+    return TrainOptions(**settings)

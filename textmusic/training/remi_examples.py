@@ -1,11 +1,10 @@
 """Songs in the thesis's REMI+, as examples of composing."""
 
 import json
-from collections.abc import Sequence
 from random import Random
 
 from ..captions.song import song_caption
-from ..data.store import Row, unpack_remi
+from ..data.store import Row, Rows, unpack_remi
 from ..hub.song_remi import Song
 from ..hub.thesis_remi import BAR, OPENING, REMI_TOKENS, RemiVocabulary, remi_words
 from ..hub.vocabulary_textmusic import END_ID, Vocabulary
@@ -17,15 +16,14 @@ _BPE_SONGS, _BPE_EVENTS = 2000, 4000
 
 class RemiExamples(Examples):
     @staticmethod
-    def new_vocabulary(rows: Sequence[Row], size: int) -> Vocabulary:
-        chosen = Random(0).sample(list(rows), min(_BPE_SONGS, len(rows)))
+    def new_vocabulary(rows: Rows, size: int) -> Vocabulary:
+        chosen = rows.take(Random(0).sample(range(len(rows)), min(_BPE_SONGS, len(rows))))
         words = (
             word for row in chosen for word in remi_words(unpack_remi(row.data)[0][:_BPE_EVENTS])
         )
         return RemiVocabulary.learn(REMI_TOKENS, words, size)
 
-    def _draw(self, index: int, rng: Random, plain: bool) -> Example:
-        row = self.rows[index]
+    def _draw(self, row: Row, rng: Random, plain: bool) -> Example:
         events, packed = unpack_remi(row.data)
         lines = [place for place, event in enumerate(events) if event == BAR[0]]
         start = 0 if plain or rng.random() < OPENING_SHARE else rng.choice(lines)

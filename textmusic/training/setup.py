@@ -1,62 +1,127 @@
 """The model, vocabulary and examples that a run starts with."""
 
+import json
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from ..checkpoints import locate
 from ..data.store import Prepared
 from ..hub.configuration_textmusic import TextMusicConfig
-from ..hub.encoder_textmusic import load_encoder
+from ..hub.encoder_textmusic import load_language_model, load_text_tokenizer, text_half
 from ..hub.formats_textmusic import load_vocabulary
 from ..hub.modeling_textmusic import TextMusicForConditionalGeneration
+from ..hub.processing_textmusic import TEXT_TOKENIZER
+from ..hub.text_abc import SubwordVocabulary
 from ..hub.theory_textmusic import MusicError
 from ..hub.vocabulary_textmusic import Vocabulary
+from .encoders import learn_text_tokenizer, random_encoder
 from .examples import Examples
-from .options import TrainOptions
-from .presets import Preset
+from .options import RANDOM, TrainOptions
+from .presets import PRESETS
 
-# For each format of tokens: the format of the data that it trains on, and its examples.
 _EXAMPLES = {
-    "abc": ("abc", "tune_examples", "TuneExamples"),
-    "midi": ("midi", "song_examples", "SongExamples"),
-    "remi": ("remi", "remi_examples", "RemiExamples"),
+    "abc": ("tune_examples", "TuneExamples"),
+    "characters": ("tune_examples", "TextExamples"),
+    "subwords": ("tune_examples", "TextExamples"),
+    "midi": ("song_examples", "SongExamples"),
+    "remi": ("remi_examples", "RemiExamples"),
 }
 
 
-def examples_class(music_format: str, data: Prepared) -> type[Examples]:
-    needed, module, name = _EXAMPLES[music_format]
-    if needed != data.music_format:
-        raise MusicError(f"the model writes {needed}, but the data is {data.music_format}")
+class Built(NamedTuple):
+    model: Any
+    vocabulary: Vocabulary
+    text_tokenizer: Any
+
+
+def examples_class(music_format: str) -> type[Examples]:
+    module, name = _EXAMPLES[music_format]
     return getattr(import_module(f".{module}", __package__), name)
 
 
-def build_model(options: TrainOptions, preset: Preset, data: Prepared) -> tuple[Any, Vocabulary]:
-    if options.start:
-        folder = locate(options.start)
-        config = TextMusicConfig.from_pretrained(folder)
-        encoder = options.encoder or data.encoder(config.text_encoder)
-        model = TextMusicForConditionalGeneration.from_pretrained(folder, encoder_from=encoder)
-        vocabulary = load_vocabulary(config.music_format, folder / "vocab.json")
-    else:
-        config = TextMusicConfig(data.music_format, **preset.model)
-        config.text_encoder = options.encoder or data.manifest["encoder"] or config.text_encoder
-        examples = examples_class(config.music_format, data)
-        if (learned := Path(options.output, "vocab.json")).exists():  # by the run that is resumed
-            vocabulary = load_vocabulary(config.music_format, learned)
-        else:
-            vocabulary = examples.new_vocabulary(data.rows("train"), config.vocab_size)
-        text_encoder = load_encoder(data.encoder(config.text_encoder))
-        config.vocab_size, config.text_size = len(vocabulary), text_encoder.config.hidden_size
-        model = TextMusicForConditionalGeneration(config)
-        model.attach_encoder(text_encoder)
-        _start_embeddings(model.decoder, vocabulary)
-    if options.train_encoder:
+def build_model(options: TrainOptions, data: Prepared, resuming: bool = False) -> Built:
+    built = _loaded(options, data) if options.start else _new(options, data, resuming)
+    model, text_tokenizer = built.model, built.text_tokenizer
+    if options.context:
+        if options.context % 16 or options.context > model.config.max_position_embeddings:
+            limit = model.config.max_position_embeddings
+            raise MusicError(f"--context must be a multiple of 16, up to {limit}")
+        model.config.max_trained_length = options.context
+    if options.train_encoder or model.config.text_encoder == RANDOM:
         model.embed_encoder()
     model.encoder.requires_grad_(options.train_encoder)
-    return model, vocabulary
+    model.decoder.requires_grad_(True)  # BART's embeddings belong to both
+    longest = model.encoder.config.max_position_embeddings
+    text_tokenizer.model_max_length = min(text_tokenizer.model_max_length, longest)
+    return built
+
+
+def _text_tokenizer(folder: Path, encoder: str) -> Any:
+    stored = folder / TEXT_TOKENIZER
+    return load_text_tokenizer(str(stored) if stored.is_dir() else encoder)
+
+
+def _loaded(options: TrainOptions, data: Prepared) -> Built:
+    folder = locate(options.start or "")
+    config = TextMusicConfig.from_pretrained(folder)
+    data.require(config.music_format)
+    encoder = options.encoder or data.encoder(config.text_encoder)
+    return Built(
+        TextMusicForConditionalGeneration.from_pretrained(folder, encoder_from=encoder),
+        load_vocabulary(config.music_format, folder / "vocab.json"),
+        _text_tokenizer(folder, encoder),
+    )
+
+
+def _new(options: TrainOptions, data: Prepared, resuming: bool) -> Built:
+    """A resumed run keeps the vocabularies that it learned, which are in its output."""
+    output, rows = Path(options.output), data.rows("train")
+    config = TextMusicConfig(**{"music_format": data.music_format} | PRESETS[options.preset].model)
+    data.require(config.music_format)
+    config.text_encoder = options.encoder or data.manifest["encoder"] or config.text_encoder
+    examples, source = examples_class(config.music_format), data.encoder(config.text_encoder)
+    if source == RANDOM:
+        text_tokenizer = _text_tokenizer(output, source) if resuming else learn_text_tokenizer(rows)
+        language_model = random_encoder(config, len(text_tokenizer))
+    else:
+        language_model, text_tokenizer = load_language_model(source), load_text_tokenizer(source)
+    if config.music_format == "subwords":
+        return _from_bart(config, language_model, text_tokenizer)
+    if resuming:
+        vocabulary = load_vocabulary(config.music_format, output / "vocab.json")
+    else:
+        vocabulary = examples.new_vocabulary(rows, config.vocab_size)
+    config.vocab_size, config.text_size = len(vocabulary), language_model.config.hidden_size
+    model = TextMusicForConditionalGeneration(config)
+    model.attach_encoder(text_half(language_model))
+    if config.architecture == "rotary":
+        _start_embeddings(model.decoder, vocabulary)
+    return Built(model, vocabulary, text_tokenizer)
+
+
+def _from_bart(config: TextMusicConfig, bart: Any, text_tokenizer: Any) -> Built:
+    theirs = bart.config
+    if theirs.model_type != "bart" or theirs.scale_embedding:
+        raise MusicError(f"this preset needs a BART model, which {config.text_encoder} is not")
+    vocabulary = SubwordVocabulary.of(
+        json.loads(text_tokenizer.backend_tokenizer.to_str())["model"]
+    )
+    vocabulary = SubwordVocabulary(vocabulary.tokens[: theirs.vocab_size])
+    config.hidden_size = config.text_size = theirs.d_model
+    config.num_hidden_layers, config.dropout = theirs.decoder_layers, theirs.dropout
+    config.num_attention_heads = theirs.decoder_attention_heads
+    config.intermediate_size, config.vocab_size = theirs.decoder_ffn_dim, theirs.vocab_size
+    config.max_position_embeddings = theirs.max_position_embeddings
+    config.decoder_start_token_id = vocabulary.opening[0]
+    model = TextMusicForConditionalGeneration(config)
+    model.decoder.load_bart(bart.decoder)
+    model.attach_encoder(bart.encoder)
+    model.embed_encoder()
+    model.share_embeddings()
+    return Built(model, vocabulary, text_tokenizer)
 
 
 @torch.no_grad()

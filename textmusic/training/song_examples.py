@@ -2,11 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
 from random import Random
 
 from ..captions.song import main_key, song_caption
-from ..data.store import Row
+from ..data.store import Row, Rows
 from ..hub.encoding_remi import (
     BASE_TOKENS,
     PREVIEW_BARS,
@@ -32,11 +31,10 @@ _BPE_SONGS = 3000
 
 class SongExamples(Examples):
     @staticmethod
-    def new_vocabulary(rows: Sequence[Row], size: int) -> Vocabulary:
+    def new_vocabulary(rows: Rows, size: int) -> Vocabulary:
         rng, onsets = Random(0), list[Events]()
-        for row in rng.choices(
-            rows, [row.weight for row in rows], k=min(_BPE_SONGS, 4 * len(rows))
-        ):
+        count = min(_BPE_SONGS, 4 * len(rows))
+        for row in rows.take(rng.choices(range(len(rows)), rows.column("weight"), k=count)):
             song = Song.unpack(row.data)
             start = rng.randrange(len(song.bars))
             bars = song.bars[start : start + 8]
@@ -46,8 +44,7 @@ class SongExamples(Examples):
                     onsets += onset_events(phrase, shift)
         return SongVocabulary.learn(BASE_TOKENS, onsets, size)
 
-    def _draw(self, index: int, rng: Random, plain: bool) -> Example:
-        row = self.rows[index]
+    def _draw(self, row: Row, rng: Random, plain: bool) -> Example:
         whole = Song.unpack(row.data)
         task = "compose" if plain else _weighted(TASK_SHARES, rng)
         place = "section" if plain else _weighted(PLACE_SHARES, rng)

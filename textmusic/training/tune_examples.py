@@ -1,16 +1,17 @@
 """Tunes as examples of composing, harmonising and filling a gap."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from random import Random
 from typing import Any
 
 from ..captions.tune import TuneFacts, measure_tune, tune_caption, usual_tempo
-from ..data.store import Row
+from ..data.store import Row, Rows
 from ..hub.encoding_abc import ABC_TOKENS, AbcVocabulary, SheetTokens
 from ..hub.normalize_abc import normalize
 from ..hub.reader_abc import read_tune
+from ..hub.text_abc import CHARACTER_TOKENS, CharacterVocabulary
 from ..hub.vocabulary_textmusic import Vocabulary
 from .examples import Example, Examples, unknown_fields
 
@@ -19,26 +20,33 @@ CHORDLESS_SHARE = 0.1
 INFILL_SHARE = 0.14
 
 
-class TuneExamples(Examples):
-    def __init__(self, rows: Sequence[Row], vocabulary: Vocabulary, context: int) -> None:
-        super().__init__(rows, vocabulary, context)
-        self.read: dict[int, tuple[SheetTokens, TuneFacts, dict[str, Any]]] = {}
+@lru_cache(maxsize=2**14)
+def _read(music: str, tags: str) -> tuple[SheetTokens, TuneFacts, dict[str, Any]]:
+    sheet, context = normalize(read_tune(music)), json.loads(tags)
+    facts = measure_tune(sheet, context)
+    sheet.tempo = sheet.tempo or usual_tempo(sheet, context)
+    return SheetTokens(sheet), facts, context
+
+
+class TextExamples(Examples):
+    """A tune as text, as Wu & Sun trained on it."""
 
     @staticmethod
-    def new_vocabulary(rows: Sequence[Row], size: int) -> Vocabulary:
+    def new_vocabulary(rows: Rows, size: int) -> Vocabulary:
+        return CharacterVocabulary(CHARACTER_TOKENS)
+
+    def _draw(self, row: Row, rng: Random, plain: bool) -> Example:
+        _, facts, context = _read(row.music, row.context)
+        return Example(self.vocabulary.sequence(row.music), tune_caption(facts, context, rng))
+
+
+class TuneExamples(Examples):
+    @staticmethod
+    def new_vocabulary(rows: Rows, size: int) -> Vocabulary:
         return AbcVocabulary(ABC_TOKENS)
 
-    def _tune(self, index: int) -> tuple[SheetTokens, TuneFacts, dict[str, Any]]:
-        if index not in self.read:
-            row = self.rows[index]
-            sheet, context = normalize(read_tune(str(row.music))), json.loads(row.context)
-            facts = measure_tune(sheet, context)
-            sheet.tempo = sheet.tempo or usual_tempo(sheet, context)
-            self.read[index] = SheetTokens(sheet), facts, context
-        return self.read[index]
-
-    def _draw(self, index: int, rng: Random, plain: bool) -> Example:
-        tune, facts, context = self._tune(index)
+    def _draw(self, row: Row, rng: Random, plain: bool) -> Example:
+        tune, facts, context = _read(row.music, row.context)
         unknown = (
             frozenset() if plain else unknown_fields(("key", "meter", "tempo", "form", "bars"), rng)
         )

@@ -7,7 +7,8 @@ import torch
 from torch.nn import functional as F
 
 from ..hub.modeling_textmusic import IGNORED
-from .examples import Example, collate, pack
+from .batches import collate, pack
+from .examples import Example
 
 
 @torch.no_grad()
@@ -15,11 +16,9 @@ def token_losses(
     model: Any, text_tokenizer: Any, examples: Sequence[Example]
 ) -> list[torch.Tensor]:
     """For each example, in order, the nats spent on each token after the first."""
-    losses = {}
+    losses, device = {}, next(model.parameters()).device
     for batch in pack(examples, 2048):
-        inputs = {
-            name: value.to(model.device) for name, value in collate(batch, text_tokenizer).items()
-        }
+        inputs = {name: value.to(device) for name, value in collate(batch, text_tokenizer).items()}
         logits = model(**inputs).logits.float().flatten(0, 1)
         nats = F.cross_entropy(
             logits, inputs["labels"].flatten(), ignore_index=IGNORED, reduction="none"

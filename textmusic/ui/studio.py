@@ -56,7 +56,12 @@ class Studio:
         from ..data.sources import open_data
 
         with open_data(self.listening_folder or "") as data:
-            return [row for split in SPLITS for row in data.rows(split)]
+            return [
+                row
+                for split in SPLITS
+                if data.manifest["pieces"][split]
+                for row in data.rows(split)
+            ]
 
     def files(self, piece: Piece, suffixes: tuple[str, ...]) -> list[str]:
         """Gradio copies these to its own cache at once, so they are kept for minutes only."""

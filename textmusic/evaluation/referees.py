@@ -7,8 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..hub.performance_midi import Performance
-from ..hub.theory_textmusic import Key, pitch_class
+from ..hub.theory_textmusic import Key, MusicError, pitch_class
 from ..midi.harmony import pitch_class_times
+from ..piece import Piece
 
 _ABOUT_STRUCTURE = re.compile(r"(?i)\bbar\b|repeat|\|:|:\||ending")
 
@@ -41,8 +42,16 @@ def abc_faults(text: str) -> list[str]:
     ]
 
 
-def sounds_in(performance: Performance, key: Key) -> bool:
-    """Whether music21's default key finder hears `key`'s tonic and third."""
+def is_valid(text: str) -> bool:
+    """Whether we read a tune and abc2midi finds no fault in it. It may lack its X: field."""
+    try:
+        return not abc_faults(Piece.from_abc(text).abc)
+    except (MusicError, subprocess.TimeoutExpired):
+        return False
+
+
+def heard_key(performance: Performance) -> tuple[int, bool] | None:
+    """The tonic's pitch class and whether it is minor, by music21's default key finder."""
     from music21 import note, stream
 
     notes = stream.Part()
@@ -50,11 +59,11 @@ def sounds_in(performance: Performance, key: Key) -> bool:
         if time:
             notes.append(note.Note(60 + number, quarterLength=time))
     heard = notes.analyze("key") if len(notes) else None
-    return bool(
-        heard
-        and heard.tonic.pitchClass == pitch_class(key.tonic)
-        and (heard.mode == "minor") == key.is_minor
-    )
+    return heard and (heard.tonic.pitchClass, heard.mode == "minor")
+
+
+def sounds_in(performance: Performance, key: Key) -> bool:
+    return heard_key(performance) == (pitch_class(key.tonic), key.is_minor)
 
 
 def chromatic_share(performance: Performance, key: Key) -> float:

@@ -1,0 +1,141 @@
+"""Fuzz one of our parsers with atheris, and what is done with the music that it accepts.
+
+python benchmarks/fuzz.py abc|midi|musicxml|prompt|table [CPU_SECONDS]
+
+A finding is an exception other than MusicError, or an input that takes over two seconds. Each kind
+is saved under `runs/fuzz`, and makes the exit status 1.
+"""
+
+import contextlib
+import io
+import json
+import os
+import sys
+import time
+import traceback
+import zipfile
+from collections import Counter
+from pathlib import Path
+from tempfile import mkdtemp
+
+import atheris
+
+with atheris.instrument_imports(include=["textmusic"]):
+    from textmusic import MusicError, Piece
+    from textmusic.captions import describe  # noqa: F401
+    from textmusic.data import labels, scan
+    from textmusic.hub.prompt_textmusic import read_request
+    from textmusic.midi import listen, reader, transcribe  # noqa: F401
+    from textmusic.musicxml import reader as xml_reader  # noqa: F401
+    from textmusic.rendering import playing  # noqa: F401
+
+ROOT = Path(__file__).parents[1]
+SCRATCH = Path(mkdtemp())
+SLOW = 2.0
+sys.path.insert(0, str(ROOT))
+
+from tests import samples  # noqa: E402
+
+WORDS = {
+    "abc": "|: :| :: [1 [2 |] (3 (5:4:5 Z9 [K:Bbm] [M:7/8] [L:1/64] [Q:1/4=9] [V:2] [P:B] & {g} !f!"
+    " \nP:(AB)3\n \nw:a-b_*|\n \nV:3\n \nX:2\n \nM:none\n \nK:none\n \n+:x\n %%MIDI octave=-3 \\u",
+    "musicxml": "<chord/> <grace/> <rest/> <backup><duration>9</duration></backup> 0 -1 999999 1e9",
+    "prompt": "bpm bars minutes seconds minor no only without range from to AABB ii V7 | 12/8 9999",
+    "table": 'file_name caption weight genres " ; , \t \r null {} []',
+}
+
+
+def _use(piece: Piece) -> None:
+    for use in (piece.describe, piece.musicxml, lambda: piece.midi, lambda: piece.abc):
+        with contextlib.suppress(MusicError):
+            use()
+
+
+def abc(data: bytes) -> None:
+    _use(Piece.from_bytes(data, tune=1 if data.count(b"X:") > 1 else None))
+
+
+def midi(data: bytes) -> None:
+    (path := SCRATCH / "song.mid").write_bytes(data)
+    with contextlib.suppress(MusicError):
+        scan.clean_song(scan.scan(path), Counter())
+    (piece := Piece.from_midi(data)).svg()
+    _use(piece)
+
+
+def musicxml(data: bytes) -> None:
+    _use(Piece.from_bytes(data))
+
+
+def prompt(data: bytes) -> None:
+    for kind in ("abc", "midi"):
+        with contextlib.suppress(MusicError):
+            read_request(data.decode(errors="replace"), kind)
+
+
+def table(data: bytes) -> None:
+    (path := SCRATCH / "table.csv").write_bytes(data)
+    with contextlib.suppress(MusicError):
+        labels.read_prompts(path)
+    labels.Labels([path]).of("songs/a.mid")
+
+
+def seeds(name: str) -> list[bytes]:
+    tunes = [text for text in vars(samples).values() if isinstance(text, str) and "\nK:" in text]
+    if name == "musicxml":
+        scores = [Piece.from_abc(text).musicxml().encode() for text in tunes]
+        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("score.xml", scores[0])
+        return [*scores, packed.getvalue()]
+    lines = (ROOT / "benchmarks/prompts/development.jsonl").read_text("utf-8").splitlines()
+    return {
+        "abc": [text.encode() for text in tunes],
+        "midi": [*(Piece.from_abc(text).midi for text in tunes), samples.band(0, 5).to_midi()],
+        "prompt": [json.loads(line)["prompt"].encode() for line in lines],
+        "table": [
+            b'file_name,caption,genres\r\na.mid,"slow, sad",pop;rock\r\n*.mid,b,\r\n',
+            "File Name;Prompt\nsongs\\a.mid;café\n".encode("utf-16"),
+            b'{"file_name": "a.mid", "captions": ["a", 1], "weight": 2}\n{"file": "b*"}\n',
+        ],
+    }[name]
+
+
+def main(name: str, seconds: float) -> None:
+    target, findings, runs = globals()[name], set(), 0
+    (corpus := SCRATCH / "corpus").mkdir()
+    for number, seed in enumerate(seeds(name)):
+        (corpus / str(number)).write_bytes(seed)
+    words = (word.encode().hex("x") for word in WORDS.get(name, "MTrk").split(" "))
+    (SCRATCH / "words").write_text("".join('"\\x' + w.replace("x", "\\x") + '"\n' for w in words))
+    stop = time.process_time() + seconds
+
+    def one(data: bytes) -> None:
+        nonlocal runs
+        started, finding, runs = time.process_time(), None, runs + 1
+        try:
+            target(data)
+        except MusicError:
+            pass
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            finding = f"{type(error).__name__}-{Path(frame.filename).stem}-{frame.lineno}"
+        if time.process_time() - started > SLOW and runs > 2:
+            finding = finding or f"slow-{runs}"
+        if finding and finding not in findings:
+            findings.add(finding)
+            (ROOT / "runs/fuzz").mkdir(parents=True, exist_ok=True)
+            (ROOT / f"runs/fuzz/{name}-{finding}").write_bytes(data)
+        if time.process_time() > stop:
+            print(
+                f"{name}: {runs:,} inputs in {seconds:g} s, findings: {sorted(findings)}",
+                flush=True,
+            )
+            os._exit(bool(findings))
+
+    flags = [f"-dict={SCRATCH / 'words'}", "-timeout=60", "-verbosity=0", "-seed=1", str(corpus)]
+    atheris.Setup([sys.argv[0], f"-artifact_prefix={SCRATCH}/", *flags], one)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], float(sys.argv[2]) if sys.argv[2:] else 600)

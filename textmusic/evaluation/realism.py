@@ -1,0 +1,86 @@
+"""How far composed pieces are from real ones with the same captions."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from random import Random
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GroupKFold, cross_val_predict
+
+from ..hub.score_abc import played_bars
+from ..hub.theory_textmusic import pitch_class
+from ..piece import Piece
+from .features import Features, clashing, full_bars, song_features, tune_features
+from .results import Result, Z, average, mean, share
+from .subject import Subject
+
+FOREST_BARS = 8
+FEWEST_PAIRS = 10
+
+
+def forest_auc(first: Sequence[Features], second: Sequence[Features]) -> float:
+    """Out of five folds. The two pieces of a pair stay in one fold."""
+    labels, pairs = np.repeat([1, 0], len(first)), np.tile(np.arange(len(first)), 2)
+    forest = RandomForestClassifier(300, min_samples_leaf=2, random_state=0)
+    votes = cross_val_predict(
+        forest, [*first, *second], labels, groups=pairs, cv=GroupKFold(5), method="predict_proba"
+    )
+    return float(roc_auc_score(labels, votes[:, 1]))
+
+
+def _features(piece: Piece) -> Features:
+    if piece.kind == "abc":
+        return tune_features(piece.tune)
+    song = piece.heard.song
+    return song_features(replace(song, bars=song.bars[:FOREST_BARS]))
+
+
+def _forest(subject: Subject) -> list[Result]:
+    """Real music's score is that of training pieces of the same styles against the references."""
+    pairs = [(p, r) for p, r in zip(subject.pieces, subject.references, strict=True) if p]
+    if (n := len(pairs)) < FEWEST_PAIRS:
+        return []
+    rows, rng = subject.data.rows("train"), Random(0)
+    styles = np.array(rows.column("style"))
+    alike = (np.flatnonzero(styles == r.row.style).tolist() or range(len(rows)) for _, r in pairs)
+    others = [subject.reference(rows[rng.choice(indices)]).piece for indices in alike]
+    real = [_features(reference.piece) for _, reference in pairs]
+    auc, usual = (
+        forest_auc(list(map(_features, own)), real) for own in ([p for p, _ in pairs], others)
+    )
+    # Hanley and McNeil's standard error
+    spread = auc / (2 - auc) + 2 * auc**2 / (1 + auc) - 2 * auc**2
+    error = Z * math.sqrt(auc * (1 - auc) + (n - 1) * spread) / n
+    name = "a forest tells ours from real, AUC"
+    return [Result(name, auc, n, auc - error, min(auc + error, 1), real=usual)]
+
+
+def ends_on_tonic(piece: Piece | None) -> bool:
+    bars = played_bars(piece.tune.bars, piece.tune.order) if piece else []
+    last = [(note, bar.key) for bar in bars for note in bar.notes if note.pitches][-1:]
+    return any(max(note.pitches).midi % 12 == pitch_class(key.tonic) for note, key in last)
+
+
+def returning(piece: Piece | None) -> float:
+    """The share of two-bar phrases that are written out again. Repeat signs do not count."""
+    phrases = list(pairwise(full_bars(piece.tune)))[::2] if piece else []
+    return sum(phrases.count(phrase) > 1 for phrase in phrases) / max(len(phrases), 1)
+
+
+def realism(subject: Subject) -> list[Result]:
+    real, results = [reference.piece for reference in subject.references], _forest(subject)
+    if subject.kind == "midi":
+        ours, theirs = (
+            [clashing(p.heard.song) for p in own if p] for own in (subject.pieces, real)
+        )
+        name = "semitones and tritones among notes sounding together"
+        return results + mean(name, ours, "share", average(theirs))
+    closes, returns = (list(map(f, subject.pieces)) for f in (ends_on_tonic, returning))
+    results += share("tunes that end on the tonic", closes, average(list(map(ends_on_tonic, real))))
+    return results + mean(
+        "phrases that return", returns, "share", average(list(map(returning, real)))
+    )

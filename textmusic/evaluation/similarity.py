@@ -1,0 +1,105 @@
+"""Wu & Sun's Table 2: how like its reference a tune is, beside how like any two tunes are."""
+
+from collections import defaultdict
+from dataclasses import replace
+from random import Random
+
+from ..hub.formats_textmusic import FORMATS
+from ..hub.prompt_textmusic import read_request
+from ..hub.request_textmusic import Request
+from ..hub.theory_textmusic import MusicError
+from ..model import Take
+from .referees import is_valid
+from .results import Result, average, difference, mean, share
+from .subject import Subject
+from .tune_scores import body, edit_similarity, is_degenerate, similarities
+
+TOP_P = 0.9
+PARTNERS = 2000  # training tunes that references are paired with
+
+
+def _enforced(caption: str) -> Request:
+    try:
+        return read_request(caption, "abc")
+    except MusicError:
+        return Request()
+
+
+def _first_draws(subject: Subject, constrain: bool) -> list[str]:
+    """Whatever the model writes first, readable or not."""
+    model = subject.composer.model
+    sampling = replace(model.sampling, top_p=TOP_P)
+    takes = [
+        Take(model, caption, _enforced(caption) if constrain else Request(), sampling, seed)
+        for seed, (_, caption, _) in enumerate(subject.references)
+    ]
+
+    def texts(some: list[Take]) -> list[str]:
+        try:
+            made = model.run(some, [model.writer(take.request) for take in some])
+        except MusicError:
+            return [text for take in some for text in texts([replace(take)])] if some[1:] else [""]
+        return [str(FORMATS[model.music_format].render(each)) for each in made]
+
+    return [text for start in range(0, len(takes), 32) for text in texts(takes[start : start + 32])]
+
+
+def _partners(subject: Subject) -> tuple[list[str], list[str]]:
+    """For each reference a random other tune, and one in its key and meter, or else its meter."""
+    rows, rng = subject.data.rows("train"), Random(0)
+    pool = [
+        str(row.music) for row in rows.take(rng.sample(range(len(rows)), min(PARTNERS, len(rows))))
+    ]
+
+    def fields(text: str, letters: str) -> tuple[str, ...]:
+        return tuple(text.partition(f"\n{letter}:")[2].partition("\n")[0] for letter in letters)
+
+    alike = defaultdict(list)
+    for text in pool:
+        for letters in ("MK", "M"):
+            alike[fields(text, letters)].append(text)
+    texts = [reference.piece.abc for reference in subject.references]
+    matched = [alike[fields(text, "MK")] or alike[fields(text, "M")] or pool for text in texts]
+    return [rng.choice(pool) for _ in texts], [rng.choice(options) for options in matched]
+
+
+def similarity(subject: Subject) -> list[Result]:
+    """Real music's BLEU and EDS are those of random pairs: the floor."""
+    if subject.kind != "abc":
+        return []
+    truths = [reference.piece.abc for reference in subject.references]
+    real = list(map(similarities, truths, _partners(subject)[0]))
+    modes = {"": False}
+    if subject.composer.model.music_format == "abc":
+        modes = {", constrained": True, ", unconstrained": False}
+    results = mean("EDS of random pairs", [scores["EDS"] for scores in real], "points")
+    for mode, constrain in modes.items():
+        texts = _first_draws(subject, constrain)
+        ours = list(map(similarities, texts, truths))
+        for name in ours[0]:
+            floor = average([scores[name] for scores in real])
+            results += mean(name + mode, [scores[name] for scores in ours], "points", floor)
+        for name, holds in (("valid", is_valid), ("degenerate", is_degenerate)):
+            usual = average(list(map(holds, truths)))
+            results += share(f"{name} tunes{mode}", list(map(holds, texts)), usual)
+    return results
+
+
+def over_the_floor(subject: Subject) -> list[Result]:
+    """At default settings. A body has no header, so a forced key or meter earns nothing."""
+    if subject.kind != "abc":
+        return []
+    truths = [reference.piece.abc for reference in subject.references]
+    texts = [piece.abc if piece else "" for piece in subject.pieces]
+    random, matched = _partners(subject)
+    whole = (
+        [similarities(*pair)["EDS"] for pair in zip(own, truths, strict=True)]
+        for own in (texts, random)
+    )
+    bodies = (
+        list(map(edit_similarity, map(body, own), map(body, truths))) for own in (texts, matched)
+    )
+    return [
+        *difference("EDS over random pairs", *whole, unit="points"),
+        *difference("EDS of bodies over pairs of one key and meter", *bodies, unit="points"),
+    ]

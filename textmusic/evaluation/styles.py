@@ -1,0 +1,111 @@
+"""Whether a judge, trained on real music alone, names the genre or tune type that was asked for."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import cycle, islice
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from sklearn.ensemble import ExtraTreesClassifier
+
+from ..data.store import Rows
+from ..piece import Piece
+from .features import Features, song_features, tune_features
+from .results import Result, share
+from .subject import Subject
+
+# What is asked for, and the labels of the real songs that stand for it.
+GENRES = {
+    "metal": {"metal", "heavy metal", "thrash metal"},
+    "dance": {"dance", "dance pop", "eurodance", "house", "techno", "trance"},
+    "jazz": {"jazz", "swing"},
+    "country": {"country"},
+    "ballad": {"ballad", "pop ballad"},
+    "reggae": {"reggae"},
+}
+WORDINGS = ("{}", "a {} song", "{} music", "a {} track")
+LESSONS = 400  # pieces of each style that a judge learns from
+FEWEST_SONGS, FEWEST_TUNES = 20, 50  # in training, for a style to be judged
+
+
+def _judge(lessons: dict[str, list[Features]]) -> Any:
+    """Each style has the same weight, however few its examples."""
+    styles = [style for style, own in lessons.items() for _ in own]
+    judge = ExtraTreesClassifier(300, min_samples_leaf=3, class_weight="balanced", random_state=0)
+    return judge.fit([features for own in lessons.values() for features in own], styles)
+
+
+def _named(judge: Any, pieces: Sequence[Features | None], style: str) -> list[bool]:
+    heard = [features for features in pieces if features is not None]
+    right = (judge.predict(heard) == style).tolist() if heard else []
+    return right + [False] * (len(pieces) - len(heard))
+
+
+def _songs_by_genre(rows: Rows) -> dict[str, list[int]]:
+    found = defaultdict(list)
+    for index, context in enumerate(rows.column("context")):
+        tags = set(json.loads(context)["genres"])
+        if len(own := [genre for genre, labels in GENRES.items() if tags & labels]) == 1:
+            found[own[0]].append(index)
+    return found
+
+
+def _genres(subject: Subject) -> list[Result]:
+    rows, held_out = subject.data.rows("train"), _songs_by_genre(subject.held_out)
+    known = {g: own for g, own in _songs_by_genre(rows).items() if len(own) >= FEWEST_SONGS}
+    if len(known) < 2:
+        return []
+
+    def excerpts(row: Any, count: int) -> list[Features]:
+        return [song_features(song, for_judges=True) for song in subject.excerpts(row, count)]
+
+    lessons = {}
+    for genre, indices in known.items():
+        songs = rows.take(Random(0).sample(indices, min(LESSONS, len(indices))))
+        each = -(-LESSONS // len(songs))
+        lessons[genre] = [features for row in songs for features in excerpts(row, each)]
+    judge, results, ours, real = _judge(lessons), [], [], []
+    for number, genre in enumerate(genre for genre in GENRES if genre in known and held_out[genre]):
+        count = max(subject.limit // len(known), 1)
+        prompts = [wording.format(genre) for wording in islice(cycle(WORDINGS), count)]
+        pieces = subject.compose(prompts, seed=number * count)
+        heard = [song_features(p.heard.song, for_judges=True) if p else None for p in pieces]
+        ours += (right := _named(judge, heard, genre))
+        songs = subject.held_out.take(held_out[genre])
+        real.append(fmean(fmean(_named(judge, excerpts(row, 8), genre)) for row in songs))
+        results += share(f"a judge names {genre}", right, real[-1])
+    return results and share("a judge names the genre", ours, fmean(real)) + results
+
+
+def _meters_and_types(rows: Rows) -> list[tuple[str, str]]:
+    return [(re.findall(r"\nM:(.*)", str(row.music))[0], row.style) for row in rows]
+
+
+def _tune_types(subject: Subject) -> list[Result]:
+    """A tune is asked for in the type and the meter of each held-out tune that can be judged."""
+    rows = subject.data.rows("train")
+    kinds = _meters_and_types(rows)
+    lessons: dict[str, dict[str, list[Features]]] = defaultdict(dict)
+    for (meter, name), count in Counter(kinds).items():
+        if name and count >= FEWEST_TUNES:
+            indices = [index for index, kind in enumerate(kinds) if kind == (meter, name)]
+            tunes = rows.take(Random(0).sample(indices, min(LESSONS, count)))
+            lessons[meter][name] = [tune_features(Piece(row.music).tune) for row in tunes]
+    judges = {meter: _judge(own) for meter, own in lessons.items() if len(own) > 1}
+    cases = zip(subject.held_out, _meters_and_types(subject.held_out), strict=True)
+    judged = subject.some([(row, m, n) for row, (m, n) in cases if m in judges and n in lessons[m]])
+    pieces = subject.compose([f"a {name} in {meter}" for _, meter, name in judged])
+    ours, real = defaultdict(list), defaultdict(list)
+    for (row, meter, name), piece in zip(judged, pieces, strict=True):
+        heard = [tune_features(Piece(row.music).tune), tune_features(piece.tune) if piece else None]
+        for outcomes, right in zip((real, ours), _named(judges[meter], heard, name), strict=True):
+            outcomes["the tune type"].append(right)
+            outcomes[name].append(right)
+    return [row for n in ours for row in share(f"a judge names {n}", ours[n], fmean(real[n]))]
+
+
+def styles(subject: Subject) -> list[Result]:
+    return _genres(subject) if subject.kind == "midi" else _tune_types(subject)

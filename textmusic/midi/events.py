@@ -1,0 +1,93 @@
+"""A Standard MIDI File as its events, byte for byte.
+
+mido would refuse a whole file for one odd meta event, loses the time of an unknown one, and takes
+ten seconds to find that a large file is too long.
+"""
+
+import struct
+from typing import NamedTuple
+
+from ..hub.theory_textmusic import MusicError
+
+Event = tuple[int, bytes]  # its tick, and its message with the status byte spelled out
+
+NOTE_OFF, NOTE_ON, CONTROL, PROGRAM, SYSTEM, META = 0x80, 0x90, 0xB0, 0xC0, 0xF0, 0xFF
+NAME, END, TEMPO, METER, KEY = (bytes([META, kind]) for kind in (0x03, 0x2F, 0x51, 0x58, 0x59))
+_DATA_BYTES = {0xC0: 1, 0xD0: 1, 0xF1: 1, 0xF2: 2, 0xF3: 1}
+_LENGTHS = [
+    _DATA_BYTES.get(s, 0) if s >= SYSTEM else _DATA_BYTES.get(s & 0xF0, 2) for s in range(256)
+]
+_STATUSES = [bytes([status]) for status in range(256)]
+_CLIPPED = bytes(min(value, 127) for value in range(256))
+
+
+class Chunks(NamedTuple):
+    kind: int
+    resolution: int  # ticks a quarter
+    tracks: list[bytes]
+
+
+def read_chunks(data: bytes) -> Chunks:
+    """Without a RIFF wrapper, foreign chunks or trailing bytes."""
+    start = data.find(b"MThd", 0, 256)
+    if start < 0 or len(data) < start + 14:
+        raise MusicError("not a MIDI file: it has no MThd header" if data else "the file is empty")
+    size, kind, count, division = struct.unpack_from(">IHHH", data, start + 4)
+    if not 0 < division < 0x8000:
+        raise MusicError("the file is timed in SMPTE frames, not beats, so it has no bars")
+    tracks, at = list[bytes](), start + 8 + size
+    while len(tracks) < count and at + 8 <= len(data):
+        name, size = struct.unpack_from(">4sI", data, at)
+        if name == b"MTrk":
+            tracks.append(data[at + 8 : at + 8 + size])
+        at += 8 + size
+    if at > len(data) or len(tracks) < count:
+        raise MusicError("the MIDI file is cut short")
+    if kind == 2 and count > 1:
+        raise MusicError("a type 2 MIDI file holds separate sequences: save it as type 0 or 1")
+    return Chunks(kind, division, tracks)
+
+
+def _variable(data: bytes, at: int) -> tuple[int, int]:
+    """A number of up to four bytes, and the place after it."""
+    number = 0
+    for place in range(at, at + 4):
+        number = number << 7 | data[place] & 0x7F
+        if data[place] < 0x80:
+            return number, place + 1
+    raise MusicError("the MIDI file is damaged: a time or a length has more than four bytes")
+
+
+def read_events(track: bytes) -> list[Event]:
+    events: list[Event] = []
+    at = tick = running = 0
+    try:
+        while at < len(track):
+            delta, at = (track[at], at + 1) if track[at] < 0x80 else _variable(track, at)
+            tick, status, start = tick + delta, track[at], at
+            if status in (META, 0xF0, 0xF7):
+                size, at = _variable(track, at + 1 + (status == META))
+                at += size
+                events.append((tick, track[start:at]))
+                if track.startswith(END, start):
+                    break
+                continue
+            if status >= 0x80:
+                at, running = at + 1, status if status < SYSTEM else running
+            elif not (status := running):
+                raise MusicError("the MIDI file is damaged: an event has no status")
+            start, at = at, at + _LENGTHS[status]
+            events.append((tick, _STATUSES[status] + track[start:at].translate(_CLIPPED)))
+    except IndexError:
+        at = len(track) + 1
+    if at > len(track):
+        raise MusicError("the MIDI file is damaged: a track is cut short")
+    return events
+
+
+def meta_data(message: bytes) -> bytes:
+    return message[_variable(message, 2)[1] :]
+
+
+def channel_of(message: bytes) -> int | None:
+    return message[0] & 0x0F if message[0] < SYSTEM else None
