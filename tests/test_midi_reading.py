@@ -121,6 +121,32 @@ def zipped(**members):
     return output.getvalue()
 
 
+def test_a_score_as_musescore_writes_it():
+    def note(head, length, more=""):
+        return f"<note>{head}<duration>{length}</duration>{more}</note>"
+
+    def pitch(step):
+        return f"<pitch><step>{step}</step><octave>4</octave></pitch>"
+
+    kit = "".join(
+        f'<midi-instrument id="I{n}"><midi-unpitched>{n}</midi-unpitched></midi-instrument>'
+        for n in (37, 39)
+    )
+    drums = "".join(note("<unpitched/>", 2, f'<instrument id="I{n}"/>') for n in (37, 39))
+    clarinet = "<attributes><transpose><chromatic>-2</chromatic></transpose></attributes>"
+    clarinet += note(pitch("D"), 4, "<voice>1</voice>") + "<backup><duration>4</duration></backup>"
+    clarinet += "<forward><duration>2</duration></forward>" + note(pitch("G"), 2, "<voice>2</voice>")
+    text = f"""<?xml version="1.0" encoding="UTF-16"?>
+<!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN" "partwise.dtd">
+<score-partwise version="4.0"><part-list><score-part id="P1">{kit}</score-part></part-list>
+<part id="P1"><measure>{drums}</measure></part><part id="P2"><measure>{clarinet}</measure></part>
+</score-partwise>"""
+    piece = Piece.from_bytes(text.encode("utf-16"))
+    for each in (piece, Piece.from_bytes(piece.musicxml().encode())):
+        played = [(t.is_drums, [(n.start, n.pitch) for n in t.notes]) for t in each.performance.tracks]
+        assert played == [(False, [(0, 60)]), (False, [(960, 65)]), (True, [(0, 36), (960, 38)])]
+
+
 def test_compressed_musicxml():
     piece = Piece.from_bytes(zipped(**{"score.xml": Piece(JIG).musicxml()}))
     assert piece.performance.tracks == Piece(JIG).performance.tracks

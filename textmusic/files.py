@@ -26,7 +26,8 @@ def decode_text(data: bytes) -> str:
     """Text from UTF-8, UTF-16 with its mark, or the Windows superset of Latin-1."""
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    encodings = ["utf-8", "cp1252", "latin-1"]
+    return data and UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
 
 
 def _sibling(path: Path) -> Path:

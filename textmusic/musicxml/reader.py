@@ -71,7 +71,13 @@ def _read_score(root: Element) -> Tune:
     for part in root.iterfind("part"):
         entry = listed.get(part.get("id"), part)
         program = entry.findtext("midi-instrument/midi-program")
-        for voice in _PartReader().read(part):
+        drums = {
+            each.get("id"): Pitch.from_midi(min(max(int(number) - 1, 12), 119))
+            for each in entry.iterfind("midi-instrument")
+            if (number := each.findtext("midi-unpitched"))
+        }
+        for voice in _PartReader(drums).read(part):
+            voice.is_drums = bool(drums) or entry.findtext("midi-instrument/midi-channel") == "10"
             voice.name = " ".join(entry.findtext("part-name", "").split())
             voice.program = min(max(int(program) - 1, 0), 127) if program else None
             tune.voices.append(voice)
@@ -79,6 +85,7 @@ def _read_score(root: Element) -> Tune:
             raise MusicError(f"too many voices: the limit is {MAX_VOICES}")
     if not tune.voices:
         raise MusicError("no notes")
+    tune.voices.sort(key=lambda voice: voice.is_drums)  # the first voice is the melody
     tune.check_length()
     return tune
 
@@ -118,7 +125,8 @@ def _pitch(note: Element) -> tuple[Pitch, ...]:
 
 
 class _PartReader:
-    def __init__(self) -> None:
+    def __init__(self, drums: dict[str | None, Pitch]) -> None:
+        self.drums = drums  # by the id of their instrument
         self.divisions, self.key, self.meter = Fraction(1), Key(), Meter()
         self.transpose = 0
         self.clefs: dict[str, str] = {}
@@ -169,6 +177,9 @@ class _PartReader:
                 name = element.findtext("voice", "1")
                 self.staves.setdefault(name, element.findtext("staff", "1"))
                 note, line = _note(element, length), lines[name]
+                if self.drums and element.find("unpitched") is not None:
+                    played = next((each.get("id") for each in element.iter("instrument")), None)
+                    note.pitches = (self.drums.get(played) or next(iter(self.drums.values())),)
                 if element.find("chord") is not None and line:
                     line[-1].pitches += note.pitches
                     line[-1].tied += note.tied

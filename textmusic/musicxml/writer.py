@@ -47,9 +47,12 @@ def write_musicxml(tune: Tune) -> str:
     for number, voice in enumerate(tune.voices, 1):
         entry = _add(listing, "score-part", id=f"P{number}")
         _add(entry, "part-name", voice.name)
-        if voice.program is not None:
+        if voice.program is not None or voice.is_drums:
             _add(_add(entry, "score-instrument", id=f"I{number}"), "instrument-name", voice.name)
-            _add(_add(entry, "midi-instrument", id=f"I{number}"), "midi-program", voice.program + 1)
+            sound = _add(entry, "midi-instrument", id=f"I{number}")
+            if voice.is_drums:
+                _add(sound, "midi-channel", 10)
+            _add(sound, "midi-program", (voice.program or 0) + 1)
         _PartWriter(voice, first=number == 1).write(_add(root, "part", id=f"P{number}"))
     indent(root, " ")
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
