@@ -10,17 +10,20 @@ from .theory_textmusic import MusicError
 
 def _load(auto_class: Any, name: str, **kwargs: Any) -> Any:
     """From the disk if it is there, so that only a first run waits for the network."""
-    try:
-        return auto_class.from_pretrained(name, local_files_only=True, **kwargs)
-    except (OSError, ValueError):
-        pass
-    try:
-        return auto_class.from_pretrained(name, **kwargs)
-    except (OSError, ValueError) as error:
-        raise MusicError(
-            f"The text encoder {name} is not on this machine, and could not be fetched from the "
-            "Hugging Face Hub. Connect once; later runs need no network."
-        ) from error
+    cause = None
+    for on_disk in (True, False):
+        try:
+            loaded = auto_class.from_pretrained(name, local_files_only=on_disk, **kwargs)
+        except (OSError, ValueError) as error:
+            cause = error
+            continue
+        # Given a config but no vocabulary, transformers makes a tokenizer that knows no word.
+        if auto_class is not AutoTokenizer or len(loaded) > len(loaded.all_special_ids):
+            return loaded
+    raise MusicError(
+        f"The text encoder {name} is not on this machine, and could not be fetched from the "
+        "Hugging Face Hub. Connect once; later runs need no network."
+    ) from cause
 
 
 def load_language_model(name: str) -> PreTrainedModel:

@@ -41,7 +41,7 @@ FORMATS = {
     ),
     "remi": MusicFormat("midi", RemiVocabulary, RemiWriter, play_remi, Performance.to_midi),
     **{
-        name: MusicFormat("abc", kind, TextWriter, kind.text, "X:1\n{}\n".format)  # type: ignore[arg-type]
+        name: MusicFormat("abc", kind, TextWriter, kind.text, "X:1\n{}\n".format)
         for name, kind in (("characters", CharacterVocabulary), ("subwords", SubwordVocabulary))
     },
 }

@@ -28,7 +28,7 @@ def bare_tune(text: str) -> str:
 
 
 class CharacterVocabulary(Vocabulary):
-    opening = (START_ID,)
+    opening: tuple[int, ...] = (START_ID,)
 
     @cached_property
     def _symbol(self) -> re.Pattern[str]:
@@ -47,7 +47,7 @@ class CharacterVocabulary(Vocabulary):
 class SubwordVocabulary(CharacterVocabulary):
     """BART's tokens under BART's ids. A merge is stored with its rank and its two halves."""
 
-    opening = (END_ID, PAD_ID)  # type: ignore[assignment]  # </s> and <s>, with which BART starts
+    opening = (END_ID, PAD_ID)  # </s> and <s>, with which BART starts
 
     @classmethod
     def of(cls, model: dict[str, Any]) -> "SubwordVocabulary":

@@ -135,7 +135,9 @@ def test_a_score_as_musescore_writes_it():
     drums = "".join(note("<unpitched/>", 2, f'<instrument id="I{n}"/>') for n in (37, 39))
     clarinet = "<attributes><transpose><chromatic>-2</chromatic></transpose></attributes>"
     clarinet += note(pitch("D"), 4, "<voice>1</voice>") + "<backup><duration>4</duration></backup>"
-    clarinet += "<forward><duration>2</duration></forward>" + note(pitch("G"), 2, "<voice>2</voice>")
+    clarinet += "<forward><duration>2</duration></forward>" + note(
+        pitch("G"), 2, "<voice>2</voice>"
+    )
     text = f"""<?xml version="1.0" encoding="UTF-16"?>
 <!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN" "partwise.dtd">
 <score-partwise version="4.0"><part-list><score-part id="P1">{kit}</score-part></part-list>
@@ -143,7 +145,9 @@ def test_a_score_as_musescore_writes_it():
 </score-partwise>"""
     piece = Piece.from_bytes(text.encode("utf-16"))
     for each in (piece, Piece.from_bytes(piece.musicxml().encode())):
-        played = [(t.is_drums, [(n.start, n.pitch) for n in t.notes]) for t in each.performance.tracks]
+        played = [
+            (t.is_drums, [(n.start, n.pitch) for n in t.notes]) for t in each.performance.tracks
+        ]
         assert played == [(False, [(0, 60)]), (False, [(960, 65)]), (True, [(0, 36), (960, 38)])]
 
 

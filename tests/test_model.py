@@ -3,14 +3,16 @@
 import numpy as np
 import pytest
 import torch
+import transformers
 from torch.testing import assert_close
 
 from tests.samples import JIG
-from textmusic import Composer, Piece
+from textmusic import Composer, MusicError, Piece
 from textmusic.checkpoints import locate
 from textmusic.engine.pytorch import TorchEngine
 from textmusic.hub.attention_textmusic import attend
 from textmusic.hub.cache_textmusic import TorchScorer, step
+from textmusic.hub.encoder_textmusic import load_text_tokenizer
 from textmusic.hub.generation_textmusic import GuidanceLogitsProcessor
 from textmusic.hub.processing_textmusic import TextMusicProcessor
 from textmusic.hub.sampling_textmusic import Sampling, draw, make_rng, probabilities, sample
@@ -68,6 +70,20 @@ def test_the_mask_comes_before_temperature_and_top_p():
 def test_attention_in_blocks_is_plain_attention(length):
     states = torch.randn(3, 1, length, 2, 16, generator=torch.Generator().manual_seed(0))
     assert_close(attend(*states.bfloat16()).float(), attend(*states), atol=0.05, rtol=0.05)
+
+
+@pytest.mark.parametrize("mode", ["major", "minor"])
+def test_the_bundled_models_read_the_prompt(tunes, bands, mode):
+    for model in (tunes.model, bands.model):
+        opening = model.vocabulary.encode([("start", None), ("task", "compose")])
+        scores = logits(model.engine.scorer([f"a tune in G {mode}"], guided=False), opening)
+        assert model.vocabulary.tokens[scores.argmax()] == ("mode", mode)
+
+
+def test_a_cache_with_the_encoder_but_not_its_words_is_not_enough(tmp_path):
+    transformers.BertConfig().save_pretrained(tmp_path)
+    with pytest.raises(MusicError, match="not on this machine"):
+        load_text_tokenizer(str(tmp_path))
 
 
 def test_the_cache_gives_the_whole_pass_logits(engine, processor, jig_ids):

@@ -103,6 +103,11 @@ def test_a_killed_run_resumes_to_the_same_weights(prepared, tmp_path):
     assert "Validation loss" in (tmp_path / "cut/curves.svg").read_text()
 
 
+def test_a_run_goes_on_in_stretches(prepared, tmp_path):
+    given = options(prepared, tmp_path, max_steps=3, pause_after=1e-9)
+    assert [train(**given).steps for _ in range(4)] == [1, 2, 3, 3]
+
+
 def test_an_epoch_has_each_piece_once(prepared):
     rows = Prepared(prepared).rows("train")
     examples = TextExamples(rows, TextExamples.new_vocabulary(rows, 0), 1024)

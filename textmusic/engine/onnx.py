@@ -30,7 +30,10 @@ MOST_WORKERS = 4  # past which they only wait for each other's Python
 
 def export_folder(model: Path) -> Path:
     digest = hashlib.sha256(ort.__version__.encode())
-    code = [CODE_FOLDER / f"{name}_textmusic.py" for name in ("attention", "classic", "decoder")]
+    code = [
+        CODE_FOLDER / f"{name}_textmusic.py"
+        for name in ("attention", "classic", "decoder", "encoder")
+    ]
     code.append(Path(__file__).with_name("onnx_export.py"))
     for path in [model / "config.json", *sorted(model.glob("model*.safetensors")), *code]:
         with open(path, "rb") as file:

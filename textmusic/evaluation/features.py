@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..hub.instruments_textmusic import DRUMS
 from ..hub.score_abc import Bar, Tune
@@ -83,9 +83,9 @@ def song_features(song: Song, for_judges: bool = False) -> Features:
     """Judges also see the lowest part by itself, the notes' lengths, and how chords are struck."""
     pitched, drums, bars = _notes(song, False), _notes(song, True), len(song.bars)
     times = np.bincount(pitched[:, PITCH] % 12, pitched[:, END] - pitched[:, START], 12)
-    tonic = int(key_fits(times).argmax()) % 12
+    tonic = int(key_fits(times.astype(float)).argmax()) % 12
     groups = [np.isin(drums[:, PITCH], group) for group in _DRUM_GROUPS]
-    blocks = [
+    blocks: list[ArrayLike] = [
         _shares((pitched[:, PITCH] - tonic) % 12, 12),
         _together(pitched),
         _leaps(pitched),
@@ -126,7 +126,7 @@ def tune_features(tune: Tune) -> Features:
     moves = [second - first for first, second in pairwise(pitches)]
     lengths = [note.length for bar in tune.bars for note in bar.notes]
     lags = (1, 2, 4, 8)
-    blocks = [
+    blocks: list[ArrayLike] = [
         _shares(((pitch - tonic) % 12 for pitch in pitches), 12),
         _shares(((bar[0][1] - tonic) % 12 for bar in bars if bar), 12),
         _shares((move + 13 for move in moves), 27),

@@ -32,7 +32,7 @@ class _PerPiece(evaluate.Metric):
 
     def _compute(self, **given: Any) -> dict[str, float]:
         rows = list(map(self.score, *(given[column] for column in self.columns)))
-        summary = {}
+        summary: dict[str, float] = {}
         for name in rows[0]:
             values = [row[name] for row in rows]
             summary |= {name: fmean(values), f"{name} std": stdev(values) if rows[1:] else 0.0}

@@ -40,9 +40,7 @@ def moods(subject: Subject) -> list[Result]:
             ours.append([_traits(piece.heard.song) for piece in pieces if piece])
         for column, trait in enumerate(TRAITS):
             first, second = (fmean(row[column] for row in own) for own in real)
-            values = ([row[column] for row in own] for own in ours)
+            one, other = ([row[column] for row in own] for own in ours)
             name, unit = f"{pair[0]} less {pair[1]}: {trait}", "points" if column else "share"
-            results += [
-                replace(r, real=first - second) for r in difference(name, *values, unit=unit)
-            ]
+            results += [replace(r, real=first - second) for r in difference(name, one, other, unit)]
     return results

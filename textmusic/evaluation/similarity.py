@@ -1,12 +1,14 @@
 """Wu & Sun's Table 2: how like its reference a tune is, beside how like any two tunes are."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
 from ..hub.formats_textmusic import FORMATS
 from ..hub.prompt_textmusic import read_request
 from ..hub.request_textmusic import Request
+from ..hub.text_abc import bare_tune
 from ..hub.theory_textmusic import MusicError
 from ..model import Take
 from .referees import is_valid
@@ -92,14 +94,16 @@ def over_the_floor(subject: Subject) -> list[Result]:
     truths = [reference.piece.abc for reference in subject.references]
     texts = [piece.abc if piece else "" for piece in subject.pieces]
     random, matched = _partners(subject)
-    whole = (
-        [similarities(*pair)["EDS"] for pair in zip(own, truths, strict=True)]
-        for own in (texts, random)
-    )
-    bodies = (
-        list(map(edit_similarity, map(body, own), map(body, truths))) for own in (texts, matched)
-    )
+
+    def scores(part: Callable[[str], str], own: list[str]) -> list[float]:
+        return list(map(edit_similarity, map(part, own), map(part, truths)))
+
+    floors = {
+        "EDS over random pairs": (bare_tune, random),
+        "EDS of bodies over pairs of one key and meter": (body, matched),
+    }
     return [
-        *difference("EDS over random pairs", *whole, unit="points"),
-        *difference("EDS of bodies over pairs of one key and meter", *bodies, unit="points"),
+        row
+        for name, (part, others) in floors.items()
+        for row in difference(name, scores(part, texts), scores(part, others), "points")
     ]

@@ -98,7 +98,7 @@ def _tune_types(subject: Subject) -> list[Result]:
     cases = zip(subject.held_out, _meters_and_types(subject.held_out), strict=True)
     judged = subject.some([(row, m, n) for row, (m, n) in cases if m in judges and n in lessons[m]])
     pieces = subject.compose([f"a {name} in {meter}" for _, meter, name in judged])
-    ours, real = defaultdict(list), defaultdict(list)
+    ours, real = defaultdict[str, list[bool]](list), defaultdict[str, list[bool]](list)
     for (row, meter, name), piece in zip(judged, pieces, strict=True):
         heard = [tune_features(Piece(row.music).tune), tune_features(piece.tune) if piece else None]
         for outcomes, right in zip((real, ours), _named(judges[meter], heard, name), strict=True):

@@ -27,9 +27,9 @@ class HeardBar(NamedTuple):
 def hear(notes: Sequence[PlayedNote], start: int, meter: Meter, key: Key) -> HeardBar:
     """The bar that opens at the tick `start`. A note that is a little early belongs to it."""
     steps = bar_steps(meter)
-    starts, ends, pitches, velocities = np.array(notes, np.int64).reshape(-1, 4).T
+    starts, ends, pitches, velocities = np.array(notes, np.float64).reshape(-1, 4).T
     starts, ends = ((times - start) * GRID / TICKS_PER_QUARTER for times in (starts, ends))
-    line = Line("piano", starts, ends, pitches, velocities.astype(float))
+    line = Line("piano", starts, ends, pitches.astype(np.int64), velocities)
     line = line.take((ends > 2) & (starts < steps - 1))
     if not len(line.starts):
         return HeardBar()

@@ -20,6 +20,8 @@ from .options import TrainOptions, settle
 from .presets import PRESETS
 from .record import Run, read_runs
 
+log = logging.getLogger(__name__)
+
 PROGRESS = "state/progress.json"
 
 
@@ -56,32 +58,34 @@ def train(**given: Any) -> Run:
         if not start and (first := PRESETS[preset].first):
             alone = str(output.resolve().with_name(f"{output.resolve().name}-decoder"))
             require_replaceable(alone, PROGRESS)
-            _run(given | {"output": alone, "push_to_hub": None}, first, data)
+            run, finished = _run(given | {"output": alone, "push_to_hub": None}, first, data)
+            if not finished:
+                return run
             given["start"] = alone
-        return _run(given, preset, data)
+        return _run(given, preset, data)[0]
 
 
-def _run(given: dict[str, Any], preset: str, data: Prepared) -> Run:
+def _run(given: dict[str, Any], preset: str, data: Prepared) -> tuple[Run, bool]:
+    """The run so far, and whether it is finished."""
     from .trainer import Trainer
 
     options = settle(given, preset, os.environ.get("ACCELERATE_USE_DEEPSPEED") == "true")
     trainer = Trainer(options, data)
-    run = trainer.train()
-    if options.push_to_hub and trainer.accelerator.is_main_process:
+    run, finished = trainer.train(), trainer.progress >= 1
+    said = f"the best model, with validation loss {run.validation_loss:.4f}, is in {options.output}"
+    log.info(said if finished else f"paused at step {run.steps}; {said}")
+    if finished and options.push_to_hub and trainer.accelerator.is_main_process:
         from ..export import export
         from ..publish import push_model
 
         with TemporaryDirectory() as scratch:
             url = push_model(export(options.output, Path(scratch, "model")), options.push_to_hub)
-        logging.getLogger(__name__).info(f"pushed to {url}")
+        log.info(f"pushed to {url}")
     trainer.accelerator.free_memory()
-    return run
+    return run, finished
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     given = parse(arguments)
     with reporting_errors():
-        run = train(**given)
-    if os.environ.get("RANK", "0") == "0":
-        loss = run.validation_loss
-        print(f"The best model, with validation loss {loss:.4f}, is in {given['output']}")
+        train(**given)

@@ -7,6 +7,8 @@ from ..hub.theory_textmusic import MusicError
 from .presets import PRESETS
 
 RANDOM = "random"  # in place of an encoder's name
+_MAY_BE_ZERO = {"encoder_share", "weight_decay", "warmup_steps", "cooldown", "batch_size", "seed"}
+_MAY_BE_ZERO |= {"caption_dropout", "validate_every"}
 
 
 def _option(default: Any, text: str, **flag: Any) -> Any:
@@ -24,6 +26,9 @@ class TrainOptions:
     epochs: float = _option(10, "passes over the data, if no limit below is given", type=float)
     max_steps: int | None = _option(None, "updates, over all resumptions", type=int)
     max_minutes: float | None = _option(None, "training time, over all resumptions", type=float)
+    pause_after: float | None = _option(
+        None, "minutes, after which it saves and stops; the same command goes on", type=float
+    )
     stage: str = _option("joint", "'decoder' trains without captions", choices=["joint", "decoder"])
     encoder: str | None = _option(None, f"a new model's encoder: a Hub id, a folder or '{RANDOM}'")
     train_encoder: bool = _option(False, "train the encoder too, and store it in the checkpoint")
@@ -61,11 +66,9 @@ class TrainOptions:
     seed: int = _option(0, "for the first weights and the order of examples", type=int)
 
     def __post_init__(self) -> None:
-        may_be_zero = ("encoder_share", "weight_decay", "warmup_steps", "cooldown", "batch_size")
-        may_be_zero += ("caption_dropout", "validate_every", "seed")  # type: ignore[assignment]
         for name, value in vars(self).items():
             if type(value) in (int, float) and not (
-                value > 0 or value == 0 and name in may_be_zero
+                value > 0 or value == 0 and name in _MAY_BE_ZERO
             ):
                 raise MusicError(f"--{name.replace('_', '-')} cannot be {value}")
 
@@ -89,7 +92,7 @@ def settle(given: dict[str, Any], preset: str, sharded: bool) -> TrainOptions:
         usual |= {name: getattr(TrainOptions, name) for name in ("learning_rate", "encoder_share")}
     if given.get("start"):
         usual.pop("encoder", None)
-    settings = usual | given | {"preset": preset}
+    settings: dict[str, Any] = usual | given | {"preset": preset}
     trained = settings.get("train_encoder") or settings.get("encoder") == RANDOM
     settings["train_encoder"] = bool(trained) and settings.get("stage") != "decoder"
     return TrainOptions(**settings)

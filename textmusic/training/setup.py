@@ -79,13 +79,14 @@ def _loaded(options: TrainOptions, data: Prepared) -> Built:
 def _new(options: TrainOptions, data: Prepared, resuming: bool) -> Built:
     """A resumed run keeps the vocabularies that it learned, which are in its output."""
     output, rows = Path(options.output), data.rows("train")
-    config = TextMusicConfig(**{"music_format": data.music_format} | PRESETS[options.preset].model)
+    shape: dict[str, Any] = {"music_format": data.music_format} | PRESETS[options.preset].model
+    config = TextMusicConfig(**shape)
     data.require(config.music_format)
     config.text_encoder = options.encoder or data.manifest["encoder"] or config.text_encoder
     examples, source = examples_class(config.music_format), data.encoder(config.text_encoder)
     if source == RANDOM:
         text_tokenizer = _text_tokenizer(output, source) if resuming else learn_text_tokenizer(rows)
-        language_model = random_encoder(config, len(text_tokenizer))
+        language_model: Any = random_encoder(config, len(text_tokenizer))
     else:
         language_model, text_tokenizer = load_language_model(source), load_text_tokenizer(source)
     if config.music_format == "subwords":

@@ -29,13 +29,15 @@ log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 30
 # A resumed run may change these, and nothing else.
-_ADJUSTABLE = ("epochs", "max_steps", "max_minutes", "cooldown", "validate_every", "shard_size")
-_ADJUSTABLE += ("compile", "gradient_checkpointing")  # type: ignore[assignment]
+_ADJUSTABLE = {"epochs", "max_steps", "max_minutes", "cooldown", "validate_every", "shard_size"}
+_ADJUSTABLE |= {"compile", "pause_after", "gradient_checkpointing"}
 
 
 def _accelerator(precision: str) -> Accelerator:
     if not torch.accelerator.is_available() and int(os.environ.get("WORLD_SIZE", 1)) > 1:
         PartialState(cpu=True)  # or each process would take itself for the only one
+    if precision == "auto":  # `accelerate launch` says "no" when it has been told nothing
+        precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no").replace("no", "auto")
     if precision == "auto" and torch.cuda.is_available():
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     elif precision == "auto":
@@ -130,7 +132,8 @@ class Trainer:
         losses: list[float] = []
         clock = reported = started = time.monotonic()
         first_tokens, first_progress = run.tokens, self.progress
-        while self.progress < 1:
+        pause = run.minutes + (self.options.pause_after or math.inf)
+        while self.progress < 1 and run.minutes < pause:
             losses.append(self._step(next(steps)))
             now = time.monotonic()
             # Every process takes the same time, so that they stop at the same step.
@@ -144,7 +147,7 @@ class Trainer:
                     f"step {run.steps} ({self.progress:.0%}): loss {sum(recent) / len(recent):.3f},"
                     f" {run.tokens:,} tokens, {speed:,.0f} a second, {left:.0f} min left"
                 )
-            if run.steps % self.validate_every == 0 or self.progress >= 1:
+            if run.steps % self.validate_every == 0 or self.progress >= 1 or run.minutes >= pause:
                 self._validate_and_save(sum(losses) / len(losses))
                 losses = []
         if self.board:
@@ -176,8 +179,9 @@ class Trainer:
         return mean
 
     def _chart(self, values: dict[str, float]) -> None:
-        for name, value in values.items() if self.board else ():
-            self.board.add_scalar(name, value, self.run.steps)  # type: ignore[union-attr]
+        if self.board:
+            for name, value in values.items():
+                self.board.add_scalar(name, value, self.run.steps)
 
     def _validate_and_save(self, training_loss: float) -> None:
         run, accelerator = self.run, self.accelerator

@@ -145,21 +145,8 @@ class ComposeTab:
         progress: gr.Progress = gr.Progress(),
     ) -> tuple[str, list[str], dict[str, Any]]:
         """Compose a piece. Returns its ABC text if it is a tune, its files, and its report."""
-        piece = self._take(
-            0,
-            progress,
-            prompt,
-            kind,
-            seed,
-            guidance,
-            temperature,
-            top_p,
-            key,
-            meter,
-            tempo,
-            bars,
-            instruments,
-        )
+        controls = (guidance, temperature, top_p, key, meter, tempo, bars, instruments)
+        piece = self._take(0, progress, prompt, kind, seed, *controls)
         return (
             piece.abc if piece.kind == "abc" else "",
             self.studio.files(piece, suffixes(piece)),
