@@ -160,6 +160,9 @@ def parse_instruments(names: str | Sequence[str]) -> tuple[Options, ...]:
 
 
 def _refused(words: Words) -> Options:
+    # The pattern below takes longer to compile than a tune takes to compose.
+    if not words.has(f"{_REFUSAL}|leave|keep|take|cut|less|free|banned|forbidden"):
+        return ()
     one = rf"(?:(?:any|the|an?|more|other|all) )?{_NAME}(?:e?s)?\b"
     more = (
         rf"(?:, {one})*,? (?:or|nor) {one}| ?/ ?{one}| (?:and|&) {one}(?=\s*(?:$|[.;,]|please|out))"
@@ -202,7 +205,10 @@ def read_band(words: Words, tune: bool) -> Band:
         words.unmet += [(name, "the model has no such instrument") for name in lacking]
         pitch_range = pitch_range if range_of == "flute" else None
 
-    closed = _spell_out_ensemble(words, refused) or words.has(_CLOSED)
+    closed = _spell_out_ensemble(words, refused)
+    if not words.has(_ITEM):
+        return Band((), False, refused, pitch_range, range_of)
+    closed = closed or words.has(_CLOSED)
     solo = words.has(_SOLO) or (words.has(rf"{_NAME} solo") and not words.has(_SOLO_WITHIN_A_BAND))
     open_ended = words.has(_OPEN)
     # After "just drums and bass", an instrument in another sentence is only being talked about.

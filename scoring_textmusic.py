@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 Logits = NDArray[np.float32]
 
+LONGEST_DRAFT = 7
 # How many tokens to draft after the context's last n have been seen before.
-DRAFTS = ((10, 7), (5, 4), (3, 3), (2, 2))
+DRAFTS = ((10, LONGEST_DRAFT), (5, 4), (3, 3), (2, 2))
 
 
 class Scorer(Protocol):

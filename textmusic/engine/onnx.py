@@ -19,10 +19,9 @@ from tokenizers import Tokenizer
 
 from ..hub import CODE_FOLDER
 from ..hub.limits_textmusic import check_prompt_tokens
-from ..hub.scoring_textmusic import DRAFTS, CachedScorer, Logits, Plan
+from ..hub.scoring_textmusic import LONGEST_DRAFT, CachedScorer, Logits, Plan
 
 log = logging.getLogger(__name__)
-ort.disable_telemetry_events()
 
 SMALL_MODEL = 20 * 2**20  # bytes of weights, below which a second thread costs more than it gains
 MOST_WORKERS = 4  # past which they only wait for each other's Python
@@ -43,11 +42,14 @@ def export_folder(model: Path) -> Path:
     )
 
 
-def _session(path: Path, threads: int) -> ort.InferenceSession:
-    """0 threads is one for each core."""
+def _session(path: Path, threads: int, once: bool = False) -> ort.InferenceSession:
+    """0 threads is one for each core. A graph that runs `once` a piece is not worth tuning."""
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.enable_mem_pattern = False
+    if once:
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.add_session_config_entry("session.disable_prepacking", "1")
     return ort.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
@@ -67,7 +69,7 @@ class OnnxEngine:
         self.text_tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.text_tokenizer.no_truncation()
         self.text_tokenizer.no_padding()
-        self.reader = _session(folder / "reader.onnx", threads=1)
+        self.reader = _session(folder / "reader.onnx", threads=1, once=True)
         small = (folder / "step1.onnx").stat().st_size < SMALL_MODEL
         self.workers = min(os.cpu_count() or 1, MOST_WORKERS) if small else 1
         self.step = cache(lambda rows: _session(folder / f"step{rows}.onnx", 1 if small else 0))
@@ -90,7 +92,7 @@ class OnnxScorer(CachedScorer):
 
     def __init__(self, engine: OnnxEngine, memory: dict[str, np.ndarray], rows: int) -> None:
         config = engine.config
-        super().__init__(1, config["max_position_embeddings"], DRAFTS[0][1])
+        super().__init__(1, config["max_position_embeddings"], LONGEST_DRAFT)
         self.session, self.rows = engine.step(rows), rows
         self.binding = self.session.io_binding()
         self.start = np.zeros(1, np.int64)

@@ -248,7 +248,9 @@ def export_onnx(source: Path, folder: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     draft = Path(mkdtemp(dir=folder.parent, prefix="."))
     try:
-        onnx.save(_trace(_Reader(engine.model), text, list(memory), axes), draft / "reader.onnx")
+        # Weights in a file of their own are mapped, not read, when the engine starts.
+        reader = _trace(_Reader(engine.model), text, list(memory), axes)
+        onnx.save(reader, draft / "reader.onnx", save_as_external_data=True, location="reader.data")
         for rows in (1, 2):
             onnx.save(_step_graph(engine.model, rows), draft / f"step{rows}.onnx")
         engine.text_tokenizer.backend_tokenizer.save(str(draft / "tokenizer.json"))
