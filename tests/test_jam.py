@@ -13,6 +13,7 @@ from tests.samples import abc, band
 from textmusic import MusicError, Piece
 from textmusic.cli import main
 from textmusic.hub.performance_midi import Performance, PlayedNote, Track
+from textmusic.hub.request_textmusic import Request
 from textmusic.jam.band import Band
 from textmusic.jam.players import FilePlayer, PortPlayer
 from textmusic.jam.session import Session
@@ -91,7 +92,7 @@ def test_the_band_follows_a_change_and_learns_a_cycle(bands):
 def test_the_band_moves_to_a_melodys_key(bands):
     tune = Piece.from_abc(abc("Bcde fgfe | dcBA B2F2 | " * 4, key="B")).performance
     group = Band(bands, TRIO, seed=0)
-    group.usual = group.usual.__class__(0, ("major",))
+    group.usual = Request(0, ("major",))
     _, take = Room().jam(group, FilePlayer(tune))
     assert take.keys[0][1].signature == 0 and take.keys[-1][1].signature % 12 == 5
 
@@ -118,6 +119,13 @@ def test_the_prompt_changes_while_it_plays(bands, caplog):
     assert {note.start // BAR for note in part(take, "Tuba") + part(take, "Banjo")} == {2, 3}
     assert take.tempos == [(0, 120), (4 * BAR, 90)] and str(take.meters[-1][1]) == "3/4"
     assert room.now == pytest.approx(4 * 2 + 2 * 2, abs=0.02) and len(take.keys) == 1
+
+
+def test_a_new_mode_needs_no_impossible_key(bands):
+    group = Band(bands, "solo piano in Db major", seed=0)
+    group.next_bar([])
+    group.wishes.append("solo piano in a minor key")
+    assert group.next_bar([]).bars[0].key.is_minor
 
 
 def test_a_piece_in_changing_meters_is_refused():

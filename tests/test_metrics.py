@@ -106,8 +106,8 @@ def test_the_forest_tells_only_what_differs():
         return [tune_features(Piece(random_tune(s).replace("B", steps)).tune) for s in seeds]
 
     real = features(range(40), "B")
-    assert forest_auc(features(range(40, 80), "^F"), real) > 0.9
-    assert 0.25 < forest_auc(features(range(40, 80), "B"), real) < 0.75
+    assert forest_auc(features(range(40, 80), "^F"), real, range(40)) > 0.9
+    assert 0.25 < forest_auc(features(range(40, 80), "B"), real, range(40)) < 0.75
 
 
 def test_endings_and_returning_phrases():

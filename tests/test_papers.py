@@ -34,7 +34,7 @@ def millions(*modules):
 
 @pytest.fixture
 def shrunk(monkeypatch):
-    for name in ("wu-rnd", "miles", "miles-decoder"):
+    for name in ("wu-rnd", "wu-gpt2", "miles", "miles-decoder"):
         model = PRESETS[name].model | SMALL | {"max_position_embeddings": 256}
         monkeypatch.setitem(PRESETS, name, PRESETS[name]._replace(model=model))
 
@@ -55,6 +55,20 @@ def bart(tmp_path_factory):
         vocab_size=len(fast), d_model=32, max_position_embeddings=256, init_std=0.2, **sizes
     )
     transformers.BartForConditionalGeneration(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def gpt2(bart, tmp_path_factory):
+    tokenizer, folder = (
+        transformers.AutoTokenizer.from_pretrained(bart),
+        tmp_path_factory.mktemp("gpt2"),
+    )
+    tokenizer.save_pretrained(folder)
+    sizes = {"n_embd": 16, "n_layer": 2, "n_head": 2, "n_positions": 256, "initializer_range": 0.3}
+    transformers.GPT2Model(
+        transformers.GPT2Config(vocab_size=len(tokenizer), **sizes)
+    ).save_pretrained(folder)
     return folder
 
 
@@ -123,10 +137,10 @@ def test_bart_keeps_its_decoder_and_its_vocabulary(bart, prepared):
     )
 
 
-@pytest.mark.parametrize("preset", ["wu-rnd", "wu-bart-base"])
-def test_a_preset_trains_reloads_and_generates(preset, shrunk, bart, prepared, tmp_path):
+@pytest.mark.parametrize("preset", ["wu-rnd", "wu-gpt2", "wu-bart-base"])
+def test_a_preset_trains_reloads_and_generates(preset, shrunk, bart, gpt2, prepared, tmp_path):
     given = {"data": str(prepared), "output": str(tmp_path), "preset": preset, "warmup_steps": 1}
-    given |= {"encoder": str(bart)} if "bart" in preset else {}
+    given |= {} if preset == "wu-rnd" else {"encoder": str(bart if "bart" in preset else gpt2)}
     train(**given, max_steps=1, precision="fp32")
     run = train(**given, max_steps=3, precision="fp32")  # resumed, with its learned tokens
     assert run.curve[-1]["validation"] < run.curve[0]["validation"]
@@ -137,7 +151,9 @@ def test_a_preset_trains_reloads_and_generates(preset, shrunk, bart, prepared, t
     ids = model.generate(**processor(text=["a jig", ""]), max_new_tokens=20, seed=0)
     assert all(len(text) > len("X:1\n\n") for text in processor.batch_decode(ids))
     fast, plain = (
-        Composer.load(tmp_path, engine).model.engine.scorer(["a jig"], guided=True)
+        Composer.load(tmp_path, engine).model.engine.scorer(
+            ["a jig in D, with chords"], guided=True
+        )
         for engine in ("onnx", "torch")
     )
     for length in (1, 12, 13):

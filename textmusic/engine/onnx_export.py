@@ -89,7 +89,7 @@ class _Reader(nn.Module):
         self.model = model
 
     def forward(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
-        states = self.model.encoder(input_ids=ids).last_hidden_state
+        states = self.model.encoder(ids, attention_mask=torch.ones_like(ids)).last_hidden_state
         memory = self.model.decoder.read(states.expand(mask.shape[0], -1, -1), mask)
         heads = self.model.config.num_attention_heads
         parts = [torch.where(memory.mask, 0.0, -1e9).repeat(1, heads, 1, 1)]

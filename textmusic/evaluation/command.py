@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ..card import add_results
-from ..checkpoints import locate
+from ..checkpoints import BUNDLED, locate
 from ..console import reporting_errors
 from ..files import write_atomically
 from ..piece import refuse_inputs
@@ -116,6 +116,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if parsed.plot and not parsed.votes and "grid" not in (parsed.only or ()):
         parser.error("--plot needs --only grid, or --votes")
     models = parsed.model or ["abc"]
+    if parsed.card and not all(model in BUNDLED or Path(model).is_dir() for model in models):
+        parser.error("--card needs a model's own folder, not a Hub id")
     with reporting_errors():
         inputs = [Path(name) for name in (parsed.votes, parsed.prompts, parsed.data) if name]
         for output in filter(None, (parsed.json, parsed.plot, parsed.curves)):

@@ -22,9 +22,11 @@ FOREST_BARS = 8
 FEWEST_PAIRS = 10
 
 
-def forest_auc(first: Sequence[Features], second: Sequence[Features]) -> float:
-    """Out of five folds. The two pieces of a pair stay in one fold."""
-    labels, pairs = np.repeat([1, 0], len(first)), np.tile(np.arange(len(first)), 2)
+def forest_auc(
+    first: Sequence[Features], second: Sequence[Features], groups: Sequence[str]
+) -> float:
+    """Out of five folds. Each pair has a group, and the variants in a group stay in one fold."""
+    labels, pairs = np.repeat([1, 0], len(first)), [*groups, *groups]
     forest = RandomForestClassifier(300, min_samples_leaf=2, random_state=0)
     votes = cross_val_predict(
         forest, [*first, *second], labels, groups=pairs, cv=GroupKFold(5), method="predict_proba"
@@ -42,7 +44,8 @@ def _features(piece: Piece) -> Features:
 def _forest(subject: Subject) -> list[Result]:
     """Real music's score is that of training pieces of the same styles against the references."""
     pairs = [(p, r) for p, r in zip(subject.pieces, subject.references, strict=True) if p]
-    if (n := len(pairs)) < FEWEST_PAIRS:
+    n, groups = len(pairs), [reference.row.group for _, reference in pairs]
+    if len(set(groups)) < FEWEST_PAIRS:
         return []
     rows, rng = subject.data.rows("train"), Random(0)
     styles = np.array(rows.column("style"))
@@ -50,7 +53,8 @@ def _forest(subject: Subject) -> list[Result]:
     others = [subject.reference(rows[rng.choice(indices)]).piece for indices in alike]
     real = [_features(reference.piece) for _, reference in pairs]
     auc, usual = (
-        forest_auc(list(map(_features, own)), real) for own in ([p for p, _ in pairs], others)
+        forest_auc(list(map(_features, own)), real, groups)
+        for own in ([p for p, _ in pairs], others)
     )
     # Hanley and McNeil's standard error
     spread = auc / (2 - auc) + 2 * auc**2 / (1 + auc) - 2 * auc**2

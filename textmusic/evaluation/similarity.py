@@ -7,7 +7,6 @@ from random import Random
 
 from ..hub.formats_textmusic import FORMATS
 from ..hub.prompt_textmusic import read_request
-from ..hub.request_textmusic import Request
 from ..hub.text_abc import bare_tune
 from ..hub.theory_textmusic import MusicError
 from ..model import Take
@@ -20,30 +19,25 @@ TOP_P = 0.9
 PARTNERS = 2000  # training tunes that references are paired with
 
 
-def _enforced(caption: str) -> Request:
-    try:
-        return read_request(caption, "abc")
-    except MusicError:
-        return Request()
-
-
 def _first_draws(subject: Subject, constrain: bool) -> list[str]:
-    """Whatever the model writes first, readable or not."""
+    """Whatever the model writes first, readable or not. A caption that is refused gets nothing."""
     model = subject.composer.model
-    sampling = replace(model.sampling, top_p=TOP_P)
-    takes = [
-        Take(model, caption, _enforced(caption) if constrain else Request(), sampling, seed)
-        for seed, (_, caption, _) in enumerate(subject.references)
-    ]
 
-    def texts(some: list[Take]) -> list[str]:
+    def texts(numbers: range) -> list[str]:
         try:
-            made = model.run(some, [model.writer(take.request) for take in some])
+            takes = [
+                Take(model, caption, read_request(caption * constrain, "abc"), sampling, seed)
+                for seed in numbers
+                for caption in [subject.references[seed].caption]
+            ]
+            made = model.run(takes, [model.writer(take.request) for take in takes])
         except MusicError:
-            return [text for take in some for text in texts([replace(take)])] if some[1:] else [""]
+            half = len(numbers) // 2
+            return texts(numbers[:half]) + texts(numbers[half:]) if half else [""]
         return [str(FORMATS[model.music_format].render(each)) for each in made]
 
-    return [text for start in range(0, len(takes), 32) for text in texts(takes[start : start + 32])]
+    sampling = replace(model.sampling, top_p=TOP_P)
+    return texts(range(len(subject.references)))
 
 
 def _partners(subject: Subject) -> tuple[list[str], list[str]]:

@@ -83,9 +83,11 @@ class Band:
         take, _ = self.composer.take("midi", prompt, options)
         model, request, usual = take.model, take.request, self.usual
         keyed = request.tonic is not None
+        # D flat major cannot become D flat minor.
+        spelled = all(abs(Key(usual.tonic or 0, mode).signature) <= 7 for mode in request.modes)
         request = replace(
             request,
-            tonic=request.tonic if keyed else usual.tonic,
+            tonic=request.tonic if keyed or not spelled else usual.tonic,
             modes=request.modes or usual.modes,
             meters=request.meters or usual.meters,
             tempo=request.tempo or usual.tempo,
