@@ -83,7 +83,7 @@ def parse_meter(value: str) -> Meter | None:
     if not value or value.lower() in ("none", "free"):
         return None
     match = re.match(r"\(?(\d{1,2}(?:\+\d{1,2}){0,9})\)?/(1|2|4|8|16|32|64)(?!\d)", value)
-    if match and (beats := sum(map(int, match[1].split("+")))):
+    if match and 0 < (beats := sum(map(int, match[1].split("+")))) < 256:
         return Meter(beats, int(match[2]))
     raise MusicError(f"unreadable meter: M:{value[:40]}")
 

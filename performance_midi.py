@@ -79,7 +79,7 @@ class Performance:
         """A type 1 file: a conductor track, then one named track for each part."""
         conductor = [(0, _meta(0x03, self.title.encode()))] if self.title else []
         for tick, meter in self.meters:
-            clocks = round(24 * meter.pulse)
+            clocks = min(round(24 * meter.pulse), 255)
             conductor.append(
                 (tick, _meta(0x58, bytes([meter.beats, meter.unit.bit_length() - 1, clocks, 8])))
             )

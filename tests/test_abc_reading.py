@@ -132,6 +132,12 @@ def test_a_part_may_start_without_a_bar_line():
     ]
 
 
+def test_huge_meters():
+    assert Piece.from_midi(Piece.from_abc(abc("C48|", meter="6/1")).midi).bars == 1
+    with pytest.raises(MusicError, match="unreadable meter"):
+        Piece.from_abc(abc("C8|", meter="99+99+99/8"))
+
+
 def test_capitals_do_not_change_a_mode():
     assert Piece.from_abc(abc("G8", key="GM")).tune.bars[0].key.is_minor
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from textmusic.evaluation.results import markdown
 
-SECTIONS = ("engines", "features", "start", "live", "quantization", "training")
+# Those that report memory come first, since a child process inherits its parent's peak.
+SECTIONS = ("start", "features", "live", "engines", "quantization", "training")
 NEED_DATA = ("quantization", "training")
 
 
@@ -23,7 +24,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    for name in arguments.only:
+    for name in sorted(arguments.only, key=SECTIONS.index):
         if name not in NEED_DATA or arguments.data:
             section = getattr(import_module(f".{name}", __package__), name)
             rows = section(arguments.data) if name in NEED_DATA else section()

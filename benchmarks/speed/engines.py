@@ -77,14 +77,11 @@ def untrained(preset: str, folder: Path) -> Composer:
     return Composer.load(folder / "model", "onnx")
 
 
-def _rows(
-    size: str, ours: dict[str, float], theirs: dict[str, dict[str, float]]
-) -> list[list[str]]:
-    rows = [[size, name, f"{rate:,.0f}", ""] for name, rate in ours.items()]
+def _rows(size: str, ours: float, theirs: dict[str, dict[str, float]]) -> list[list[str]]:
+    rows = [[size, "ours", f"{ours:,.0f}", ""]]
     for name, rates in theirs.items():
         best = max(rates, key=rates.__getitem__)
-        ratios = " and ".join(f"{rate / rates[best]:.1f}" for rate in ours.values())
-        rows.append([size, f"{name}, at best ({best})", f"{rates[best]:,.1f}", ratios])
+        rows.append([size, f"{name} ({best})", f"{rates[best]:,.1f}", f"{ours / rates[best]:.1f}"])
     return rows
 
 
@@ -100,10 +97,7 @@ def engines() -> list[list[str]]:
     rows = [["Size", "Engine", "Tokens a second", "Ours, times as fast"]]
     for kind, prompts in PROMPTS.items():
         rate, length = our_rate(composer := Composer.load(kind), prompts * 2)
-        with patch("textmusic.hub.scoring_textmusic.DRAFTS", ()):
-            plain, _ = our_rate(composer, prompts)
-        ours = {"ours": rate, "ours, without drafting": plain}
-        rows += _rows(f"Bundled {kind}", ours, _peers(composer, min(length, 1000)))
+        rows += _rows(f"Bundled {kind}", rate, _peers(composer, min(length, 1000)))
     with (
         TemporaryDirectory() as scratch,
         patch("textmusic.hub.scoring_textmusic.DRAFTS", ()),
@@ -111,12 +105,10 @@ def engines() -> list[list[str]]:
     ):
         composer = untrained("miles", Path(scratch, "miles"))
         rate, length = our_rate(composer, PROMPTS["midi"][:3], bars=8, guidance=2)
-        rows += _rows(
-            "12 × 768", {"ours, without drafting": rate}, _peers(composer, min(length, 128))
-        )
+        rows += _rows("12 × 768", rate, _peers(composer, min(length, 128)))
         composer = untrained("wu-bart-base", Path(scratch, "bart"))
         rate, _ = our_rate(composer, PROMPTS["abc"][:3], guidance=2)
         network = baselines.network(TextMusicConfig.from_pretrained(composer.model.folder), 6)
         theirs = {"Wu & Sun's loop": baselines.wu_and_sun_rates(network, 128)}
-        rows += _rows("BART-base", {"ours, without drafting": rate}, theirs)
+        rows += _rows("BART-base", rate, theirs)
     return rows

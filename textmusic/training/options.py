@@ -86,7 +86,9 @@ def settle(given: dict[str, Any], preset: str, sharded: bool) -> TrainOptions:
             usual |= {"optimizer": "adamw", "learning_rate": 1e-3, "encoder_share": 0.03}
         if given.get("start"):
             usual["learning_rate"] = usual.get("learning_rate", TrainOptions.learning_rate) / 3
-        if given.get("encoder") == RANDOM:  # much faster, and every caption's states collapse into one
+        if (
+            given.get("encoder") == RANDOM
+        ):  # much faster, and every caption's states collapse into one
             usual["encoder_share"] = 1e-4 / usual.get("learning_rate", TrainOptions.learning_rate)
     elif given.get("optimizer") == "muon":
         usual |= {name: getattr(TrainOptions, name) for name in ("learning_rate", "encoder_share")}
