@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from .fields_abc import ACCIDENTALS, plain_text
-from .limits_textmusic import MAX_BARS, MAX_REPEATS
+from .limits_textmusic import MAX_BARS, MAX_NOTE_QUARTERS, MAX_REPEATS
 from .score_abc import ONE, Bar, Note, Voice
 from .theory_textmusic import LETTERS, Chord, Key, Meter, MusicError, Pitch
 
@@ -149,6 +149,8 @@ class VoiceReader:
         if self.tuplet_left:
             self.tuplet_left -= 1
             note.ratio, length = self.ratio, length * self.ratio
+        if length > MAX_NOTE_QUARTERS:
+            raise MusicError(f"too long: a note of over {MAX_NOTE_QUARTERS:,} quarters")
         note.pitches, note.length = pitches, length
         if not self.bar.notes:
             self.bar.key, self.bar.meter = self.key, self.meter
@@ -244,7 +246,7 @@ class VoiceReader:
             self.last.tied = self.last.pitches
 
     def _broken(self, text: str) -> None:
-        if self.line:
+        if self.line and self.broken is ONE:
             short = Fraction(1, 2 ** len(text))
             first, self.broken = (2 - short, short) if text[0] == ">" else (short, 2 - short)
             self.line[-1].length *= first

@@ -132,6 +132,12 @@ def test_a_part_may_start_without_a_bar_line():
     ]
 
 
+def test_no_note_grows_without_bound():
+    assert Piece.from_abc(abc(f"C{'>' * 200}D|")).tune.bars[0].length == 1
+    with pytest.raises(MusicError, match="too long"):
+        Piece.from_abc(abc("[C999]999|", unit="99"))
+
+
 def test_huge_meters():
     assert Piece.from_midi(Piece.from_abc(abc("C48|", meter="6/1")).midi).bars == 1
     with pytest.raises(MusicError, match="unreadable meter"):

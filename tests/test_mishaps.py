@@ -40,7 +40,7 @@ def test_a_full_disk_or_ctrl_c_keeps_the_old_piece(tmp_path, monkeypatch):
     )
     with room_for(10**6), pytest.raises(SystemExit, match="too large"):
         main(command)
-    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(os, "fsync", lambda _: signal.default_int_handler(signal.SIGINT, None))
     with pytest.raises(SystemExit, match="130"):
         main(command)
     assert contents(tmp_path) == before

@@ -61,8 +61,10 @@ def mean(
         return []
     centre, deviation = fmean(values), stdev(map(float, values)) if len(values) > 1 else 0.0
     spread = Z * deviation / math.sqrt(len(values))
-    low = max(centre - spread, 0) if unit == "share" else centre - spread
-    return [Result(name, centre, len(values), low, centre + spread, unit, real, deviation)]
+    low, high = centre - spread, centre + spread
+    if unit == "share":
+        low, high = max(low, 0), min(high, 1)
+    return [Result(name, centre, len(values), low, high, unit, real, deviation)]
 
 
 def average(values: Sequence[float]) -> float | None:

@@ -15,6 +15,7 @@ from ..hub.limits_textmusic import (
     MAX_BARS,
     MAX_BARS_IN_ALL,
     MAX_FILE_BYTES,
+    MAX_NOTE_QUARTERS,
     MAX_REPEATS,
     MAX_VOICES,
     MAX_XML_TAGS,
@@ -161,7 +162,7 @@ class _PartReader:
         time = Fraction()
         for element in measure:
             length = _number(element.findtext("duration")) / self.divisions
-            if not 0 <= length <= 1000:
+            if not 0 <= length <= MAX_NOTE_QUARTERS:
                 raise MusicError("impossible note length")
             if element.tag == "attributes":
                 self._attributes(element)

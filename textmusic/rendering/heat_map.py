@@ -13,7 +13,7 @@ def heat_map(grids: Mapping[str, Grid], across: str, down: str) -> str:
         max((abs(value) for grid in grids.values() for value in grid.values()), default=0) or 1
     )
     size = max(
-        (len({place for cell in grid for place in cell}) for grid in grids.values()), default=0
+        (len(set(axis)) for grid in grids.values() for axis in zip(*grid, strict=True)), default=0
     )
     panel, bottom = LEFT + CELL * max(size, 3) + 20, TOP + CELL * max(size, 3)
     shapes = []

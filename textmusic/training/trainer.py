@@ -88,7 +88,7 @@ class Trainer:
         self.validate_every = options.validate_every or math.ceil(epoch)
 
         if options.gradient_checkpointing:
-            model.gradient_checkpointing_enable()
+            model.activation_checkpointing_enable()
         if options.compile:
             torch._dynamo.config.recompile_limit = 16
             for layer in model.decoder.layers:
