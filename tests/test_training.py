@@ -17,11 +17,13 @@ from textmusic.data.prepare import prepare
 from textmusic.data.store import Prepared, Row, write_prepared
 from textmusic.evaluation.command import main as evaluate
 from textmusic.evaluation.referees import abc_faults
+from textmusic.hub.encoder_textmusic import load_text_tokenizer
+from textmusic.hub.encoding_abc import ABC_TOKENS, AbcVocabulary
 from textmusic.hub.encoding_remi import decode_song
-from textmusic.training.batches import BatchStream
+from textmusic.training.batches import BatchStream, collate
 from textmusic.training.command import train
 from textmusic.training.song_examples import SongExamples
-from textmusic.training.tune_examples import TextExamples
+from textmusic.training.tune_examples import TextExamples, TuneExamples
 
 ROOT = Path(__file__).parents[1]
 KILLED_IN_STEP_5 = """
@@ -185,3 +187,13 @@ def test_training_never_overwrites_a_model_or_a_strangers_folder(prepared, tmp_p
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(MusicError, match="not empty"):
         train(**options(prepared, tmp_path))
+
+
+def test_an_unknown_field_is_read_but_never_taught(prepared):
+    vocabulary = AbcVocabulary(ABC_TOKENS)
+    examples, rng = TuneExamples(Prepared(prepared).rows("train"), vocabulary, 512), Random(0)
+    drawn = [examples.draw(0, rng) for _ in range(80)]
+    batch = collate(drawn, load_text_tokenizer(str(prepared / "encoder")))
+    unknown = torch.tensor(vocabulary.encode([("mode", None), ("meter", None), ("tempo", None)]))
+    assert torch.isin(unknown, batch["decoder_input_ids"]).all()
+    assert not torch.isin(unknown, batch["labels"]).any()

@@ -23,7 +23,7 @@ def quantization(folders: list[Path], pieces: int = 40) -> list[list[str]]:
             data.rows("validation"), model.vocabulary, model.context_size
         ).held_out(pieces)
         nats = []
-        for ids, caption in examples:
+        for ids, caption, *_ in examples:
             scorer = model.engine.scorer([caption], guided=True)
             for start in range(0, len(ids) - 1, STEP):
                 targets = ids[start + 1 : start + STEP + 1]

@@ -45,6 +45,7 @@ class TuneFacts:
     chords: tuple[str, ...]
     traits: tuple[tuple[str, ...], ...]
     moods: tuple[tuple[str, ...], ...]
+    open_ending: bool  # whether the last note is other than the tonic
 
 
 def _notes_a_quarter(sheet: Sheet) -> float:
@@ -124,6 +125,7 @@ def measure_tune(sheet: Sheet, context: dict[str, Any], bars: int | None = None)
         tuple(name for name, _ in chords.most_common(4)),
         tuple(words for words, holds in traits.items() if holds and words),
         tuple(words for words, holds in moods.items() if holds),
+        numbers[-1] % 12 != pitch_class(sheet.key.tonic),
     )
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..hub.modeling_textmusic import IGNORED
+from ..hub.vocabulary_textmusic import PAD_ID
 from .examples import Example, Examples
 
 Batch = list[Example]
@@ -38,9 +39,19 @@ def collate(examples: Sequence[Example], text_tokenizer: Any) -> dict[str, Tenso
         texts, padding=True, pad_to_multiple_of=8, truncation=True, return_tensors="pt"
     )
     length = -(-(max(len(example.ids) for example in examples) - 1) // 16) * 16
-    labels = [e.ids[1:] + [IGNORED] * (length + 1 - len(e.ids)) for e in examples]
+    ids = torch.full((len(examples), length + 1), PAD_ID)
+    labels = torch.full_like(ids, IGNORED)
+    for row, example in enumerate(examples):
+        end = len(example.ids)
+        ids[row, :end] = labels[row, :end] = torch.tensor(example.ids)
+        labels[row, [place for place in example.given if place < end]] = IGNORED
     mask = text["attention_mask"] * torch.tensor([[bool(caption)] for caption in captions])
-    return {"input_ids": text["input_ids"], "attention_mask": mask, "labels": torch.tensor(labels)}
+    return {
+        "input_ids": text["input_ids"],
+        "attention_mask": mask,
+        "decoder_input_ids": ids[:, :-1].contiguous(),
+        "labels": labels[:, 1:].contiguous(),
+    }
 
 
 @lru_cache(maxsize=2)

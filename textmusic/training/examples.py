@@ -5,7 +5,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from ..data.store import Row, Rows
-from ..hub.vocabulary_textmusic import Vocabulary
+from ..hub.vocabulary_textmusic import Token, Vocabulary
 
 USER_CAPTION_SHARE = 0.8
 UNKNOWN_SHARE = 0.06  # of examples, for each header field
@@ -14,6 +14,7 @@ UNKNOWN_SHARE = 0.06  # of examples, for each header field
 class Example(NamedTuple):
     ids: list[int]  # from the start token on
     caption: str  # empty for none
+    given: frozenset[int] = frozenset()  # places in `ids` that the model reads but is not to write
 
 
 class Examples:
@@ -31,14 +32,23 @@ class Examples:
 
     def draw(self, index: int, rng: Random, plain: bool = False) -> Example:
         """`plain` examples are for validation: composing, with a full header."""
-        ids, caption = self._draw(row := self.rows[index], rng, plain)
+        example = self._draw(row := self.rows[index], rng, plain)
         if (own := row.captions) and (plain or rng.random() < USER_CAPTION_SHARE):
-            caption = rng.choice(own)
-        return Example(ids[: self.context + 1], caption)
+            example = example._replace(caption=rng.choice(own))
+        return example._replace(ids=example.ids[: self.context + 1])
 
     def held_out(self, limit: int) -> list[Example]:
         indices = sorted(Random(0).sample(range(len(self.rows)), min(limit, len(self.rows))))
         return [self.draw(index, Random(self.rows[index].id), plain=True) for index in indices]
+
+
+def blanks(header: Sequence[Token]) -> frozenset[int]:
+    """Where a header says "unknown". An edit may tell the model so; it must never say so itself."""
+    return frozenset(
+        place
+        for place, (kind, value) in enumerate(header)
+        if value is None and kind in ("mode", "tonic", "meter", "tempo")
+    )
 
 
 def unknown_fields(fields: Sequence[str], rng: Random) -> frozenset[str]:

@@ -21,7 +21,7 @@ from ..hub.theory_textmusic import Key
 from ..hub.vocabulary_textmusic import END_ID, Vocabulary
 from ..hub.writer_textmusic import Header
 from .bands import choose_band
-from .examples import Example, Examples, unknown_fields
+from .examples import Example, Examples, blanks, unknown_fields
 
 TASK_SHARES = {"compose": 0.64, "accompany": 0.19, "live": 0.06, "infill": 0.11}
 PLACE_SHARES = {"opening": 0.1, "section": 0.5, "middle": 0.2, "ending": 0.2}
@@ -83,7 +83,8 @@ class SongExamples(Examples):
                 break
             ids += window.bar(bar, 0, end - bar, gap.stop - bar if bar in gap else None)
         ids += [END_ID] * (end == len(song.bars))
-        return Example(ids, song_caption(near, json.loads(row.context), rng))
+        caption = song_caption(near, json.loads(row.context), rng)
+        return Example(ids, caption, blanks(header.tokens(task)) if unknown else frozenset())
 
     def _too_early(self, song: Song) -> int:
         """How many bars to leave out, so that the last one still fits the context."""

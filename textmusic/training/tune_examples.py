@@ -13,11 +13,15 @@ from ..hub.normalize_abc import normalize
 from ..hub.reader_abc import read_tune
 from ..hub.text_abc import CHARACTER_TOKENS, CharacterVocabulary
 from ..hub.vocabulary_textmusic import Vocabulary
-from .examples import Example, Examples, unknown_fields
+from .examples import Example, Examples, blanks, unknown_fields
 
 HARMONIZE_SHARE = 0.4  # of tunes that have chords
 CHORDLESS_SHARE = 0.1
 INFILL_SHARE = 0.14
+# Sampled tunes drift, and end off the tonic twice as often as the tunes that taught them. So the
+# last bars of a tune that ends off the tonic are mostly left out.
+UNTAUGHT_SHARE = 0.6
+CADENCE_BARS = 2
 
 
 @lru_cache(maxsize=2**14)
@@ -60,4 +64,8 @@ class TuneExamples(Examples):
         else:
             task, body = "compose", tune.composed(chords)
         caption = tune_caption(facts if chords else replace(facts, chords=()), context, rng)
-        return Example(self.vocabulary.encode(tune.opening(task, chords, unknown) + body), caption)
+        if not plain and task == "compose" and facts.open_ending and rng.random() < UNTAUGHT_SHARE:
+            body = [body[0], *tune.run(0, len(tune.notes) - CADENCE_BARS, chords)]
+        header = tune.opening(task, chords, unknown)
+        given = blanks(header) if unknown else frozenset[int]()
+        return Example(self.vocabulary.encode(header + body), caption, given)
