@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .encoding_abc import FORMS, MAX_COUNTED_BARS, PICKUPS
 from .melody_abc import HURRIED_BAR_TOKENS, MelodyWriter
-from .request_textmusic import Request
+from .request_textmusic import Request, strain_sizes
 from .sheet_abc import (
     LABELS,
     MAX_ENDING_BARS,
@@ -200,15 +200,15 @@ class TuneWriter(MelodyWriter[Sheet]):
 
 
 def plan_form(form: str, bars: int) -> list[Shape]:
-    """Sections of equal size for a form. A letter twice running is one repeated section."""
-    size, spare = divmod(bars, len(form))
-    if spare or not 1 <= size <= MAX_SECTION_BARS:
+    """The sections of a form. A letter twice running is one repeated section."""
+    sizes = strain_sizes(form, bars)
+    if max(sizes.values()) > MAX_SECTION_BARS:
         raise MusicError(
             f"{bars} bars do not divide into the form {form}, in strains of up to"
             f" {MAX_SECTION_BARS}"
         )
     plan = []
     for label, group in groupby(form):
-        pairs, odd = divmod(len(list(group)), 2)
+        (pairs, odd), size = divmod(len(list(group)), 2), sizes[label]
         plan += [Shape(False, label, 2, size)] * pairs + [Shape(False, label, 1, size)] * odd
     return [*plan[:-1], plan[-1]._replace(last=True)]

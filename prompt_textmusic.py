@@ -26,7 +26,7 @@ from .prompt_time import (
     read_tempo,
     read_types,
 )
-from .request_textmusic import Request
+from .request_textmusic import Request, strain_sizes
 from .theory_textmusic import Key, MusicError
 from .words_textmusic import Words
 from .writer_textmusic import MAX_TEMPO, MIN_TEMPO
@@ -100,7 +100,7 @@ def read_request(
         request = _with_chords(request, *parse_progression(progression, mode))
     elif blues:
         request = _with_chords(request, twelve_bars(Key(0, mode or "major").is_minor), True)
-    return _checked(request)
+    return _checked(request, tune)
 
 
 def _read_blues(words: Words) -> tuple[bool, int]:
@@ -153,7 +153,7 @@ def _with_chords(request: Request, chords: Progression, numerals: bool) -> Reque
     )
 
 
-def _checked(request: Request) -> Request:
+def _checked(request: Request, tune: bool) -> Request:
     if request.tempo and not MIN_TEMPO <= request.tempo[0] <= request.tempo[1] <= MAX_TEMPO:
         raise MusicError(
             f"the tempo must be from {MIN_TEMPO} to {MAX_TEMPO} BPM, not {request.tempo[-1]}"
@@ -166,6 +166,6 @@ def _checked(request: Request) -> Request:
         raise MusicError(
             f"the length must be from 1 to {MAX_REQUEST_SECONDS:,} seconds, not {request.seconds:g}"
         )
-    if request.form and request.bars and request.bars % len(request.form):
-        raise MusicError(f"{request.bars} bars do not divide into the form {request.form}")
+    if request.form and request.bars:
+        strain_sizes(request.form, request.bars, equal=not tune)
     return request

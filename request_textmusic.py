@@ -1,8 +1,9 @@
 """What a user has asked for, in the terms that decoding can enforce."""
 
 from dataclasses import dataclass
+from math import gcd
 
-from .theory_textmusic import Chord, Meter
+from .theory_textmusic import Chord, Meter, MusicError
 
 
 @dataclass(frozen=True)
@@ -52,3 +53,24 @@ class Request:
         """The chords asked for in a bar, counted from 0, of a piece on `tonic`."""
         chords = self.chords[bar % len(self.chords)] if self.chords else ()
         return tuple(chord.moved(tonic) for chord in chords) if self.numerals else chords
+
+
+def strain_sizes(form: str, bars: int, equal: bool = False) -> dict[str, int]:
+    """The bars in each strain of a form: the same in all, if `bars` allows it.
+
+    Otherwise, unless they must be `equal`, one strain is up to twice or half as long as the rest,
+    and all are in whole phrases of eight bars, four or two.
+    """
+    size, spare = divmod(bars, len(form))
+    if not spare:
+        return dict.fromkeys(form, size)
+    plans = [
+        dict.fromkeys(form, usual) | {letter: other}
+        for letter in dict.fromkeys(reversed(form))
+        for usual in range(2, 2 * size + 3, 2)
+        for other in range(2, 2 * usual + 1, 2)
+        if 2 * other >= usual and (other - usual) * form.count(letter) == bars - usual * len(form)
+    ]
+    if equal or not plans:
+        raise MusicError(f"{bars} bars do not divide into the form {form}")
+    return max(plans, key=lambda plan: (gcd(8, *plan.values()), -max(plan.values())))

@@ -1,6 +1,7 @@
 import pytest
 
 from textmusic import MusicError
+from textmusic.hub.normalize_abc import loose_sheet
 from textmusic.hub.prompt_textmusic import read_request
 from textmusic.hub.request_textmusic import Request
 from textmusic.hub.theory_textmusic import spell
@@ -150,3 +151,14 @@ def test_an_option_wins_over_the_prompt():
 def test_impossible_requests_are_named(prompt, options, message):
     with pytest.raises(MusicError, match=message):
         read_request(prompt, "midi", **options)
+
+
+@pytest.mark.parametrize(
+    ("form", "bars", "sizes"),
+    [("AABB", 32, [8, 8]), ("AAB", 16, [4, 8]), ("AAB", 32, [8, 16]), ("ABBCCDE", 44, None)],
+)
+def test_a_tunes_strains_may_differ_in_length(tunes, form, bars, sizes):
+    piece = tunes.compose(f"a reel, {bars} bars, in {form} form", seed=0)
+    sections = loose_sheet(piece.tune).sections
+    assert piece.bars == bars
+    assert sizes is None or [len(s.body + (s.endings or [[]])[0]) for s in sections] == sizes
