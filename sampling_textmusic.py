@@ -44,9 +44,8 @@ class Sampling:
 
 
 def guide(conditioned: Any, unconditioned: Any, scale: float, mix: float) -> Any:
-    """Equation 2.1 of Miles (2023), on arrays or tensors of logits."""
-    guided = scale * (conditioned - unconditioned) + unconditioned
-    return mix * guided + (1 - mix) * conditioned
+    """Equation 2.1 of Miles (2023) with its terms collected, on arrays or tensors of logits."""
+    return conditioned + mix * (scale - 1) * (conditioned - unconditioned)
 
 
 def probabilities(

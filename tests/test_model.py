@@ -212,3 +212,22 @@ def test_a_separate_decoder_supplies_the_unconditioned_branch(engine, jig_ids):
     together = logits(engine.model.scorer([caption], True), jig_ids[:30])
     apart = logits(engine.model.scorer([caption], True, other), jig_ids[:30])
     np.testing.assert_allclose(apart, together + np.array([[0], [1]]), atol=2e-3)
+
+
+def test_a_second_core_changes_no_logit_and_is_given_up_after_a_stall(jig_ids):
+    engine = Composer.load("abc").model.engine
+    context = (jig_ids * 9)[:400]
+
+    def read(busy_until):
+        engine.second_core.busy_until = busy_until
+        scorer = engine.scorer(["a jig"], guided=True)
+        first = scorer.logits({0: context[:390]})[0].copy()
+        threads = scorer.threads
+        return threads, [first, *(scorer.logits({0: context[:n]})[0].copy() for n in (391, 400))]
+
+    (one, alone), (two, shared) = read(float("inf")), read(0.0)
+    assert (one, two) == (1, 2)
+    np.testing.assert_array_equal(alone, shared)
+    engine.second_core.busy_until = 0.0
+    engine.second_core.took(0.005, usual=0.0005)
+    assert engine.second_core.busy_until > 0

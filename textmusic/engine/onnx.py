@@ -8,6 +8,7 @@ import hashlib
 import json
 import logging
 import os
+import time
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -20,10 +21,11 @@ from tokenizers import Tokenizer
 from ..hub import CODE_FOLDER
 from ..hub.limits_textmusic import check_prompt_tokens
 from ..hub.scoring_textmusic import LONGEST_DRAFT, CachedScorer, Logits, Plan
+from .cores import SecondCore
 
 log = logging.getLogger(__name__)
 
-SMALL_MODEL = 20 * 2**20  # bytes of weights, below which a second thread costs more than it gains
+SMALL_MODEL = 20 * 2**20  # bytes of weights, below which a step is not worth every core
 MOST_WORKERS = 4  # past which they only wait for each other's Python
 
 
@@ -47,6 +49,7 @@ def _session(path: Path, threads: int, once: bool = False) -> ort.InferenceSessi
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.enable_mem_pattern = False
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
     if once:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.add_session_config_entry("session.disable_prepacking", "1")
@@ -70,9 +73,10 @@ class OnnxEngine:
         self.text_tokenizer.no_truncation()
         self.text_tokenizer.no_padding()
         self.reader = _session(folder / "reader.onnx", threads=1, once=True)
-        small = (folder / "step1.onnx").stat().st_size < SMALL_MODEL
-        self.workers = min(os.cpu_count() or 1, MOST_WORKERS) if small else 1
-        self.step = cache(lambda rows: _session(folder / f"step{rows}.onnx", 1 if small else 0))
+        self.small = (folder / "step1.onnx").stat().st_size < SMALL_MODEL
+        self.workers = min(os.cpu_count() or 1, MOST_WORKERS) if self.small else 1
+        self.step = cache(lambda rows, threads: _session(folder / f"step{rows}.onnx", threads))
+        self.second_core = SecondCore()
 
     def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
         [prompt] = prompts
@@ -88,53 +92,57 @@ class OnnxEngine:
 
 
 class OnnxScorer(CachedScorer):
-    """Inputs and outputs are bound once, to arrays that each step changes in place."""
+    """Inputs and outputs are bound to arrays that each step changes in place."""
 
     def __init__(self, engine: OnnxEngine, memory: dict[str, np.ndarray], rows: int) -> None:
         config = engine.config
         super().__init__(1, config["max_position_embeddings"], LONGEST_DRAFT)
-        self.session, self.rows = engine.step(rows), rows
-        self.binding = self.session.io_binding()
+        self.engine, self.rows, self.step_seconds = engine, rows, float("inf")
         self.start = np.zeros(1, np.int64)
         self.last, self.total = np.zeros(1, np.int32), np.zeros((), np.int32)
-        self.scores = np.zeros((0, rows, config["vocab_size"]), np.float32)
-        self.memory = memory
-        sizes = {name: getattr(self, name) for name in ("start", "last", "total")}
-        for name, array in (memory | sizes).items():
-            self._bind(name, array)
-        heads = config["num_attention_heads"]
-        self.cache = np.zeros(
-            (2 * config["num_hidden_layers"], 1, rows * heads, 0, config["hidden_size"] // heads),
-            np.float32,
-        )
-        self._grow(config["max_position_embeddings"] + 64)
+        self.inputs = memory | {"start": self.start, "last": self.last, "total": self.total}
+        heads, capacity = config["num_attention_heads"], config["max_position_embeddings"] + 64
+        layer = (1, rows * heads, capacity, config["hidden_size"] // heads)
+        self.cache = np.zeros((2 * config["num_hidden_layers"], *layer), np.float32)
         self.ids = np.zeros((0, rows), np.int64)
+        self.scores = np.zeros((0, rows, config["vocab_size"]), np.float32)
+        self.threads: int | None = None
 
-    def _bind(self, name: str, array: np.ndarray) -> None:
-        self.binding.bind_input(name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
-
-    def _grow(self, capacity: int) -> None:
-        old = self.cache
-        self.cache = np.zeros((*old.shape[:3], capacity, old.shape[4]), np.float32)
-        self.cache[:, :, :, : old.shape[3]] = old
+    def _attach(self, threads: int) -> None:
+        self.threads, self.session = threads, self.engine.step(self.rows, threads)
+        self.binding = self.session.io_binding()
+        for name, array in self.inputs.items():
+            self.binding.bind_input(name, *_place(array))
         for index, array in enumerate(self.cache):
-            self._bind(f"past{index}", array)
-            self.binding.bind_output(
-                f"present{index}", "cpu", 0, np.float32, array.shape, array.ctypes.data
-            )
+            self.binding.bind_input(f"past{index}", *_place(array))
+            self.binding.bind_output(f"present{index}", *_place(array))
+        self.ids = self.ids[:0]
+
+    def _resize(self, length: int) -> None:
+        self.ids = np.empty((length, self.rows), np.int64)
+        self.scores = np.empty((length, *self.scores.shape[1:]), np.float32)
+        self.binding.bind_input("ids", *_place(self.ids))
+        self.binding.bind_output("logits", *_place(self.scores))
 
     def advance(self, plans: Mapping[int, Plan]) -> Sequence[Logits]:
         kept, ids, skipped = plans[0]
-        end = kept + len(ids)
+        end, second_core = kept + len(ids), self.engine.second_core
         if end > self.cache.shape[3]:
-            self._grow(2 * end)
+            self.cache, self.threads = np.pad(self.cache, [(0, 0)] * 3 + [(0, end), (0, 0)]), None
+        threads = 1 + second_core.helps(end) if self.engine.small else 0
+        if threads != self.threads:
+            self._attach(threads)
         if len(ids) != len(self.ids):
-            self.ids = np.empty((len(ids), self.rows), np.int64)
-            self.scores = np.empty((len(ids), *self.scores.shape[1:]), np.float32)
-            self._bind("ids", self.ids)
-            self.binding.bind_output(
-                "logits", "cpu", 0, np.float32, self.scores.shape, self.scores.ctypes.data
-            )
+            self._resize(len(ids))
         self.ids.T[:], self.start[0], self.last[0], self.total[()] = ids, kept, end - 1, end
+        started = time.perf_counter()
         self.session.run_with_iobinding(self.binding)
+        if len(ids) <= 1 + LONGEST_DRAFT:
+            usual, self.step_seconds = self.step_seconds, time.perf_counter() - started
+            if threads == 2:
+                second_core.took(self.step_seconds, usual)
         return [self.scores[skipped:].swapaxes(0, 1)]
+
+
+def _place(array: np.ndarray) -> tuple[str, int, np.dtype, tuple[int, ...], int]:
+    return "cpu", 0, array.dtype, array.shape, array.ctypes.data

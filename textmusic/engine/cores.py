@@ -1,0 +1,27 @@
+"""When a small model's step is worth a second core.
+
+Attention over a long context takes half the time on two. But if the second core has other work,
+every step waits for it, and takes several times as long as on one. Both give the same logits.
+"""
+
+import os
+import time
+
+SHORT_CONTEXT = 224  # tokens, up to which sharing a step costs what it saves
+STALL = 4  # times as long as the step before
+REST_SECONDS = 0.2
+
+
+class SecondCore:
+    """Whether it is free, judged by how steps go. One is shared by all pieces of a model."""
+
+    def __init__(self) -> None:
+        self.busy_until = 0.0 if (os.cpu_count() or 1) > 1 else float("inf")
+
+    def helps(self, context: int) -> bool:
+        return context > SHORT_CONTEXT and time.perf_counter() > self.busy_until
+
+    def took(self, seconds: float, usual: float) -> None:
+        """Report a step that was shared, and one of like size."""
+        if seconds > STALL * usual:
+            self.busy_until = time.perf_counter() + REST_SECONDS
