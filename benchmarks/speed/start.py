@@ -17,7 +17,9 @@ COMMANDS = {
 }
 
 
-def _run(arguments: list[str], folder: str, **env: str) -> tuple[float, float]:
+def _run(arguments: list[str], folder: str) -> tuple[float, float]:
+    """With Python's bytecode cache on, as it is after an ordinary install."""
+    env = {"TEXTMUSIC_CACHE": folder, "PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
     started, command = time.perf_counter(), [sys.executable, *arguments]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, cwd=folder, env=os.environ | env, **quiet) as process:
@@ -28,10 +30,9 @@ def _run(arguments: list[str], folder: str, **env: str) -> tuple[float, float]:
 
 def start() -> list[list[str]]:
     with TemporaryDirectory() as folder:
-        first = _run(COMMANDS["`generate`, a jig"], folder, TEXTMUSIC_CACHE=folder)
+        first = _run(COMMANDS["`generate`, a jig"], folder)
         costs = {
-            name: min(_run(words, folder, TEXTMUSIC_CACHE=folder) for _ in range(3))
-            for name, words in COMMANDS.items()
+            name: min(_run(words, folder) for _ in range(3)) for name, words in COMMANDS.items()
         }
     costs["`generate`, a jig, the first time"] = first
     rows = ([name, f"{seconds:.2f}", f"{peak:.0f}"] for name, (seconds, peak) in costs.items())
