@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 from .copying import Passage
 from .hub.theory_textmusic import MusicError
-from .midi.harmony import overall_key
 from .piece import Piece
 from .report import Item
 
@@ -54,7 +53,7 @@ def _faults(piece: Piece, passages: list[Passage], strict: bool) -> float:
 def _misses(piece: Piece) -> float:
     """One for each item that is not met, and a little for a key that is only just heard."""
     items = {item.name: item.met for item in piece.report if item.name in LEFT_TO_THE_MODEL}
-    doubt = CLEAR_KEY - overall_key(piece.performance)[1] if items.get("heard key") else 0
+    doubt = CLEAR_KEY - piece.heard_key[1] if items.get("heard key") else 0
     return sum(not met for met in items.values()) + max(doubt, 0)
 
 

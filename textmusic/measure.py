@@ -10,7 +10,6 @@ from .hub.normalize_abc import loose_sheet
 from .hub.request_textmusic import Request
 from .hub.score_abc import Bar, played_bars
 from .hub.theory_textmusic import Chord, Key, Meter, Pitch, pitch_class, spell
-from .midi.harmony import overall_key
 from .report import Item
 
 if TYPE_CHECKING:
@@ -74,7 +73,7 @@ def _key(piece: "Piece", request: Request) -> Iterator[Item]:
         pitched = [track for track in piece.performance.tracks if not track.is_drums]
         # A few bars cannot settle a key, and given chords settle it by themselves.
         if piece.kind == "midi" and pitched and piece.bars >= KEY_BARS and not request.chords:
-            heard, _ = overall_key(piece.performance)
+            heard, _ = piece.heard_key
             same = (
                 pitch_class(heard.tonic) == pitch_class(key.tonic)
                 and heard.is_minor == key.is_minor

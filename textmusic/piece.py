@@ -15,6 +15,7 @@ from .hub.theory_textmusic import MusicError
 from .report import Report
 
 if TYPE_CHECKING:
+    from .hub.theory_textmusic import Key
     from .midi.listen import Heard
     from .midi.reader import MidiDocument
 
@@ -102,6 +103,13 @@ class Piece:
         from .midi.listen import listen
 
         return listen(self.performance)
+
+    @cached_property
+    def heard_key(self) -> tuple["Key", float]:
+        """The key that the notes suggest, and by how much it beats the next."""
+        from .midi.harmony import overall_key
+
+        return overall_key(self.performance)
 
     @property
     def abc(self) -> str:

@@ -8,11 +8,10 @@ from random import Random
 from ..hub.formats_textmusic import FORMATS
 from ..hub.prompt_textmusic import read_request
 from ..hub.text_abc import bare_tune
-from ..hub.theory_textmusic import MusicError
 from ..model import Take
 from .referees import is_valid
 from .results import Result, average, difference, mean, share
-from .subject import Subject
+from .subject import Subject, each_or_none
 from .tune_scores import body, edit_similarity, is_degenerate, similarities
 
 TOP_P = 0.9
@@ -24,20 +23,16 @@ def _first_draws(subject: Subject, constrain: bool) -> list[str]:
     model = subject.composer.model
 
     def texts(numbers: range) -> list[str]:
-        try:
-            takes = [
-                Take(model, caption, read_request(caption * constrain, "abc"), sampling, seed)
-                for seed in numbers
-                for caption in [subject.references[seed].caption]
-            ]
-            made = model.run(takes, [model.writer(take.request) for take in takes])
-        except MusicError:
-            half = len(numbers) // 2
-            return texts(numbers[:half]) + texts(numbers[half:]) if half else [""]
+        takes = [
+            Take(model, caption, read_request(caption * constrain, "abc"), sampling, seed)
+            for seed in numbers
+            for caption in [subject.references[seed].caption]
+        ]
+        made = model.run(takes, [model.writer(take.request) for take in takes])
         return [str(FORMATS[model.music_format].render(each)) for each in made]
 
     sampling = replace(model.sampling, top_p=TOP_P)
-    return texts(range(len(subject.references)))
+    return [text or "" for text in each_or_none(texts, range(len(subject.references)))]
 
 
 def _partners(subject: Subject) -> tuple[list[str], list[str]]:

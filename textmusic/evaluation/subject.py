@@ -1,12 +1,12 @@
 """A model under evaluation, with the data that it is measured on."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..captions.song import song_caption
 from ..composer import Composer
@@ -18,7 +18,8 @@ from ..training.bands import choose_band
 from ..training.song_examples import window_start
 
 EXCERPT_BARS = 16
-_AT_ONCE = 32
+_AT_ONCE = 16
+T = TypeVar("T")
 
 
 class Reference(NamedTuple):
@@ -31,6 +32,18 @@ class Reference(NamedTuple):
 
 def piece_of(song: Song) -> Piece:
     return Piece(song.perform().to_midi())
+
+
+def each_or_none(make: Callable[[range], Sequence[T]], numbers: range) -> list[T | None]:
+    """What `make` gives for each number. A batch that fails is halved, until the cause is alone."""
+    if len(numbers) <= _AT_ONCE:
+        try:
+            return list(make(numbers)) if numbers else []
+        except MusicError:
+            if len(numbers) == 1:
+                return [None]
+    half = len(numbers) // 2
+    return each_or_none(make, numbers[:half]) + each_or_none(make, numbers[half:])
 
 
 @dataclass
@@ -67,18 +80,12 @@ class Subject:
 
     def compose(self, prompts: Sequence[str], seed: int = 0, **options: Any) -> list[Piece | None]:
         """With seeds from `seed` on. A failure is None, and still counts."""
-        size = _AT_ONCE if len(prompts) > _AT_ONCE else 1
-        if 0 < len(prompts) <= _AT_ONCE:
-            try:
-                return [*self.composer.compose(list(prompts), seed=seed, **options)]
-            except MusicError:
-                if len(prompts) == 1:
-                    return [None]
-        return [
-            piece
-            for start in range(0, len(prompts), size)
-            for piece in self.compose(prompts[start : start + size], seed + start, **options)
-        ]
+
+        def some(numbers: range) -> list[Piece]:
+            own = list(prompts[numbers.start : numbers.stop])
+            return self.composer.compose(own, seed=seed + numbers.start, **options)
+
+        return each_or_none(some, range(len(prompts)))
 
     @cached_property
     def pieces(self) -> list[Piece | None]:
