@@ -59,6 +59,18 @@ _ENSEMBLES = {
     "organ trio": "organ, guitar, drums",
     "power trio": "electric guitar, bass, drums",
     "rhythm section": "piano, bass, drums",
+    "string quintet": "violin, viola, cello, contrabass",
+    "brass (?:quartet|quintet|band|ensemble)": "trumpet, French horn, trombone, tuba",
+    "(?:wood)?wind quintet": "flute, oboe, clarinet, French horn, bassoon",
+    "(?:wood)?wind quartet": "flute, oboe, clarinet, bassoon",
+}
+# These stand only where no player is named: a "guitar jazz trio" has no room for a piano.
+_USUAL_ENSEMBLES = {
+    "jazz trio": "piano, upright bass, drums",
+    "jazz (?:quartet|combo)": "sax, piano, upright bass, drums",
+    "jazz quintet": "trumpet, sax, piano, upright bass, drums",
+    "big[ -]band": "trumpet, trombone, sax, piano, upright bass, drums",
+    "rock trio": "electric guitar, electric bass, drums",
 }
 _NAME = "(?:{})".format(
     "|".join(re.escape(n).replace(r"\ ", "[ -]") for n in sorted(_NAMES, key=len, reverse=True))
@@ -205,7 +217,7 @@ def read_band(words: Words, tune: bool) -> Band:
         words.unmet += [(name, "the model has no such instrument") for name in lacking]
         pitch_range = pitch_range if range_of == "flute" else None
 
-    closed = _spell_out_ensemble(words, refused)
+    closed = _spell_out_ensemble(words, refused, tune)
     if not words.has(_ITEM):
         return Band((), False, refused, pitch_range, range_of)
     closed = closed or words.has(_CLOSED)
@@ -224,13 +236,13 @@ def read_band(words: Words, tune: bool) -> Band:
     return Band(wanted, exact, refused, pitch_range, range_of)
 
 
-def _spell_out_ensemble(words: Words, refused: Options) -> bool:
+def _spell_out_ensemble(words: Words, refused: Options, tune: bool) -> bool:
     """Put an ensemble's players in place of its name, unless the prompt lists them itself."""
-    if len(re.findall(_ITEM, words.text, re.IGNORECASE)) > 1:
+    if (named := len(re.findall(_ITEM, words.text, re.IGNORECASE))) > 1:
         words.take(any_of(*_ENSEMBLES))
         return False
     before = words.text
-    for name, players in _ENSEMBLES.items():
+    for name, players in (_ENSEMBLES if named or tune else _ENSEMBLES | _USUAL_ENSEMBLES).items():
         kept = [player for player in players.split(", ") if set(_options(player)) - set(refused)]
         words.text = re.sub(rf"(?i)\b{name}\b", ", ".join(kept), words.text)
     return words.text != before

@@ -162,3 +162,16 @@ def test_a_tunes_strains_may_differ_in_length(tunes, form, bars, sizes):
     sections = loose_sheet(piece.tune).sections
     assert piece.bars == bars
     assert sizes is None or [len(s.body + (s.endings or [[]])[0]) for s in sections] == sizes
+
+
+@pytest.mark.parametrize(
+    ("prompt", "players"),
+    [
+        ("smoky jazz trio", {"piano", "upright bass", "drums"}),
+        ("a jazz trio, no drums", {"piano", "upright bass"}),
+        ("a brass band march", {"trumpet", "French horn", "trombone", "tuba"}),
+        ("a jazz trio with vibraphone", {"vibraphone"}),
+    ],
+)
+def test_an_ensembles_name_stands_for_its_players(prompt, players):
+    assert {options[0] for options in read_request(prompt, "midi").instruments} == players
