@@ -50,6 +50,16 @@ _GENRE_WORDS = {
     "rock and roll": ("50s rock and roll", "rockabilly"),
     "r&b": ("R&B",),
 }
+_SOFT = {
+    "piano",
+    "electric piano",
+    "nylon guitar",
+    "acoustic guitar",
+    "harp",
+    "bells",
+    "vibraphone",
+}
+_SOFT |= {"strings", "cello", "violin", "flute", "clarinet", "oboe", "choir", "upright bass"}
 
 
 def main_key(song: Song) -> Key | None:
@@ -92,11 +102,27 @@ def _subject(song: Song, context: dict[str, Any], rng: Random, detail: float) ->
             words.append(rng.choice([genre] * 2 + list(_GENRE_WORDS.get(genre, ()))))
     if song.parts == [DRUMS]:
         words.append(rng.choice(["drum groove", "drum beat", "drum pattern", "beat, drums only"]))
+    elif (kinds := _kinds(song)) and rng.random() > 0.6:
+        words = [*words[: rng.randrange(3)], rng.choice(kinds)]
     elif len(song.parts) == 1:
         words.append(rng.choice(["solo {} piece", "{} solo", "solo {}"]).format(song.parts[0]))
     elif not words or not genres or rng.random() < 0.5:
         words.append(rng.choice(["arrangement", "song", "track", "piece", "instrumental", "tune"]))
     return " ".join(dict.fromkeys(words))
+
+
+def _kinds(song: Song) -> list[str]:
+    """Kinds of piece that people ask for and no label names, where the music could pass for one."""
+    parts, key = set(song.parts), main_key(song)
+    quiet = DRUMS not in parts and song.tempo < 105
+    holds = {
+        "waltz": main_meter(song) == Meter(3, 4),
+        "lullaby": quiet and key and not key.is_minor and parts <= _SOFT,
+        "nocturne": quiet and parts == {"piano"},
+        "hymn": quiet and parts & {"choir", "organ", "church organ"},
+        "ambient soundscape": DRUMS not in parts and parts & {"synth pad", "synth strings"},
+    }
+    return [kind for kind, true in holds.items() if true]
 
 
 def _details(song: Song, rng: Random, detail: float) -> list[str]:
