@@ -39,6 +39,7 @@ FORMS = (
 )
 MAX_COUNTED_BARS = 128
 PREVIEW_BARS = 4
+CADENCE_BARS = 2  # that close a tune. Each is marked, since the last section began long before.
 
 ABC_TOKENS: list[Token] = [
     *COMMON_TOKENS,
@@ -169,9 +170,11 @@ def layout(sheet: Sheet, mixed: bool) -> Iterator[tuple[list[Token], Bar]]:
             marks = []
         for number, run in enumerate([section.body, *section.endings]):
             marks += [("ending", number)] if number else []
+            closing = section is sheet.sections[-1] and number == len(section.endings)
             for index, bar in enumerate(run):
                 left = len(run) - index + (0 if number else ending)
                 marks.append(("bar", left if left <= MAX_SECTION_BARS else None))
+                marks += [("last", True)] if closing and left <= CADENCE_BARS else []
                 marks += [("meter", bar.meter if bar.meter in METERS else None)] if mixed else []
                 if left == 1:
                     marks.append(("short", _pickup((bar.meter or Meter()).quarters - bar.length)))

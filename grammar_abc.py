@@ -6,7 +6,7 @@ Every path through it gives bars that are full, repeats that close, and the prom
 from itertools import groupby
 from typing import NamedTuple
 
-from .encoding_abc import FORMS, MAX_COUNTED_BARS, PICKUPS
+from .encoding_abc import CADENCE_BARS, FORMS, MAX_COUNTED_BARS, PICKUPS
 from .melody_abc import HURRIED_BAR_TOKENS, MelodyWriter
 from .request_textmusic import Request, strain_sizes
 from .sheet_abc import (
@@ -167,11 +167,13 @@ class TuneWriter(MelodyWriter[Sheet]):
             section.pickup = yield from self.write_bar(pickup)
         size = yield from self.choose("bar", [size for size in sizes if size > ending])
         self.owes_chord = self.free_chords and not self.replaying and not self.sheet.sections
-        yield from self._write_runs(section, size, ending, pickup)
+        yield from self._write_runs(section, size, ending, pickup, last)
         self.sheet.sections.append(section)
         self.bars_owed = 0 if last else self.bars_owed
 
-    def _write_runs(self, section: Section, size: int, ending: int, pickup: int) -> Steps[None]:
+    def _write_runs(
+        self, section: Section, size: int, ending: int, pickup: int, last: bool
+    ) -> Steps[None]:
         """Write the body and the endings. The first bar's token has been drawn."""
         # A repeated pickup completes two different bars, so they must share a meter.
         steady = section.repeated and pickup
@@ -185,6 +187,8 @@ class TuneWriter(MelodyWriter[Sheet]):
             for left in range(ending if number else size, 0 if number else ending, -1):
                 if run or number:
                     self.put(("bar", left))
+                if last and number == len(section.endings) and left <= CADENCE_BARS:
+                    self.put(("last", True))
                 if self.mixed:
                     meter = yield from self.choose("meter", [self.meter] if steady else None)
                     self.meter = Meter(*meter)

@@ -82,7 +82,8 @@ class MelodyWriter(Writer[T]):
                 chord, stage = Chord(*value).moved(self.frame.fifths), CHORD
                 self.owes_chord = False
             elif kind == "bass" and chord:
-                chord, stage = chord._replace(bass=Chord(value).moved(self.frame.fifths).root), BASS
+                bass = Chord(value).moved(self.frame.fifths).root
+                chord, stage = chord._replace(bass=None if bass == chord.root else bass), BASS
             elif kind == "tuplet":
                 (inner, q, current), stage = value, TUPLET
                 left, ratio, tuplet = left - q * current, Fraction(q, inner), (inner, q, inner)

@@ -12,16 +12,22 @@ import torch
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from tests.samples import random_tune
 from textmusic import Composer, MusicError
 from textmusic.data.prepare import prepare
 from textmusic.data.store import Prepared, Row, write_prepared
 from textmusic.evaluation.command import main as evaluate
 from textmusic.evaluation.referees import abc_faults
 from textmusic.hub.encoder_textmusic import load_text_tokenizer
-from textmusic.hub.encoding_abc import ABC_TOKENS, AbcVocabulary
+from textmusic.hub.encoding_abc import ABC_TOKENS, AbcVocabulary, SheetTokens
 from textmusic.hub.encoding_remi import decode_song
+from textmusic.hub.modeling_textmusic import IGNORED
+from textmusic.hub.normalize_abc import normalize
+from textmusic.hub.reader_abc import read_tune
 from textmusic.training.batches import BatchStream, collate
+from textmusic.training.clock import time_left
 from textmusic.training.command import train
+from textmusic.training.slips import with_slips
 from textmusic.training.song_examples import SongExamples
 from textmusic.training.tune_examples import TextExamples, TuneExamples
 
@@ -197,3 +203,30 @@ def test_an_unknown_field_is_read_but_never_taught(prepared):
     unknown = torch.tensor(vocabulary.encode([("mode", None), ("meter", None), ("tempo", None)]))
     assert torch.isin(unknown, batch["decoder_input_ids"]).all()
     assert not torch.isin(unknown, batch["labels"]).any()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_slips_are_marked_and_keep_every_bar_full(seed):
+    def lengths(tokens):
+        totals, length = [0], 0
+        for kind, value in tokens:
+            length = value if kind == "length" else value[2] if kind == "tuplet" else length
+            totals[-1] += length * (kind in ("note", "rest", "hold"))
+            totals += [0] * (kind == "bar")
+        return totals
+
+    tokens = SheetTokens(normalize(read_tune(random_tune(seed, 32)))).composed()
+    marked = with_slips(tokens, Random(seed))
+    assert any(slip for _, slip in marked)
+    assert lengths(token for token, _ in marked) == lengths(tokens)
+    remaining = iter(tokens)  # what is still taught is the tune's own, in order
+    assert all(token in remaining for token, slip in marked if not slip and token[0] != "length")
+
+
+def test_the_clock_counts_down_each_bar():
+    bar = [("length", 24), ("note", (28, 0)), ("chord", (0, "")), ("tuplet", (3, 2, 24))]
+    bar += [("note", (29, 0))] * 3 + [("length", 72), ("rest", None)]
+    tokens = [("pickup", 0), ("bar", 2), *bar, ("bar", 1), ("short", 120), *bar[:2], ("end", None)]
+    ticks = [step if step == IGNORED else 6 * step for step in time_left(tokens)]
+    assert ticks[:11] == [IGNORED, 144, 144, 120, 120, 120, 102, 90, 72, 72, 0]
+    assert ticks[11:] == [IGNORED, 24, 24, 0, IGNORED]

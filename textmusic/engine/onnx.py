@@ -100,7 +100,7 @@ class OnnxScorer(CachedScorer):
         self.engine, self.rows, self.step_seconds = engine, rows, float("inf")
         self.start = np.zeros(1, np.int64)
         self.last, self.total = np.zeros(1, np.int32), np.zeros((), np.int32)
-        self.inputs = memory | {"start": self.start, "last": self.last, "total": self.total}
+        self.inputs = memory | {name: getattr(self, name) for name in ("start", "last", "total")}
         heads, capacity = config["num_attention_heads"], config["max_position_embeddings"] + 64
         layer = (1, rows * heads, capacity, config["hidden_size"] // heads)
         self.cache = np.zeros((2 * config["num_hidden_layers"], *layer), np.float32)

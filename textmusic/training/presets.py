@@ -42,7 +42,7 @@ _GPT2 |= {"sampling": {"guidance": 2.0, "temperature": 0.8, "top_p": 1.0}}
 
 PRESETS = {
     # A folk corpus is small enough to learn by heart, so it gets dropout and strong decay.
-    "abc": Preset({"dropout": 0.15}, {"weight_decay": 0.12}),
+    "abc": Preset({"dropout": 0.2}, {"weight_decay": 0.25}),
     "midi": Preset(
         {"max_position_embeddings": 768}, {"batch_tokens": 2304, "validation_examples": 96}
     ),

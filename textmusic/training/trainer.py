@@ -17,6 +17,7 @@ from ..copying import MelodyIndex
 from ..data.store import Prepared
 from ..hub.theory_textmusic import MusicError
 from .batches import Batch, BatchStream, collate
+from .clock import clock_loss
 from .optimizer import make_optimizer, rate_factor
 from .options import TrainOptions
 from .record import Run, read_runs
@@ -165,11 +166,13 @@ class Trainer:
         for index in range(accelerator.process_index, len(sizes), accelerator.num_processes):
             torch.manual_seed(hash((options.seed, run.steps, index)) % 2**63)  # for dropout
             inputs = collate(batches[index], self.built.text_tokenizer)
+            inputs = {name: value.to(accelerator.device) for name, value in inputs.items()}
+            share = sizes[index] / sum(sizes)
             with accelerator.accumulate(self.wrapped):
-                loss = self.wrapped(**{k: v.to(accelerator.device) for k, v in inputs.items()}).loss
-                loss = loss * sizes[index] / sum(sizes)
-                accelerator.backward(loss * len(sizes))  # gradients are averaged over all passes
-            total += loss.detach()
+                output = self.wrapped(**inputs)
+                loss = output.loss + clock_loss(output.logits, inputs["clock"])
+                accelerator.backward(loss * share * len(sizes))  # all passes are averaged
+            total += output.loss.detach() * share
         accelerator.clip_grad_norm_(self.wrapped.parameters(), 1.0)
         self.optimizer.step()
         self.optimizer.zero_grad()

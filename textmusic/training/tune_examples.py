@@ -8,20 +8,22 @@ from typing import Any
 
 from ..captions.tune import TuneFacts, measure_tune, tune_caption, usual_tempo
 from ..data.store import Row, Rows
-from ..hub.encoding_abc import ABC_TOKENS, AbcVocabulary, SheetTokens
+from ..hub.encoding_abc import ABC_TOKENS, CADENCE_BARS, AbcVocabulary, SheetTokens
 from ..hub.normalize_abc import normalize
 from ..hub.reader_abc import read_tune
 from ..hub.text_abc import CHARACTER_TOKENS, CharacterVocabulary
 from ..hub.vocabulary_textmusic import Vocabulary
+from .clock import time_left
 from .examples import Example, Examples, blanks, unknown_fields
+from .slips import with_slips
 
 HARMONIZE_SHARE = 0.4  # of tunes that have chords
 CHORDLESS_SHARE = 0.1
 INFILL_SHARE = 0.14
+SLIPPING_SHARE = 0.7
 # Sampled tunes drift, and end off the tonic twice as often as the tunes that taught them. So the
 # last bars of a tune that ends off the tonic are mostly left out.
-UNTAUGHT_SHARE = 0.6
-CADENCE_BARS = 2
+UNTAUGHT_SHARE = 0.7
 
 
 @lru_cache(maxsize=2**14)
@@ -68,4 +70,9 @@ class TuneExamples(Examples):
             body = [body[0], *tune.run(0, len(tune.notes) - CADENCE_BARS, chords)]
         header = tune.opening(task, chords, unknown)
         given = blanks(header) if unknown else frozenset[int]()
-        return Example(self.vocabulary.encode(header + body), caption, given)
+        if not plain and rng.random() < SLIPPING_SHARE:
+            marked = with_slips(body, rng)
+            body = [token for token, _ in marked]
+            given |= {place for place, (_, slip) in enumerate(marked, len(header)) if slip}
+        tokens = header + body
+        return Example(self.vocabulary.encode(tokens), caption, given, time_left(tokens))
