@@ -52,6 +52,7 @@ _LACKING = (
     r"mandolin|ukulele|(?:bag|highland |uilleann )pipes?|sitar|theremin|kazoo|bouzouki|oud"
     r"|didgeridoo|koto|erhu|hurdy[ -]gurdy"
 )
+_BRASS = "brass (?:quartet|quintet|band|ensemble)"
 _ENSEMBLES = {
     "string quartet": "violin, viola, cello",
     "string trio": "violin, viola, cello",
@@ -60,7 +61,7 @@ _ENSEMBLES = {
     "power trio": "electric guitar, bass, drums",
     "rhythm section": "piano, bass, drums",
     "string quintet": "violin, viola, cello, contrabass",
-    "brass (?:quartet|quintet|band|ensemble)": "trumpet, French horn, trombone, tuba",
+    _BRASS: "trumpet, French horn, trombone, tuba",
     "(?:wood)?wind quintet": "flute, oboe, clarinet, French horn, bassoon",
     "(?:wood)?wind quartet": "flute, oboe, clarinet, bassoon",
 }
@@ -238,7 +239,8 @@ def read_band(words: Words, tune: bool) -> Band:
 
 def _spell_out_ensemble(words: Words, refused: Options, tune: bool) -> bool:
     """Put an ensemble's players in place of its name, unless the prompt lists them itself."""
-    if (named := len(re.findall(_ITEM, words.text, re.IGNORECASE))) > 1:
+    others = re.sub(f"(?i){_BRASS}", "", words.text)  # whose "brass" is no player
+    if (named := len(re.findall(_ITEM, others, re.IGNORECASE))) > 1:
         words.take(any_of(*_ENSEMBLES))
         return False
     before = words.text

@@ -169,7 +169,7 @@ def test_a_tunes_strains_may_differ_in_length(tunes, form, bars, sizes):
     [
         ("smoky jazz trio", {"piano", "upright bass", "drums"}),
         ("a jazz trio, no drums", {"piano", "upright bass"}),
-        ("a brass band march", {"trumpet", "French horn", "trombone", "tuba"}),
+        ("brass band with drums", {"trumpet", "French horn", "trombone", "tuba", "drums"}),
         ("a jazz trio with vibraphone", {"vibraphone"}),
     ],
 )

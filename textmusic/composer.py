@@ -7,7 +7,7 @@ from typing import Any, TypedDict, Unpack, overload
 
 from .checkpoints import locate
 from .copying import Passage, song_melodies, tune_melody
-from .drafts import best_drafts, beyond
+from .drafts import DRAWS, best_drafts, beyond
 from .files import PathLike
 from .hub.formats_textmusic import FORMATS
 from .hub.notation_abc import tune_text
@@ -199,7 +199,7 @@ class Composer:
             return self._draw(
                 take,
                 _about_parts(asked),
-                lambda: tunes.infill(take, piece.abc, first, last),
+                lambda: _other_than(piece, lambda: tunes.infill(take, piece.abc, first, last)),
                 options,
                 piece,
             )
@@ -353,6 +353,14 @@ def _is_readable(piece: Piece) -> bool:
         return piece.kind == "midi" or bool(piece.tune and piece.performance)
     except MusicError:
         return False
+
+
+def _other_than(piece: Piece, write: Callable[[], str]) -> str:
+    """Bars that a tune has elsewhere too are often written back just as they were."""
+    for _ in range(DRAWS):
+        if (text := write()) != piece.abc:
+            break
+    return text
 
 
 def _nth_seed(seed: int | None, index: int) -> int | None:
