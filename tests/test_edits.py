@@ -39,12 +39,25 @@ def test_infill_keeps_a_tunes_other_bars(tunes, seed):
     numbers = bar_numbers(tune.tune.bars)
     first = rng.randint(1, numbers[-1])
     last = rng.randint(first, min(first + 3, numbers[-1]))
+    last += bool(tune.tune.bars[numbers.index(last)].notes[-1].tied)
     edited = tunes.infill(tune, bars=(first, last), seed=seed, temperature=1.5)
     assert edited != tune
     for number, old, new in zip(numbers, tune.tune.bars, edited.tune.bars, strict=True):
         assert old.length == new.length
         assert first <= number <= last or written(old) == written(new)
     assert len(abc_faults(edited.abc)) <= len(abc_faults(tune.abc))
+
+
+def test_infill_says_when_there_is_nothing_to_rewrite(tunes):
+    with pytest.raises(MusicError, match="bar 2 has only notes tied"):
+        tunes.infill(Piece("X:1\nM:3/4\nL:1/4\nK:D\nGFE | A3- | A2 B | d3 |]\n"), bars=2)
+
+
+def test_infill_draws_again_when_it_writes_the_same_bars(tunes, monkeypatch):
+    tune, other = Piece(JIG), tunes.infill(Piece(JIG), bars=2, seed=0, temperature=2).abc
+    answers = iter([tune.abc, tune.abc, other])
+    monkeypatch.setattr("textmusic.edits.tunes.infill", lambda *_: next(answers))
+    assert tunes.infill(tune, bars=2).abc == other != tune.abc
 
 
 def test_infill_keeps_words_and_text(tunes):

@@ -198,7 +198,7 @@ def test_training_never_overwrites_a_model_or_a_strangers_folder(prepared, tmp_p
 def test_an_unknown_field_is_read_but_never_taught(prepared):
     vocabulary = AbcVocabulary(ABC_TOKENS)
     examples, rng = TuneExamples(Prepared(prepared).rows("train"), vocabulary, 512), Random(0)
-    drawn = [examples.draw(0, rng) for _ in range(80)]
+    drawn = [examples.draw(0, rng) for _ in range(300)]
     batch = collate(drawn, load_text_tokenizer(str(prepared / "encoder")))
     unknown = torch.tensor(vocabulary.encode([("mode", None), ("meter", None), ("tempo", None)]))
     assert torch.isin(unknown, batch["decoder_input_ids"]).all()

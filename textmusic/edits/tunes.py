@@ -79,15 +79,18 @@ def infill(take: Take, text: str, first: int, last: int) -> str:
         head = _whole_tuplets(notes, index == start > 0 and bool(bars[index - 1].notes[-1].tied))
         tail = _whole_tuplets(notes[head:][::-1], index == stop - 1 and bool(notes[-1].tied))
         gaps.append(Gap(index, head, tail, sung))
-    written = take.run(
-        GapWriter(take.model.vocabulary, loose_sheet(tune), take.request, gaps, infill=True)
-    )
-
     old = [
         note
         for gap in gaps
         for note in bars[gap.bar].notes[gap.head : len(bars[gap.bar].notes) - gap.tail]
     ]
+    if not old:
+        raise MusicError(
+            f"bar {first} has only notes tied to the bars beside it: take those in too"
+        )
+    written = take.run(
+        GapWriter(take.model.vocabulary, loose_sheet(tune), take.request, gaps, infill=True)
+    )
     _keep_crossing_slurs(old, [note for notes in written.values() for note in notes])
     splices: list[Splice] = []
     for gap in gaps:
