@@ -110,14 +110,15 @@ class Composer:
 
     def _compose(self, jobs: Sequence[tuple[Take, Request]], options: Options) -> list[Piece]:
         model = self.model
-        has_grammar = model.music_format == model.kind
 
         def draft(numbers: list[int]) -> list[Piece | None]:
             takes = [jobs[number][0] for number in numbers]
             made = model.run(takes, [model.writer(take.request) for take in takes])
             pieces = map(Piece, map(FORMATS[model.music_format].render, made))
             return [
-                _reported(piece, *jobs[number]) if has_grammar or _is_readable(piece) else None
+                _reported(piece, *jobs[number])
+                if model.has_grammar or _is_readable(piece)
+                else None
                 for number, piece in zip(numbers, pieces, strict=True)
             ]
 

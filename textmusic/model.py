@@ -36,6 +36,7 @@ class Model:
         if config["format_version"] > CHECKPOINT_VERSION:
             raise MusicError(f"{folder} was written by a newer textmusic: upgrade to use it")
         self.kind = FORMATS[self.music_format].kind
+        self.has_grammar = self.music_format == self.kind  # the papers' own tokens have none
         self.context_size: int = (
             config.get("max_trained_length") or config["max_position_embeddings"]
         )
@@ -59,7 +60,7 @@ class Model:
         return FORMATS[self.music_format].writer(self.vocabulary, request, self.context_size)
 
     def require_grammar(self, action: str) -> None:
-        if self.music_format != self.kind:
+        if not self.has_grammar:
             raise MusicError(f"a model with the papers' own tokens composes, but cannot {action}")
 
     def scorer(self, prompts: Sequence[str], sampling: Sampling) -> CachedScorer:

@@ -11,11 +11,10 @@ from .hub.notation_abc import tune_text
 from .hub.performance_midi import Performance, file_bytes
 from .hub.reader_abc import Source, read_tune, split_book
 from .hub.score_abc import Tune
-from .hub.theory_textmusic import MusicError
+from .hub.theory_textmusic import Key, MusicError
 from .report import Report
 
 if TYPE_CHECKING:
-    from .hub.theory_textmusic import Key
     from .midi.listen import Heard
     from .midi.reader import MidiDocument
 
@@ -105,7 +104,7 @@ class Piece:
         return listen(self.performance)
 
     @cached_property
-    def heard_key(self) -> tuple["Key", float]:
+    def heard_key(self) -> tuple[Key, float]:
         """The key that the notes suggest, and by how much it beats the next."""
         from .midi.harmony import overall_key
 

@@ -40,9 +40,8 @@ def with_slips(tokens: Sequence[Token], rng: Random) -> list[Marked]:
 
 def _stray(token: Token, rng: Random) -> Token:
     step, alter = token[1]
-    near = [(step + move, 0) for move in (-2, -1, 1, 2)] + [
-        (step, a) for a in (-1, 0, 1) if a != alter
-    ]
+    near = [(step + move, 0) for move in (-2, -1, 1, 2)]
+    near += [(step, other) for other in (-1, 0, 1) if other != alter]
     return "note", rng.choice([pitch for pitch in near if pitch in _PITCHES] or [token[1]])
 
 
