@@ -14,15 +14,10 @@ app: $(VENV)/.installed
 test: $(VENV)/.developing
 	$(BIN)/python -m pytest
 
-# mypy cannot follow the root's remote code into the package, so it checks the built wheel.
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build && $(BIN)/hatchling build -t wheel -d build
-	$(BIN)/python -m zipfile -e build/*.whl build/wheel
-	cp app.py eval.py train.py build/wheel
-	cd build/wheel && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml \
-		--cache-dir ../../.mypy_cache textmusic app.py eval.py train.py
+	$(BIN)/mypy textmusic *.py
 
 $(VENV)/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)

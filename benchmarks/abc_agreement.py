@@ -12,10 +12,10 @@ from pathlib import Path
 import symusic
 
 from textmusic import MusicError, Piece
+from textmusic.core.abc_reader import split_book
+from textmusic.core.abc_score import split_strains
 from textmusic.evaluation.referees import abc2midi
 from textmusic.files import decode_text
-from textmusic.hub.reader_abc import split_book
-from textmusic.hub.score_abc import split_strains
 from textmusic.rendering.playing import CHORD_TRACK
 
 TOLERANCE = 3  # ticks, of 480 a quarter: abc2midi starts one late, and rounds tuplets down

@@ -23,8 +23,8 @@ import atheris
 with atheris.instrument_imports(include=["textmusic"]):
     from textmusic import MusicError, Piece
     from textmusic.captions import describe  # noqa: F401
+    from textmusic.core.prompt_reader import read_request
     from textmusic.data import labels, scan
-    from textmusic.hub.prompt_textmusic import read_request
     from textmusic.midi import listen, reader, transcribe  # noqa: F401
     from textmusic.musicxml import reader as xml_reader  # noqa: F401
     from textmusic.rendering import playing  # noqa: F401

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from textmusic.captions.song import main_key
+from textmusic.core.midi_song import Song
+from textmusic.core.theory import fifths_of
 from textmusic.data.scan import BEAT_FILE, scan
 from textmusic.evaluation.results import mean, share, table
-from textmusic.hub.song_remi import Song
-from textmusic.hub.theory_textmusic import fifths_of
 from textmusic.midi.arrange import arrange
 from textmusic.midi.quantize import snap
 

@@ -8,8 +8,8 @@ Batches are cut down, and warm-up is off, so that two steps show on a CPU.
 import sys
 from pathlib import Path
 
-from textmusic.hub.modeling_textmusic import TextMusicForConditionalGeneration
-from textmusic.hub.processing_textmusic import TextMusicProcessor
+from textmusic.core.modeling_textmusic import TextMusicForConditionalGeneration
+from textmusic.core.processing_textmusic import TextMusicProcessor
 from textmusic.training.command import train
 
 PAPERS = ("wu-rnd", "wu-bert", "wu-gpt2", "wu-bart-base", "wu-bart-large", "miles")

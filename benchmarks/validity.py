@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from textmusic import Composer, MusicError, Piece
-from textmusic.checkpoints import locate
+from textmusic.engine.checkpoints import locate
 from textmusic.evaluation.referees import abc_faults
 from textmusic.evaluation.results import share, table
 
@@ -23,7 +23,7 @@ def untrained_copy(kind: str, folder: Path) -> Path:
     """The bundled model's tokens under a small decoder with random weights."""
     import torch
 
-    from textmusic.hub.modeling_textmusic import TextMusicConfig, TextMusicForConditionalGeneration
+    from textmusic.core.modeling_textmusic import TextMusicConfig, TextMusicForConditionalGeneration
     from textmusic.training.presets import PRESETS
 
     torch.manual_seed(0)

@@ -59,7 +59,7 @@ def song_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def exported(tmp_path_factory):
-    from textmusic.export import export
+    from textmusic.publishing.export import export
 
     return export("abc", tmp_path_factory.mktemp("exported") / "abc")
 

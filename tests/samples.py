@@ -6,9 +6,9 @@ from random import Random
 import mido
 import numpy as np
 
-from textmusic.hub.performance_midi import Performance, PlayedNote, Track
-from textmusic.hub.sampling_textmusic import make_rng, sample
-from textmusic.hub.theory_textmusic import Meter
+from textmusic.core.midi_performance import Performance, PlayedNote, Track
+from textmusic.core.sampling import make_rng, sample
+from textmusic.core.theory import Meter
 
 JIG = """X:1
 T:The Test Pit
@@ -128,5 +128,5 @@ class Noise:
     def logits(self, contexts):
         return {0: (self.bias + self.rng.standard_normal((1, self.size))).astype(np.float32)}
 
-    def write(self, writer, sampling, seed):
-        return sample([writer], self, sampling, [make_rng(seed)])[0]
+    def write(self, grammar, sampling, seed):
+        return sample([grammar], self, sampling, [make_rng(seed)])[0]

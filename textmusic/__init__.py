@@ -4,18 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .composer import Composer
-    from .hub.theory_textmusic import MusicError
-    from .piece import Piece, save_book
+    from .composing.composer import Composer
+    from .core.theory import MusicError
+    from .pieces.piece import Piece, save_book
 
 __version__ = "0.1.0"
 __all__ = ["Composer", "MusicError", "Piece", "save_book"]
 
 _HOMES = {
-    "Composer": ".composer",
-    "MusicError": ".hub.theory_textmusic",
-    "Piece": ".piece",
-    "save_book": ".piece",
+    "Composer": ".composing.composer",
+    "MusicError": ".core.theory",
+    "Piece": ".pieces.piece",
+    "save_book": ".pieces.piece",
 }
 
 

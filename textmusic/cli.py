@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from . import __version__
 from .console import reporting_errors
-from .hub.theory_textmusic import MusicError
+from .core.theory import MusicError
 
 if TYPE_CHECKING:
-    from .piece import Piece
+    from .pieces.piece import Piece
 
 _EDITS = {
     "extend": "continue a piece",
@@ -198,7 +198,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _check_outputs(outputs: Sequence[str], inputs: Sequence[str]) -> None:
     """Before any work is done."""
-    from .piece import checked_suffix, refuse_inputs
+    from .pieces.piece import checked_suffix, refuse_inputs
 
     for output in outputs:
         checked_suffix(Path(output).suffix)
@@ -206,13 +206,13 @@ def _check_outputs(outputs: Sequence[str], inputs: Sequence[str]) -> None:
 
 
 def _composer(arguments: argparse.Namespace, usual: str) -> Any:
-    from .composer import Composer
+    from .composing.composer import Composer
 
     return Composer.load(arguments.model or usual, arguments.engine, arguments.device)
 
 
 def _deliver(pieces: Sequence["Piece"], arguments: argparse.Namespace) -> None:
-    from .piece import save_book
+    from .pieces.piece import save_book
 
     files: list[list[str]] = [[] for _ in pieces]
     for output in map(Path, arguments.output):
@@ -269,7 +269,7 @@ def _generate(arguments: argparse.Namespace) -> None:
 
 
 def _edit(arguments: argparse.Namespace) -> None:
-    from .piece import Piece
+    from .pieces.piece import Piece
 
     _check_outputs(arguments.output, [arguments.input])
     piece = Piece.load(arguments.input, arguments.tune)
@@ -289,7 +289,7 @@ def _jam(arguments: argparse.Namespace) -> None:
 
 
 def _convert(arguments: argparse.Namespace) -> None:
-    from .piece import Piece
+    from .pieces.piece import Piece
 
     _check_outputs(arguments.output, [arguments.input])
     piece = Piece.load(arguments.input, arguments.tune)
@@ -298,7 +298,7 @@ def _convert(arguments: argparse.Namespace) -> None:
 
 
 def _describe(arguments: argparse.Namespace) -> None:
-    from .piece import Piece
+    from .pieces.piece import Piece
 
     print(Piece.load(arguments.input, arguments.tune).describe())
 
@@ -332,8 +332,8 @@ def _prepare(arguments: argparse.Namespace) -> None:
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    from .export import export
-    from .publish import push_model, push_space
+    from .publishing.export import export
+    from .publishing.publish import push_model, push_space
 
     print(folder := export(arguments.model, arguments.output))
     if arguments.push:

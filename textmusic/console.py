@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .hub.theory_textmusic import MusicError
+from .core.theory import MusicError
 
 
 @contextmanager

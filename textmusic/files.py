@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from .hub.limits_textmusic import MAX_FILE_BYTES
-from .hub.theory_textmusic import MusicError
+from .core.limits import MAX_FILE_BYTES
+from .core.theory import MusicError
 
 PathLike = str | os.PathLike[str]
 

@@ -10,10 +10,10 @@ import torch
 
 from tests.samples import band, random_tune
 from textmusic import Composer
+from textmusic.core.configuration_textmusic import TextMusicConfig
 from textmusic.data.prepare import PrepareOptions, prepare
-from textmusic.export import save_model
-from textmusic.hub.configuration_textmusic import TextMusicConfig
-from textmusic.model import Model
+from textmusic.engine.model import Model
+from textmusic.publishing.export import save_model
 from textmusic.training.options import settle
 from textmusic.training.setup import build_model
 
@@ -43,15 +43,15 @@ def our_rate(composer: Composer, prompts: list[str], **options: Any) -> tuple[fl
     """Tokens a second, and a draft's mean length. Bars that were drawn again count only once."""
     lengths, run = list[int](), Model.run
 
-    def counted(model: Model, takes: Any, writers: Any) -> Any:
-        made = run(model, takes, writers)
-        lengths.extend(len(writer.output) for writer in writers)
+    def counted(model: Model, decodings: Any, grammars: Any) -> Any:
+        made = run(model, decodings, grammars)
+        lengths.extend(len(grammar.output) for grammar in grammars)
         return made
 
     def compose(prompt: str, seed: int) -> None:
         if composer.model.music_format == "subwords":  # random text is no tune to measure
-            take, _ = composer.take("abc", prompt, {"seed": seed, **options}, editing=False)
-            take.run(composer.model.writer(take.request))
+            decoding, _ = composer.decoding("abc", prompt, {"seed": seed, **options}, editing=False)
+            decoding.run(composer.model.grammar(decoding.request))
         else:
             composer.compose(prompt, seed=seed, **options)
 
@@ -100,7 +100,7 @@ def engines() -> list[list[str]]:
         rows += _rows(f"Bundled {kind}", rate, _peers(composer, min(length, 1000)))
     with (
         TemporaryDirectory() as scratch,
-        patch("textmusic.hub.scoring_textmusic.DRAFTS", ()),
+        patch("textmusic.core.scoring.DRAFTS", ()),
         patch.dict("os.environ", TEXTMUSIC_CACHE=scratch),
     ):
         composer = untrained("miles", Path(scratch, "miles"))

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from tests.samples import band, random_tune
 from textmusic import Composer, Piece
-from textmusic.checkpoints import locate
+from textmusic.engine.checkpoints import locate
 
 TUNE, BAND = "a Northumbrian rant", "northern soul with piano, bass and drums"
 
@@ -70,9 +70,9 @@ def python() -> Callable[[Job], object]:
 
 
 def _pipelines() -> dict[str, Any]:
-    from textmusic.hub.modeling_textmusic import TextMusicForConditionalGeneration as Network
-    from textmusic.hub.pipeline_textmusic import TextToMusicPipeline
-    from textmusic.hub.processing_textmusic import TextMusicProcessor as Processor
+    from textmusic.core.modeling_textmusic import TextMusicForConditionalGeneration as Network
+    from textmusic.core.pipeline_textmusic import TextToMusicPipeline
+    from textmusic.core.processing_textmusic import TextMusicProcessor as Processor
 
     return {
         kind: TextToMusicPipeline(

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import log_softmax
 
 from textmusic import Composer
+from textmusic.core.scoring import Feed
 from textmusic.data.store import Prepared
 from textmusic.engine.pytorch import TorchEngine
-from textmusic.hub.scoring_textmusic import Plan
 from textmusic.training.setup import examples_class
 from textmusic.training.validation import mean_loss
 
@@ -27,7 +27,7 @@ def quantization(folders: list[Path], pieces: int = 40) -> list[list[str]]:
             scorer = model.engine.scorer([caption], guided=True)
             for start in range(0, len(ids) - 1, STEP):
                 targets = ids[start + 1 : start + STEP + 1]
-                [logits] = scorer.advance({0: Plan(start, ids[start : start + len(targets)], 0)})
+                [logits] = scorer.advance({0: Feed(start, ids[start : start + len(targets)], 0)})
                 nats += [*-log_softmax(logits[0], -1)[range(len(targets)), targets]]
         plain = TorchEngine(model.folder)
         exact, fast = mean_loss(plain.model, plain.text_tokenizer, examples), np.mean(nats)

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
+from ..core.theory import MusicError
 from ..data.splits import Candidate
-from ..hub.theory_textmusic import MusicError
 from .care import is_bigoted, without_names
 
 SUMMARY_TOKENS, CAPTION_TOKENS = 24, 60

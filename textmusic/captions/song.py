@@ -5,9 +5,9 @@ from itertools import groupby
 from random import Random
 from typing import Any
 
-from ..hub.instruments_textmusic import DRUMS, INSTRUMENTS, family
-from ..hub.song_remi import GRID, Song, bar_steps
-from ..hub.theory_textmusic import Key, Meter
+from ..core.instruments import DRUMS, INSTRUMENTS, family
+from ..core.midi_song import GRID, Song, bar_steps
+from ..core.theory import Key, Meter
 from .wording import Plain, casual, key_words, listed, meter_words, sentence, with_article
 
 _TEMPO_WORDS = (

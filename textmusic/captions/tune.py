@@ -7,10 +7,10 @@ from itertools import pairwise
 from random import Random
 from typing import Any
 
-from ..hub.dances_textmusic import find_type
-from ..hub.notation_abc import key_text
-from ..hub.sheet_abc import Sheet
-from ..hub.theory_textmusic import Key, Meter, MusicError, pitch_class
+from ..core.abc_notation import key_text
+from ..core.abc_sheet import Sheet
+from ..core.dances import find_type
+from ..core.theory import Key, Meter, MusicError, pitch_class
 from .wording import Plain, casual, key_words, listed, meter_words, sentence, with_article
 
 USUAL_PACE = 4.4  # notes a second

@@ -7,8 +7,8 @@ such as a country. Titles and notes are copied, and dropped whole if they look p
 import re
 from typing import Any
 
-from ..hub.dances_textmusic import find_type
-from ..hub.score_abc import Tune
+from ..core.abc_score import Tune
+from ..core.dances import find_type
 
 ORIGINS = {
     "Irish": "ireland|irish|o'?carolan",

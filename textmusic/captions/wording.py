@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from ..hub.theory_textmusic import Key, Meter, spell
+from ..core.theory import Key, Meter, spell
 
 
 class Plain(Random):

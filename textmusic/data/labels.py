@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from unicodedata import normalize
 
+from ..core.theory import MusicError
 from ..files import decode_text, read_bytes
-from ..hub.theory_textmusic import MusicError
 
 TABLE_NAMES = re.compile(r"(metadata|captions|labels)\.(csv|tsv|jsonl)", re.IGNORECASE)
 LISTS = ("genres", "moods", "captions")

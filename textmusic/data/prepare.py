@@ -15,9 +15,9 @@ from tempfile import TemporaryFile
 from types import ModuleType
 from typing import IO, Any
 
-from ..copying import MelodyIndex, save_indices
+from ..core.theory import MusicError
+from ..engine.copying import MelodyIndex, save_indices
 from ..files import PathLike, replacing_folder, require_replaceable
-from ..hub.theory_textmusic import MusicError
 from .labels import TABLE_NAMES, Labels
 from .outcome import Outcome, ReadOptions
 from .splits import Candidate, group_variants, split_rows, stable_hash
@@ -145,7 +145,7 @@ def _prepare(source: Path, output: Path, options: PrepareOptions, spool: _Spool)
         (draft / "splits.json").write_text(json.dumps(held_out, indent=0), "utf-8")
         (draft / "dropped.json").write_text(json.dumps(causes_of, indent=1), "utf-8")
         if options.encoder:
-            from ..hub.encoder_textmusic import copy_encoder
+            from ..core.net_encoder import copy_encoder
 
             copy_encoder(options.encoder, draft / ENCODER_FOLDER)
 

@@ -4,8 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..hub.theory_textmusic import MusicError
-from ..hub.thesis_remi import POSITIONS, PROGRAMS
+from ..core.midi_thesis import POSITIONS, PROGRAMS
+from ..core.theory import MusicError
 from . import songs
 from .labels import Labels
 from .outcome import Outcome, ReadOptions

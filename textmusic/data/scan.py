@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import symusic
 
+from ..core.instruments import BY_PROGRAM, DRUMS, INSTRUMENTS, RANKS
+from ..core.limits import MAX_BARS, MAX_NOTES
+from ..core.midi_performance import Performance
+from ..core.midi_song import GRID, Song
+from ..core.theory import Meter, MusicError
 from ..files import read_bytes
-from ..hub.instruments_textmusic import BY_PROGRAM, DRUMS, INSTRUMENTS, RANKS
-from ..hub.limits_textmusic import MAX_BARS, MAX_NOTES
-from ..hub.performance_midi import Performance
-from ..hub.song_remi import GRID, Song
-from ..hub.theory_textmusic import Meter, MusicError
 from ..midi.arrange import arrange, find_melody, step_lines
 from ..midi.harmony import chroma
 from ..midi.listen import Clock, loudness

@@ -9,9 +9,9 @@ from typing import Any
 
 from ..captions.care import is_bigoted, names_in, without_names
 from ..captions.song import song_caption
-from ..copying import fingerprint, part_melody
-from ..hub.song_remi import Song
-from ..hub.theory_textmusic import MusicError
+from ..core.midi_song import Song
+from ..core.theory import MusicError
+from ..engine.copying import fingerprint, part_melody
 from .labels import Labels
 from .outcome import Outcome, ReadOptions
 from .scan import clean_song, scan

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..hub.theory_textmusic import MusicError
+from ..core.theory import MusicError
 from .store import MANIFEST, Prepared, data_format
 
 log = logging.getLogger(__name__)

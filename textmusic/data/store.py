@@ -13,8 +13,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..hub.theory_textmusic import MusicError
-from ..hub.vocabulary_textmusic import Token
+from ..core.theory import MusicError
+from ..core.vocabulary import Token
 
 FORMAT_VERSION = 1
 MANIFEST = "textmusic-data.json"

@@ -15,16 +15,16 @@ from numpy.typing import NDArray
 
 from ..captions.tune import measure_tune, tune_caption, usual_tempo
 from ..captions.tune_context import looks_modern, tune_context
-from ..copying import fingerprint, tune_melody
+from ..core.abc_encoding import ABC_TOKENS, AbcVocabulary, SheetTokens
+from ..core.abc_grammar import TuneGrammar
+from ..core.abc_normalize import normalize
+from ..core.abc_notation import sheet_text
+from ..core.abc_reader import read_tune, split_book
+from ..core.abc_score import Tune
+from ..core.abc_sheet import Sheet
+from ..core.theory import MusicError
+from ..engine.copying import fingerprint, tune_melody
 from ..files import decode_text, read_bytes
-from ..hub.encoding_abc import ABC_TOKENS, AbcVocabulary, SheetTokens
-from ..hub.grammar_abc import TuneWriter
-from ..hub.normalize_abc import normalize
-from ..hub.notation_abc import sheet_text
-from ..hub.reader_abc import read_tune, split_book
-from ..hub.score_abc import Tune
-from ..hub.sheet_abc import Sheet
-from ..hub.theory_textmusic import MusicError
 from ..musicxml.reader import read_musicxml
 from .labels import Labels
 from .outcome import Outcome, ReadOptions
@@ -91,7 +91,7 @@ def _checked(text: str, context: dict[str, str]) -> Sheet:
     tokens.header = tokens.header._replace(tempo=usual_tempo(sheet, context))
     ids = _vocabulary().encode(tokens.opening("compose", tokens.has_chords) + tokens.composed())
     try:
-        TuneWriter(_vocabulary(), replaying=True).replay(ids)
+        TuneGrammar(_vocabulary(), replaying=True).replay(ids)
     except MusicError:
         raise MusicError("a rhythm or long silence that the tokens lack") from None
     return sheet

@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from dataclasses import replace
 
-from ..hub.instruments_textmusic import INSTRUMENTS
-from ..hub.normalize_abc import heard_key
-from ..hub.performance_midi import TICKS_PER_QUARTER
-from ..hub.score_abc import Note, Tune, Voice, played_bars
-from ..hub.theory_textmusic import Chord, Meter
+from ..core.abc_normalize import heard_key
+from ..core.abc_score import Note, Tune, Voice, played_bars
+from ..core.instruments import INSTRUMENTS
+from ..core.midi_performance import TICKS_PER_QUARTER
+from ..core.theory import Chord, Meter
 from ..midi.reader import MidiDocument, read_midi
 from ..rendering.playing import CHORD_TRACK, chord_spans, chord_voice, perform
 from .songs import Harmony

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from ..hub.instruments_textmusic import DRUMS, INSTRUMENTS
-from ..hub.performance_midi import (
+from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.midi_performance import (
     DRUM_CHANNEL,
     MELODIC_CHANNELS,
     PlayedNote,
@@ -16,7 +16,7 @@ from ..hub.performance_midi import (
     track_events,
     without_overlaps,
 )
-from ..hub.theory_textmusic import MusicError
+from ..core.theory import MusicError
 from ..midi.events import END, NAME, NOTE_OFF, NOTE_ON, TEMPO, Event, channel_of
 from ..midi.reader import MidiDocument
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from ..hub.performance_midi import Performance
-from ..hub.prompt_band import parse_instruments
-from ..hub.theory_textmusic import MusicError
+from ..core.midi_performance import Performance
+from ..core.prompt_band import parse_instruments
+from ..core.theory import MusicError
 from ..midi.listen import listen
 from ..midi.reader import instrument_of
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ..hub.instruments_textmusic import DRUMS, RANKS
-from ..hub.performance_midi import PlayedNote
-from ..hub.song_remi import GRID, Song, SongBar, bar_steps, play_phrase
-from ..hub.theory_textmusic import Chord, Key, MusicError
+from ..core.instruments import DRUMS, RANKS
+from ..core.midi_performance import PlayedNote
+from ..core.midi_song import GRID, Song, SongBar, bar_steps, play_phrase
+from ..core.theory import Chord, Key, MusicError
+from ..engine.model import Decoding
 from ..midi.listen import Heard, listen, loudness
 from ..midi.reader import MidiDocument, read_midi
-from ..model import Take
 from .midi_file import MidiEdit
-from .song_writers import EditWriter
+from .song_grammars import EditGrammar
 
 HEARD_PARTS = 5  # the most given parts that the model is shown
 RECENT_BARS = 8
@@ -24,9 +24,17 @@ _STAND_INS = ("flute", "clarinet", "alto sax", "vibraphone", "synth lead", "elec
 Harmony = Sequence[tuple[Key, tuple[Chord | None, Chord | None]]]  # for each bar
 
 
-def _writer(take: Take, song: Song, task: str, bars: range, **settings: Any) -> EditWriter:
-    return EditWriter(
-        take.model.vocabulary, take.request, take.model.context_size, song, task, bars, **settings
+def _grammar(
+    decoding: Decoding, song: Song, task: str, bars: range, **settings: Any
+) -> EditGrammar:
+    return EditGrammar(
+        decoding.model.vocabulary,
+        decoding.request,
+        decoding.model.context_size,
+        song,
+        task,
+        bars,
+        **settings,
     )
 
 
@@ -63,18 +71,18 @@ def _return_notes(edit: MidiEdit, tracks: Sequence[int], notes: list[PlayedNote]
         )
 
 
-def _hold_tempo(take: Take, edit: MidiEdit, song: Song, tick: int) -> None:
+def _hold_tempo(decoding: Decoding, edit: MidiEdit, song: Song, tick: int) -> None:
     """Move to the nearest tempo that the request allows, if it has one."""
-    if take.request.tempo:
-        low, high = (bpm * (take.request.beat or 1) for bpm in take.request.tempo)
+    if decoding.request.tempo:
+        low, high = (bpm * (decoding.request.beat or 1) for bpm in decoding.request.tempo)
         if not low <= song.tempo <= high:
             song.tempo = min(max(song.tempo, low), high)
             edit.set_tempo(tick, song.tempo)
 
 
-def extend(take: Take, document: MidiDocument, count: int) -> bytes:
+def extend(decoding: Decoding, document: MidiDocument, count: int) -> bytes:
     """The parts that were playing go on, with any that the prompt adds and less any it refuses."""
-    performance, edit, request = document.performance, MidiEdit(document), take.request
+    performance, edit, request = document.performance, MidiEdit(document), decoding.request
     heard, resolution = listen(performance), performance.resolution
     own, lines = len(heard.song.bars), heard.bar_lines[:]
     wanted = [p for p, name in enumerate(heard.song.parts) if name not in request.refused]
@@ -105,13 +113,13 @@ def extend(take: Take, document: MidiDocument, count: int) -> bytes:
         else 0
     )
     song.tempo = performance.tempo_at(performance.end)
-    _hold_tempo(take, edit, song, lines[own])
+    _hold_tempo(decoding, edit, song, lines[own])
     bars = range(own - bool(since), own + count)
-    writer = _writer(take, song, "compose", bars, since=since)
-    writer.must_play = [
+    grammar = _grammar(decoding, song, "compose", bars, since=since)
+    grammar.must_play = [
         part for part, name in enumerate(song.parts) if any(name in o for o in request.instruments)
     ]
-    take.run(writer)
+    decoding.run(grammar)
     begin = lines[own - 1] + since * resolution // GRID if since else lines[own]
     for part, name in enumerate(song.parts):
         notes = [
@@ -141,7 +149,7 @@ def _with_parts(song: Song, names: list[str]) -> Song:
 
 
 def infill(
-    take: Take, document: MidiDocument, first: int, last: int, chosen: Sequence[int]
+    decoding: Decoding, document: MidiDocument, first: int, last: int, chosen: Sequence[int]
 ) -> bytes:
     """Replace the notes that start in bars `first` to `last`, in the `chosen` tracks."""
     heard, edit = listen(document.performance), MidiEdit(document)
@@ -160,14 +168,14 @@ def infill(
     song = whole.select([*given, *ours])
     own_chords = _has_harmony(song.select(range(len(given)), bars.start, bars.stop))
     task = "infill" if bars.stop < len(song.bars) else "accompany" if given else "compose"
-    writer = _writer(take, song, task, bars, given=len(given), own_chords=own_chords)
+    grammar = _grammar(decoding, song, task, bars, given=len(given), own_chords=own_chords)
     played = [
         part
         for part in range(len(given), len(song.parts))
         if any(song.bars[i].phrases[part] for i in bars)
     ]
-    writer.must_play = played if everything else range(len(given), len(song.parts))
-    take.run(writer)
+    grammar.must_play = played if everything else range(len(given), len(song.parts))
+    decoding.run(grammar)
     for place, part in enumerate(ours, len(given)):
         tracks = [track for track in heard.tracks[part] if track in chosen]
         for track in tracks:
@@ -191,7 +199,7 @@ def _has_harmony(song: Song) -> bool:
     return len(pitched) > 1 or notes > 1.3 * onsets
 
 
-def accompany(take: Take, document: MidiDocument, harmony: Harmony = ()) -> bytes:
+def accompany(decoding: Decoding, document: MidiDocument, harmony: Harmony = ()) -> bytes:
     """Add parts. `harmony` stands in for what would be estimated from the notes."""
     heard, edit = listen(document.performance), MidiEdit(document)
     song = heard.song.select(
@@ -200,13 +208,13 @@ def accompany(take: Take, document: MidiDocument, harmony: Harmony = ()) -> byte
     for bar, (key, chords) in zip(song.bars, harmony, strict=False):
         bar.key, bar.chords = key, chords
     own_chords = any(any(chords) for _, chords in harmony) if harmony else _has_harmony(song)
-    if song.parts == [DRUMS] and take.request.tonic is not None:
+    if song.parts == [DRUMS] and decoding.request.tonic is not None:
         for bar in song.bars:
-            bar.key = Key(take.request.tonic, take.request.modes[0])
-    _make_way(take, heard, song)
-    _hold_tempo(take, edit, song, 0)
+            bar.key = Key(decoding.request.tonic, decoding.request.modes[0])
+    _make_way(decoding, heard, song)
+    _hold_tempo(decoding, edit, song, 0)
     given, bars = len(song.parts), range(len(song.bars))
-    take.run(_writer(take, song, "accompany", bars, given=given, own_chords=own_chords))
+    decoding.run(_grammar(decoding, song, "accompany", bars, given=given, own_chords=own_chords))
     for part in range(given, len(song.parts)):
         edit.add_part(
             song.parts[part],
@@ -215,9 +223,9 @@ def accompany(take: Take, document: MidiDocument, harmony: Harmony = ()) -> byte
     return edit.to_bytes()
 
 
-def _make_way(take: Take, heard: Heard, song: Song) -> None:
+def _make_way(decoding: Decoding, heard: Heard, song: Song) -> None:
     """The model knows one part an instrument, so a given part yields its name to a wanted one."""
-    needs = take.request.instruments
+    needs = decoding.request.instruments
     for place, name in enumerate(song.parts):
         if any(set(options) <= set(song.parts) and name in options for options in needs):
             if name == DRUMS:
@@ -233,10 +241,10 @@ def _make_way(take: Take, heard: Heard, song: Song) -> None:
         for n in heard.song.parts
         if n not in song.parts and not any(n in options for options in needs)
     ]
-    take.asking(refused=(*take.request.refused, *unheard), more_instruments=not needs)
+    decoding.asking(refused=(*decoding.request.refused, *unheard), more_instruments=not needs)
 
 
-def restyle(take: Take, document: MidiDocument, melody: int | None) -> bytes:
+def restyle(decoding: Decoding, document: MidiDocument, melody: int | None) -> bytes:
     """Keep the melody's track, or its top line if it plays chords too, and the harmony."""
     heard, edit = listen(document.performance), MidiEdit(document)
     melody = heard.melody if melody is None else melody
@@ -250,7 +258,7 @@ def restyle(take: Take, document: MidiDocument, melody: int | None) -> bytes:
     edit.end = heard.bar_lines[-1]
     harmonic = _has_harmony(heard.song)
     harmony = [(bar.key, bar.chords if harmonic else (None, None)) for bar in heard.song.bars]
-    return accompany(take, read_midi(edit.to_bytes()), harmony)
+    return accompany(decoding, read_midi(edit.to_bytes()), harmony)
 
 
 def _top_line(notes: list[PlayedNote], resolution: int) -> set[PlayedNote]:

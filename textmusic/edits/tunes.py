@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from ..hub.normalize_abc import loose_sheet
-from ..hub.notation_abc import BarText, voice_lines
-from ..hub.reader_abc import read_tune
-from ..hub.score_abc import Bar, Note, Tune, Voice, split_strains
-from ..hub.sheet_abc import LABELS
-from ..hub.theory_textmusic import Chord, Meter, MusicError
-from ..measure import bar_numbers
-from ..model import Take
-from .chord_writer import ChordWriter, second_half
-from .tune_writers import Gap, GapWriter
+from ..core.abc_normalize import loose_sheet
+from ..core.abc_notation import BarText, voice_lines
+from ..core.abc_reader import read_tune
+from ..core.abc_score import Bar, Note, Tune, Voice, split_strains
+from ..core.abc_sheet import LABELS
+from ..core.theory import Chord, Meter, MusicError
+from ..engine.model import Decoding
+from ..pieces.measure import bar_numbers
+from .chord_grammar import ChordGrammar, second_half
+from .tune_grammars import Gap, GapGrammar
 
 STRAIN_BARS = 8
 Splice = tuple[int, int, str]  # the text from the first index to the second becomes this
@@ -28,10 +28,12 @@ def _spliced(text: str, splices: Sequence[Splice]) -> str:
     return "".join([*pieces, text[at:]])
 
 
-def harmonize(take: Take, text: str) -> str:
+def harmonize(decoding: Decoding, text: str) -> str:
     """New chord symbols take the place of any that the melody had."""
     tune = read_tune(text)
-    chords = take.run(ChordWriter(take.model.vocabulary, loose_sheet(tune), take.request))
+    chords = decoding.run(
+        ChordGrammar(decoding.model.vocabulary, loose_sheet(tune), decoding.request)
+    )
     splices: list[Splice] = []
     for note in (note for bar in tune.bars for note in bar.notes if note.chord):
         quoted = re.compile(r'"([^"]*)"').finditer(text, *note.span)
@@ -55,7 +57,7 @@ def harmonize(take: Take, text: str) -> str:
     return _spliced(text, splices)
 
 
-def infill(take: Take, text: str, first: int, last: int) -> str:
+def infill(decoding: Decoding, text: str, first: int, last: int) -> str:
     """Rewrite the melody's written bars `first` to `last`. Sung bars keep their rhythm."""
     tune = read_tune(text)
     bars, numbers = tune.bars, bar_numbers(tune.bars)
@@ -86,10 +88,12 @@ def infill(take: Take, text: str, first: int, last: int) -> str:
     ]
     if not old:
         raise MusicError(
-            f"bar {first} has only notes tied to the bars beside it: take those in too"
+            f"bar {first} has only notes tied to the bars beside it: decoding those in too"
         )
-    written = take.run(
-        GapWriter(take.model.vocabulary, loose_sheet(tune), take.request, gaps, infill=True)
+    written = decoding.run(
+        GapGrammar(
+            decoding.model.vocabulary, loose_sheet(tune), decoding.request, gaps, infill=True
+        )
     )
     _keep_crossing_slurs(old, [note for notes in written.values() for note in notes])
     splices: list[Splice] = []
@@ -119,7 +123,7 @@ def _keep_crossing_slurs(old: list[Note], new: list[Note]) -> None:
         new[0].slurs_closed, new[-1].slurs_opened = -lowest, depth - lowest
 
 
-def extend(take: Take, text: str, count: int) -> str:
+def extend(decoding: Decoding, text: str, count: int) -> str:
     """Finish the last bar if it is incomplete, then add `count` written bars."""
     tune = read_tune(text)
     own, last = len(tune.bars), tune.bars[-1]
@@ -166,7 +170,9 @@ def extend(take: Take, text: str, count: int) -> str:
         used.add(section.label)
     gaps = [Gap(own - 1, head=len(last.notes))] * (begun is not last)
     gaps += [Gap(index) for index in range(own, len(sheet.bars))]
-    written = take.run(GapWriter(take.model.vocabulary, sheet, take.request, gaps, infill=False))
+    written = decoding.run(
+        GapGrammar(decoding.model.vocabulary, sheet, decoding.request, gaps, infill=False)
+    )
     for index, bar in enumerate([*pickup, *added], own):
         bar.notes = written[index]
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from ..hub.scoring_textmusic import CachedScorer
-from ..hub.theory_textmusic import MusicError
+from ..core.scoring import CachedScorer
+from ..core.theory import MusicError
 
 ENGINES = ("onnx", "torch")
 # Bytes of weights. Below this, a step is over on the CPU before a GPU has been sent its kernels.

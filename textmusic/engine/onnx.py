@@ -18,9 +18,8 @@ import onnxruntime as ort
 from platformdirs import user_cache_path
 from tokenizers import Tokenizer
 
-from ..hub import CODE_FOLDER
-from ..hub.limits_textmusic import check_prompt_tokens
-from ..hub.scoring_textmusic import LONGEST_DRAFT, CachedScorer, Logits, Plan
+from ..core.limits import check_prompt_tokens
+from ..core.scoring import LONGEST_DRAFT, CachedScorer, Feed, Logits
 from .cores import SecondCore
 
 log = logging.getLogger(__name__)
@@ -31,10 +30,7 @@ MOST_WORKERS = 4  # past which they only wait for each other's Python
 
 def export_folder(model: Path) -> Path:
     digest = hashlib.sha256(ort.__version__.encode())
-    code = [
-        CODE_FOLDER / f"{name}_textmusic.py"
-        for name in ("attention", "classic", "decoder", "encoder")
-    ]
+    code = sorted(Path(__file__).parents[1].glob("core/net_*.py"))
     code.append(Path(__file__).with_name("onnx_export.py"))
     for path in [model / "config.json", *sorted(model.glob("model*.safetensors")), *code]:
         with open(path, "rb") as file:
@@ -124,8 +120,8 @@ class OnnxScorer(CachedScorer):
         self.binding.bind_input("ids", *_place(self.ids))
         self.binding.bind_output("logits", *_place(self.scores))
 
-    def advance(self, plans: Mapping[int, Plan]) -> Sequence[Logits]:
-        kept, ids, skipped = plans[0]
+    def advance(self, feeds: Mapping[int, Feed]) -> Sequence[Logits]:
+        kept, ids, skipped = feeds[0]
         end, second_core = kept + len(ids), self.engine.second_core
         if end > self.cache.shape[3]:
             self.cache, self.threads = np.pad(self.cache, [(0, 0)] * 3 + [(0, end), (0, 0)]), None

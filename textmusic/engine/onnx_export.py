@@ -18,8 +18,8 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.onnx import symbolic_helper
 
-from ..hub.attention_textmusic import Attention, Memory
-from ..hub.decoder_textmusic import NORM_EPSILON
+from ..core.net_attention import Attention, Memory
+from ..core.net_decoder import NORM_EPSILON
 from .pytorch import TorchEngine
 
 OPSET = 20

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..hub.limits_textmusic import check_prompt_tokens
-from ..hub.modeling_textmusic import TextMusicForConditionalGeneration
-from ..hub.processing_textmusic import TextMusicProcessor
-from ..hub.scoring_textmusic import CachedScorer
+from ..core.limits import check_prompt_tokens
+from ..core.modeling_textmusic import TextMusicForConditionalGeneration
+from ..core.processing_textmusic import TextMusicProcessor
+from ..core.scoring import CachedScorer
 
 
 class TorchEngine:

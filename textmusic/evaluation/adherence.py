@@ -8,15 +8,15 @@ from statistics import fmean
 from typing import Any
 
 from ..captions.song import main_key
+from ..core.prompt_band import parse_instruments
+from ..core.prompt_pitch import parse_key
+from ..core.prompt_time import checked_meter
+from ..core.request import Request
+from ..core.theory import MusicError
 from ..data.labels import json_rows
 from ..files import decode_text, read_bytes
-from ..hub.prompt_band import parse_instruments
-from ..hub.prompt_pitch import parse_key
-from ..hub.prompt_time import checked_meter
-from ..hub.request_textmusic import Request
-from ..hub.theory_textmusic import MusicError
-from ..measure import instruments_of, measure
-from ..piece import Piece
+from ..pieces.measure import instruments_of, measure
+from ..pieces.piece import Piece
 from .referees import chromatic_share, sounds_in
 from .results import Result, mean, share
 from .subject import EXCERPT_BARS, Subject

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
-from ..piece import Piece
+from ..pieces.piece import Piece
 from ..rendering.heat_map import heat_map
 from .features import clashing
 from .results import Result, average, mean, share

@@ -8,11 +8,11 @@ from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
 
-from ..card import add_results
-from ..checkpoints import BUNDLED, locate
 from ..console import reporting_errors
+from ..engine.checkpoints import BUNDLED, locate
 from ..files import write_atomically
-from ..piece import refuse_inputs
+from ..pieces.piece import refuse_inputs
+from ..publishing.card import add_results
 from ..training.record import read_runs
 from .results import Result, comparison, table
 
@@ -60,7 +60,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def evaluate(model: str, arguments: argparse.Namespace) -> list[Result]:
-    from ..composer import Composer
+    from ..composing.composer import Composer
     from ..data.sources import open_data
     from .subject import Subject
 

@@ -8,10 +8,10 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..hub.instruments_textmusic import DRUMS
-from ..hub.score_abc import Bar, Tune
-from ..hub.song_remi import GRID, Song, bar_steps, notes_of
-from ..hub.theory_textmusic import Meter, pitch_class
+from ..core.abc_score import Bar, Tune
+from ..core.instruments import DRUMS
+from ..core.midi_song import GRID, Song, bar_steps, notes_of
+from ..core.theory import Meter, pitch_class
 from ..midi.harmony import key_fits
 
 Features = NDArray[np.float64]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from ..hub.score_abc import Bar
-from ..hub.theory_textmusic import Chord, Key, Meter, pitch_class
-from ..piece import Piece
+from ..core.abc_score import Bar
+from ..core.theory import Chord, Key, Meter, pitch_class
+from ..pieces.piece import Piece
 from .results import Result, mean
 from .subject import Subject
 

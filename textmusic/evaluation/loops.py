@@ -3,8 +3,8 @@
 from statistics import fmean
 from typing import Any
 
-from ..hub.request_textmusic import Request
-from ..model import Take
+from ..core.request import Request
+from ..engine.model import Decoding
 from .results import Result, mean
 from .song_scores import loop_shares
 from .subject import Subject
@@ -18,14 +18,14 @@ def loops(subject: Subject) -> list[Result]:
     real = [loop_shares(song) for r in subject.references for song in subject.excerpts(r.row, 4)]
     modes = {"": [piece.heard.song for piece in subject.pieces if piece]}
     if model.music_format == "midi":
-        takes = [
-            Take(model, reference.caption, Request(), model.sampling, seed)
+        decodings = [
+            Decoding(model, reference.caption, Request(), model.sampling, seed)
             for seed, reference in enumerate(subject.references)
         ]
-        writers: list[Any] = [model.writer(take.request) for take in takes]
-        for writer in writers:
-            writer.guard = False
-        modes[", guard off"] = model.run(takes, writers)
+        grammars: list[Any] = [model.grammar(decoding.request) for decoding in decodings]
+        for grammar in grammars:
+            grammar.guard = False
+        modes[", guard off"] = model.run(decodings, grammars)
     results = []
     for mode, songs in modes.items():
         ours = list(map(loop_shares, songs))

@@ -9,8 +9,8 @@ from typing import Any
 import datasets
 import evaluate
 
-from ..hub.theory_textmusic import MusicError
-from ..piece import Piece
+from ..core.theory import MusicError
+from ..pieces.piece import Piece
 from .referees import is_valid
 from .song_scores import agreements, loop_shares
 from .tune_scores import is_degenerate, similarities

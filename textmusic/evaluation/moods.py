@@ -6,7 +6,7 @@ from itertools import cycle, islice
 from statistics import fmean
 
 from ..captions.song import main_key
-from ..hub.song_remi import Song
+from ..core.midi_song import Song
 from .results import Result, difference
 from .styles import FEWEST_SONGS, WORDINGS
 from .subject import Subject, piece_of

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from random import Random
 
-from ..copying import part_melody
+from ..core.abc_notation import tune_text
+from ..core.abc_score import Tune, Voice, played_bars
+from ..core.midi_song import notes_of, phrase_of
+from ..core.theory import Key
 from ..data.store import Row
-from ..hub.notation_abc import tune_text
-from ..hub.score_abc import Tune, Voice, played_bars
-from ..hub.song_remi import notes_of, phrase_of
-from ..hub.theory_textmusic import Key
-from ..piece import Piece
+from ..engine.copying import part_melody
+from ..pieces.piece import Piece
 from .results import Result, share
 from .subject import Subject, piece_of
 

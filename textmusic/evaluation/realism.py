@@ -11,9 +11,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from ..hub.score_abc import played_bars
-from ..hub.theory_textmusic import pitch_class
-from ..piece import Piece
+from ..core.abc_score import played_bars
+from ..core.theory import pitch_class
+from ..pieces.piece import Piece
 from .features import Features, clashing, full_bars, song_features, tune_features
 from .results import Result, Z, average, mean, share
 from .subject import Subject

@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..hub.performance_midi import Performance
-from ..hub.theory_textmusic import Key, MusicError, pitch_class
+from ..core.midi_performance import Performance
+from ..core.theory import Key, MusicError, pitch_class
 from ..midi.harmony import pitch_class_times
-from ..piece import Piece
+from ..pieces.piece import Piece
 
 _ABOUT_STRUCTURE = re.compile(r"(?i)\bbar\b|repeat|\|:|:\||ending")
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
-from ..hub.formats_textmusic import FORMATS
-from ..hub.prompt_textmusic import read_request
-from ..hub.text_abc import bare_tune
-from ..model import Take
+from ..core.abc_text import bare_tune
+from ..core.formats import FORMATS
+from ..core.prompt_reader import read_request
+from ..engine.model import Decoding
 from .referees import is_valid
 from .results import Result, average, difference, mean, share
 from .subject import Subject, each_or_none
@@ -23,12 +23,12 @@ def _first_draws(subject: Subject, constrain: bool) -> list[str]:
     model = subject.composer.model
 
     def texts(numbers: range) -> list[str]:
-        takes = [
-            Take(model, caption, read_request(caption * constrain, "abc"), sampling, seed)
+        decodings = [
+            Decoding(model, caption, read_request(caption * constrain, "abc"), sampling, seed)
             for seed in numbers
             for caption in [subject.references[seed].caption]
         ]
-        made = model.run(takes, [model.writer(take.request) for take in takes])
+        made = model.run(decodings, [model.grammar(decoding.request) for decoding in decodings])
         return [str(FORMATS[model.music_format].render(each)) for each in made]
 
     sampling = replace(model.sampling, top_p=TOP_P)

@@ -3,11 +3,11 @@
 from bisect import bisect_left
 from collections import Counter
 
-from ..hub.loops_remi import bar_runs, beat_runs
-from ..hub.song_remi import Song
-from ..hub.thesis_remi import program_class
-from ..measure import instruments_of
-from ..piece import Piece
+from ..core.midi_loops import bar_runs, beat_runs
+from ..core.midi_song import Song
+from ..core.midi_thesis import program_class
+from ..pieces.measure import instruments_of
+from ..pieces.piece import Piece
 from .referees import heard_key
 
 TEMPO_EDGES = (40, 60, 70, 90, 110, 140, 160, 210)  # an edge belongs to the bin below it

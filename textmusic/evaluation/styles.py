@@ -12,7 +12,7 @@ from typing import Any
 from sklearn.ensemble import ExtraTreesClassifier
 
 from ..data.store import Rows
-from ..piece import Piece
+from ..pieces.piece import Piece
 from .features import Features, song_features, tune_features
 from .results import Result, share
 from .subject import Subject

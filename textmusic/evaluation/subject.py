@@ -9,11 +9,11 @@ from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 from ..captions.song import song_caption
-from ..composer import Composer
+from ..composing.composer import Composer
+from ..core.midi_song import Song
+from ..core.theory import MusicError
 from ..data.store import Prepared, Row, Rows, unpack_remi
-from ..hub.song_remi import Song
-from ..hub.theory_textmusic import MusicError
-from ..piece import Piece
+from ..pieces.piece import Piece
 from ..training.bands import choose_band
 from ..training.song_examples import window_start
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from rapidfuzz.distance import Levenshtein
 
-from ..hub.text_abc import bare_tune
+from ..core.abc_text import bare_tune
 
 STUCK_BARS = 4
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ..hub.grammar_abc import TuneWriter
-from ..hub.request_textmusic import Request
-from ..hub.sampling_textmusic import FreeWriter
-from ..hub.theory_textmusic import MusicError
-from ..model import Model, Take
+from ..core.abc_grammar import TuneGrammar
+from ..core.request import Request
+from ..core.sampling import FreeGrammar
+from ..core.theory import MusicError
+from ..engine.model import Decoding, Model
 from .adherence import read_cases
 from .referees import is_valid
 from .results import Result, average, share
@@ -15,20 +15,20 @@ from .subject import Subject
 
 def _without_grammar(model: Model, prompts: Sequence[str]) -> list[bool]:
     """Whether the model keeps by itself to every rule, the length in its own header included."""
-    takes = [
-        Take(model, text, Request(), model.sampling, seed) for seed, text in enumerate(prompts)
+    decodings = [
+        Decoding(model, text, Request(), model.sampling, seed) for seed, text in enumerate(prompts)
     ]
-    writers = [FreeWriter(model.vocabulary) for _ in takes]
-    for writer in writers:
-        writer.budget = model.context_size
+    grammars = [FreeGrammar(model.vocabulary) for _ in decodings]
+    for grammar in grammars:
+        grammar.budget = model.context_size
 
     def obeys(ids: list[int]) -> bool:
         try:
-            return bool(TuneWriter(model.vocabulary, replaying=True).replay(ids))
+            return bool(TuneGrammar(model.vocabulary, replaying=True).replay(ids))
         except MusicError:
             return False
 
-    return list(map(obeys, model.run(takes, writers))) if takes else []
+    return list(map(obeys, model.run(decodings, grammars))) if decodings else []
 
 
 def validity(subject: Subject) -> list[Result]:

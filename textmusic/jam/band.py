@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..composer import Composer
-from ..hub.bars_remi import BarTask
-from ..hub.encoding_remi import CHORDS, SongVocabulary, Window
-from ..hub.grammar_remi import LONGEST_REST, BandWriter
-from ..hub.instruments_textmusic import DRUMS, INSTRUMENTS
-from ..hub.request_textmusic import Request
-from ..hub.sampling_textmusic import sample
-from ..hub.song_remi import Song, SongBar
-from ..hub.theory_textmusic import Key, MusicError
-from ..hub.writer_textmusic import Header, Steps
+from ..composing.composer import Composer
+from ..core.grammar import Header, Steps
+from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.midi_bars import BarTask
+from ..core.midi_encoding import CHORDS, SongVocabulary, Window
+from ..core.midi_grammar import LONGEST_REST, BandGrammar
+from ..core.midi_song import Song, SongBar
+from ..core.request import Request
+from ..core.sampling import sample
+from ..core.theory import Key, MusicError
 from .ear import HeardBar, coming_chords, new_key
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 REMEMBERED_BARS = 16
 
 
-class LiveWriter(BandWriter[None]):
+class LiveGrammar(BandGrammar[None]):
     """Each `write` adds a bar to `song`. The player's part is the last, and is filled in later."""
 
     def __init__(
@@ -77,11 +77,11 @@ class Band:
         self.wishes: list[str] = []  # new prompts, which any thread may add
         self.usual = Request()  # for whatever a prompt leaves open
         self.prompt = prompt
-        self.writer: LiveWriter | None = None
+        self.grammar: LiveGrammar | None = None
 
     def _start(self, prompt: str, options: dict[str, Any], heard: Sequence[HeardBar]) -> None:
-        take, _ = self.composer.take("midi", prompt, options)
-        model, request, usual = take.model, take.request, self.usual
+        decoding, _ = self.composer.decoding("midi", prompt, options)
+        model, request, usual = decoding.model, decoding.request, self.usual
         keyed = request.tonic is not None
         # D flat major cannot become D flat minor.
         spelled = all(abs(Key(usual.tonic or 0, mode).signature) <= 7 for mode in request.modes)
@@ -92,22 +92,22 @@ class Band:
             meters=request.meters or usual.meters,
             tempo=request.tempo or usual.tempo,
         )
-        writer = LiveWriter(model.vocabulary, request, model.context_size, self.player)
-        writer.heard, scorer = heard, model.scorer([prompt], take.sampling)
-        sample([writer], scorer, take.sampling, [take.rng])
-        self.take, self.writer, self.scorer, self.keyed = take, writer, scorer, keyed
+        grammar = LiveGrammar(model.vocabulary, request, model.context_size, self.player)
+        grammar.heard, scorer = heard, model.scorer([prompt], decoding.sampling)
+        sample([grammar], scorer, decoding.sampling, [decoding.rng])
+        self.decoding, self.grammar, self.scorer, self.keyed = decoding, grammar, scorer, keyed
 
     def next_bar(self, heard: Sequence[HeardBar]) -> Song:
         """One bar, without the player's part. The last of `heard` may not be over yet."""
-        if self.writer is None:
+        if self.grammar is None:
             self._start(self.prompt, self.options, heard)
         elif not self._changed(heard):
-            if not self.keyed and (key := new_key(heard, self.writer.window.key)):
-                self.writer.move_to(key)
-            self.writer.heard = heard
-            sample([self.writer], self.scorer, self.take.sampling, [self.take.rng])
-        assert self.writer
-        song = self.writer.song
+            if not self.keyed and (key := new_key(heard, self.grammar.window.key)):
+                self.grammar.move_to(key)
+            self.grammar.heard = heard
+            sample([self.grammar], self.scorer, self.decoding.sampling, [self.decoding.rng])
+        assert self.grammar
+        song = self.grammar.song
         bar, tempo = song.bars[-1], round(song.tempo)
         self.usual = Request(bar.key.tonic, (bar.key.mode,), False, (bar.meter,), (tempo, tempo))
         return song.select(range(len(song.parts) - 1), -1)

@@ -14,12 +14,12 @@ from typing import Any
 
 import mido
 
-from ..composer import Composer
+from ..composing.composer import Composer
+from ..core.instruments import DRUMS
+from ..core.prompt_band import parse_instruments
+from ..core.theory import MusicError
 from ..files import write_atomically
-from ..hub.instruments_textmusic import DRUMS
-from ..hub.prompt_band import parse_instruments
-from ..hub.theory_textmusic import MusicError
-from ..piece import Piece, refuse_inputs
+from ..pieces.piece import Piece, refuse_inputs
 from .band import Band
 from .players import FilePlayer, Player, PortPlayer
 from .session import Session

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..hub.performance_midi import TICKS_PER_QUARTER, PlayedNote
-from ..hub.song_remi import GRID, Phrase, bar_steps
-from ..hub.theory_textmusic import Chord, Key, Meter, nearest_spelling, pitch_class
+from ..core.midi_performance import TICKS_PER_QUARTER, PlayedNote
+from ..core.midi_song import GRID, Phrase, bar_steps
+from ..core.theory import Chord, Key, Meter, nearest_spelling, pitch_class
 from ..midi.harmony import chroma, estimate_chords, key_fits
 from ..midi.quantize import Array, Line, phrases, snap
 

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 import mido
 
-from ..hub.performance_midi import TICKS_PER_QUARTER, Performance, without_overlaps
-from ..hub.request_textmusic import Request
-from ..hub.theory_textmusic import METERS, MusicError
-from ..hub.writer_textmusic import MAX_TEMPO, MIN_TEMPO
+from ..core.grammar import MAX_TEMPO, MIN_TEMPO
+from ..core.midi_performance import TICKS_PER_QUARTER, Performance, without_overlaps
+from ..core.request import Request
+from ..core.theory import METERS, MusicError
 
 
 class Player(Protocol):

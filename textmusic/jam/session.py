@@ -6,8 +6,8 @@ from concurrent.futures import Executor, Future
 from itertools import count
 from typing import Any
 
-from ..hub.performance_midi import TICKS_PER_QUARTER, PlayedNote
-from ..hub.song_remi import Song, SongBar
+from ..core.midi_performance import TICKS_PER_QUARTER, PlayedNote
+from ..core.midi_song import Song, SongBar
 from .band import Band
 from .ear import LONGEST_CYCLE, HeardBar, hear
 from .players import Player

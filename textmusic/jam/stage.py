@@ -6,9 +6,9 @@ from typing import Any
 
 import mido
 
-from ..hub.instruments_textmusic import DRUMS, INSTRUMENTS
-from ..hub.performance_midi import DRUM_CHANNEL, MELODIC_CHANNELS, Performance, PlayedNote, Track
-from ..hub.song_remi import Song, play_phrase
+from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.midi_performance import DRUM_CHANNEL, MELODIC_CHANNELS, Performance, PlayedNote, Track
+from ..core.midi_song import Song, play_phrase
 
 PLAYER_CHANNEL, *BAND_CHANNELS = MELODIC_CHANNELS
 _SUSTAIN, _ALL_NOTES_OFF = 64, 123

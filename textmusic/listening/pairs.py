@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from itertools import product
 from random import Random
 
-from ..composer import Composer
+from ..composing.composer import Composer
+from ..core.abc_normalize import normalize
+from ..core.abc_notation import sheet_text
+from ..core.abc_reader import read_tune
+from ..core.midi_song import Song
 from ..data.store import Row
-from ..hub.normalize_abc import normalize
-from ..hub.notation_abc import sheet_text
-from ..hub.reader_abc import read_tune
-from ..hub.song_remi import Song
-from ..piece import Piece
+from ..pieces.piece import Piece
 from .votes import Vote
 
 GUIDANCES = (1.0, 1.2, 1.5, 2.0, 3.0)

@@ -8,7 +8,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from ..hub.theory_textmusic import MusicError
+from ..core.theory import MusicError
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..hub.instruments_textmusic import DRUMS, INSTRUMENTS
-from ..hub.song_remi import GRID, Song, SongBar, bar_steps
-from ..hub.theory_textmusic import Chord, Key, Meter
+from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.midi_song import GRID, Song, SongBar, bar_steps
+from ..core.theory import Chord, Key, Meter
 from .harmony import chroma, estimate_chords, estimate_keys
 from .quantize import Integers, Line, merged, phrases
 

@@ -7,7 +7,7 @@ ten seconds to find that a large file is too long.
 import struct
 from typing import NamedTuple
 
-from ..hub.theory_textmusic import MusicError
+from ..core.theory import MusicError
 
 Event = tuple[int, bytes]  # its tick, and its message with the status byte spelled out
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..hub.performance_midi import Performance
-from ..hub.song_remi import SONG_QUALITIES
-from ..hub.theory_textmusic import QUALITIES, Chord, Key, nearest_spelling, pitch_class
+from ..core.midi_performance import Performance
+from ..core.midi_song import SONG_QUALITIES
+from ..core.theory import QUALITIES, Chord, Key, nearest_spelling, pitch_class
 from .quantize import Array, Integers, Line
 
 # How much of the sound, and of the bass line, each degree above the tonic has in popular music.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..hub.instruments_textmusic import RANKS
-from ..hub.performance_midi import Performance, Track
-from ..hub.song_remi import GRID, Song
-from ..hub.theory_textmusic import METERS, Key, Meter, MusicError
+from ..core.instruments import RANKS
+from ..core.midi_performance import Performance, Track
+from ..core.midi_song import GRID, Song
+from ..core.theory import METERS, Key, Meter, MusicError
 from .arrange import arrange, find_melody, step_lines
 from .quantize import Array, Line, merged, snap
 from .reader import instrument_of

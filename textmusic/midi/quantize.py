@@ -6,8 +6,16 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ..hub.instruments_textmusic import DRUMS, INSTRUMENTS
-from ..hub.song_remi import DRUM_DURATION, DURATIONS, GRID, HIGHEST, LOWEST, VELOCITY_LEVELS, Phrase
+from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.midi_song import (
+    DRUM_DURATION,
+    DURATIONS,
+    GRID,
+    HIGHEST,
+    LOWEST,
+    VELOCITY_LEVELS,
+    Phrase,
+)
 
 Array = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -4,11 +4,11 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from ..core.instruments import BY_PROGRAM, DRUMS
+from ..core.limits import MAX_MIDI_BYTES, MAX_SECONDS
+from ..core.midi_performance import DRUM_CHANNEL, Performance, PlayedNote, Track
+from ..core.theory import Key, Meter, MusicError
 from ..files import decode_text
-from ..hub.instruments_textmusic import BY_PROGRAM, DRUMS
-from ..hub.limits_textmusic import MAX_MIDI_BYTES, MAX_SECONDS
-from ..hub.performance_midi import DRUM_CHANNEL, Performance, PlayedNote, Track
-from ..hub.theory_textmusic import Key, Meter, MusicError
 from .events import (
     CONTROL,
     KEY,

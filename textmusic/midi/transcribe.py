@@ -4,12 +4,12 @@ from fractions import Fraction
 from itertools import accumulate, groupby, pairwise
 from statistics import median
 
-from ..hub.encoding_abc import split_length
-from ..hub.instruments_textmusic import DRUMS, INSTRUMENTS
-from ..hub.score_abc import ONE, Bar, Note, Tune, Voice
-from ..hub.sheet_abc import TICKS
-from ..hub.song_remi import GRID, Song, bar_steps, notes_of
-from ..hub.theory_textmusic import MusicError, Pitch
+from ..core.abc_encoding import split_length
+from ..core.abc_score import ONE, Bar, Note, Tune, Voice
+from ..core.abc_sheet import TICKS
+from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.midi_song import GRID, Song, bar_steps, notes_of
+from ..core.theory import MusicError, Pitch
 
 MIDDLE_C = 60
 Event = tuple[int, int, tuple[int, ...]]  # start and stop in steps, and pitches

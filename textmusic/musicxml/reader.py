@@ -11,7 +11,8 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from ..hub.limits_textmusic import (
+from ..core.abc_score import Bar, Note, Tune, Voice
+from ..core.limits import (
     MAX_BARS,
     MAX_BARS_IN_ALL,
     MAX_FILE_BYTES,
@@ -20,8 +21,7 @@ from ..hub.limits_textmusic import (
     MAX_VOICES,
     MAX_XML_TAGS,
 )
-from ..hub.score_abc import Bar, Note, Tune, Voice
-from ..hub.theory_textmusic import LETTERS, MODES, Chord, Key, Meter, MusicError, Pitch, fifths_of
+from ..core.theory import LETTERS, MODES, Chord, Key, Meter, MusicError, Pitch, fifths_of
 from .names import CHORD_KINDS, CLEFS, MARKS
 
 

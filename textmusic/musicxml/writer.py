@@ -5,9 +5,9 @@ from dataclasses import replace
 from fractions import Fraction
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..hub.notation_abc import beam_starts
-from ..hub.score_abc import Bar, Note, Tune, Voice, split_strains
-from ..hub.theory_textmusic import LETTERS, Chord, Meter, Pitch, spell
+from ..core.abc_notation import beam_starts
+from ..core.abc_score import Bar, Note, Tune, Voice, split_strains
+from ..core.theory import LETTERS, Chord, Meter, Pitch, spell
 from .names import CHORD_KINDS, CLEFS, MARKS
 
 _TYPES = dict(

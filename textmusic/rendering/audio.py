@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..hub.limits_textmusic import MAX_AUDIO_SECONDS
-from ..hub.performance_midi import MELODIC_CHANNELS, Performance, Track
-from ..hub.theory_textmusic import MusicError
+from ..core.limits import MAX_AUDIO_SECONDS
+from ..core.midi_performance import MELODIC_CHANNELS, Performance, Track
+from ..core.theory import MusicError
 
 RELEASE_SECONDS = 2.0
 PEAK = 0.89  # of full scale

@@ -20,7 +20,7 @@ _OPTIONS = {
 
 
 def engrave(musicxml: str) -> str:
-    from ..hub.theory_textmusic import MusicError
+    from ..core.theory import MusicError
 
     command = [sys.executable, "-P", __file__]
     try:

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from ..hub.performance_midi import Performance, Track
+from ..core.midi_performance import Performance, Track
 
 WIDTH, MARGIN, ROW = 1000, 36, 5
 MOST_BARS = 20  # on one system

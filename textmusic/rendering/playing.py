@@ -2,10 +2,10 @@
 
 from fractions import Fraction
 
-from ..hub.limits_textmusic import MAX_SECONDS
-from ..hub.performance_midi import TICKS_PER_QUARTER, Performance, PlayedNote, Track
-from ..hub.score_abc import Bar, Tune, Voice, played_bars
-from ..hub.theory_textmusic import Chord, Meter, MusicError, pitch_class
+from ..core.abc_score import Bar, Tune, Voice, played_bars
+from ..core.limits import MAX_SECONDS
+from ..core.midi_performance import TICKS_PER_QUARTER, Performance, PlayedNote, Track
+from ..core.theory import Chord, Meter, MusicError, pitch_class
 
 USUAL_TEMPO = 120.0
 CHORD_TRACK = "Chords"

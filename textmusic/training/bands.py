@@ -2,8 +2,8 @@
 
 from random import Random
 
-from ..hub.instruments_textmusic import DRUMS, INSTRUMENTS, RANKS
-from ..hub.song_remi import Song, notes_of, phrase_of
+from ..core.instruments import DRUMS, INSTRUMENTS, RANKS
+from ..core.midi_song import Song, notes_of, phrase_of
 
 BAND_SIZES = (4, 5, 5, 6, 6, 7)
 SMALL_BAND, SOLO_PIANO, DRUMS_ALONE, NEW_LEAD = 0.16, 0.1, 0.02, 0.25  # shares of examples

@@ -12,8 +12,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..hub.modeling_textmusic import IGNORED
-from ..hub.vocabulary_textmusic import PAD_ID
+from ..core.modeling_textmusic import IGNORED
+from ..core.vocabulary import PAD_ID
 from .examples import Example, Examples
 
 Batch = list[Example]

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from torch import Tensor
 from torch.nn import functional as F
 
-from ..hub.encoding_abc import ABC_TOKENS, PICKUPS
-from ..hub.modeling_textmusic import IGNORED
-from ..hub.vocabulary_textmusic import Token
+from ..core.abc_encoding import ABC_TOKENS, PICKUPS
+from ..core.modeling_textmusic import IGNORED
+from ..core.vocabulary import Token
 from .slips import IN_A_BAR, TIMED
 
 WEIGHT = 0.5

@@ -10,12 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..checkpoints import locate
 from ..console import reporting_errors
+from ..core.theory import MusicError
 from ..data.sources import open_data
 from ..data.store import Prepared
+from ..engine.checkpoints import locate
 from ..files import require_replaceable
-from ..hub.theory_textmusic import MusicError
 from .options import TrainOptions, settle
 from .presets import PRESETS
 from .record import Run, read_runs
@@ -75,8 +75,8 @@ def _run(given: dict[str, Any], preset: str, data: Prepared) -> tuple[Run, bool]
     said = f"the best model, with validation loss {run.validation_loss:.4f}, is in {options.output}"
     log.info(said if finished else f"paused at step {run.steps}; {said}")
     if finished and options.push_to_hub and trainer.accelerator.is_main_process:
-        from ..export import export
-        from ..publish import push_model
+        from ..publishing.export import export
+        from ..publishing.publish import push_model
 
         with TemporaryDirectory() as scratch:
             url = push_model(export(options.output, Path(scratch, "model")), options.push_to_hub)

@@ -6,8 +6,8 @@ from typing import Any
 from tokenizers import ByteLevelBPETokenizer, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
+from ..core.configuration_textmusic import TextMusicConfig
 from ..data.store import Rows
-from ..hub.configuration_textmusic import TextMusicConfig
 
 MINIMUM_FREQUENCY = 100
 POSITIONS = 1024

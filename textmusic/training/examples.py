@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any, NamedTuple
 
+from ..core.vocabulary import Token, Vocabulary
 from ..data.store import Row, Rows
-from ..hub.vocabulary_textmusic import Token, Vocabulary
 
 USER_CAPTION_SHARE = 0.8
 UNKNOWN_SHARE = 0.06  # of examples, for each header field

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..hub.theory_textmusic import MusicError
+from ..core.theory import MusicError
 from .presets import PRESETS
 
 RANDOM = "random"  # in place of an encoder's name

@@ -4,10 +4,10 @@ import json
 from random import Random
 
 from ..captions.song import song_caption
+from ..core.midi_song import Song
+from ..core.midi_thesis import BAR, OPENING, REMI_TOKENS, RemiVocabulary, remi_words
+from ..core.vocabulary import END_ID, Vocabulary
 from ..data.store import Row, Rows, unpack_remi
-from ..hub.song_remi import Song
-from ..hub.thesis_remi import BAR, OPENING, REMI_TOKENS, RemiVocabulary, remi_words
-from ..hub.vocabulary_textmusic import END_ID, Vocabulary
 from .examples import Example, Examples
 
 OPENING_SHARE = 0.3

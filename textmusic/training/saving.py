@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..card import EVALUATION, write_card
-from ..copying import MelodyIndex, save_indices
-from ..export import save_model
+from ..engine.copying import MelodyIndex, save_indices
 from ..files import write_atomically
+from ..publishing.card import EVALUATION, write_card
+from ..publishing.export import save_model
 from .record import Run, write_runs
 from .setup import Built
 

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import torch
 
-from ..checkpoints import locate
+from ..core.abc_text import SubwordVocabulary
+from ..core.configuration_textmusic import TextMusicConfig
+from ..core.formats import load_vocabulary
+from ..core.modeling_textmusic import TextMusicForConditionalGeneration
+from ..core.net_encoder import load_language_model, load_text_tokenizer, text_half
+from ..core.processing_textmusic import TEXT_TOKENIZER
+from ..core.theory import MusicError
+from ..core.vocabulary import Vocabulary
 from ..data.store import Prepared
-from ..hub.configuration_textmusic import TextMusicConfig
-from ..hub.encoder_textmusic import load_language_model, load_text_tokenizer, text_half
-from ..hub.formats_textmusic import load_vocabulary
-from ..hub.modeling_textmusic import TextMusicForConditionalGeneration
-from ..hub.processing_textmusic import TEXT_TOKENIZER
-from ..hub.text_abc import SubwordVocabulary
-from ..hub.theory_textmusic import MusicError
-from ..hub.vocabulary_textmusic import Vocabulary
+from ..engine.checkpoints import locate
 from .encoders import learn_text_tokenizer, random_encoder
 from .examples import Examples
 from .options import RANDOM, TrainOptions

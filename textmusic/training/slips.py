@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from random import Random
 
-from ..hub.encoding_abc import LENGTHS, PITCHES, split_length
-from ..hub.vocabulary_textmusic import Token
+from ..core.abc_encoding import LENGTHS, PITCHES, split_length
+from ..core.vocabulary import Token
 
 RHYTHM_SHARE = 0.3  # of bars
 PITCH_SHARE = 0.025  # of notes

@@ -5,8 +5,9 @@ from collections import Counter
 from random import Random
 
 from ..captions.song import main_key, song_caption
-from ..data.store import Row, Rows
-from ..hub.encoding_remi import (
+from ..core.grammar import Header
+from ..core.instruments import DRUMS
+from ..core.midi_encoding import (
     BASE_TOKENS,
     PREVIEW_BARS,
     SongVocabulary,
@@ -14,12 +15,11 @@ from ..hub.encoding_remi import (
     key_shift,
     onset_events,
 )
-from ..hub.instruments_textmusic import DRUMS
-from ..hub.merges_textmusic import Events
-from ..hub.song_remi import Song
-from ..hub.theory_textmusic import Key
-from ..hub.vocabulary_textmusic import END_ID, Vocabulary
-from ..hub.writer_textmusic import Header
+from ..core.midi_merges import Events
+from ..core.midi_song import Song
+from ..core.theory import Key
+from ..core.vocabulary import END_ID, Vocabulary
+from ..data.store import Row, Rows
 from .bands import choose_band
 from .examples import Example, Examples, blanks, unknown_fields
 

@@ -12,10 +12,10 @@ import torch
 from accelerate import Accelerator, PartialState
 from accelerate.utils import set_seed
 
-from ..checkpoints import locate
-from ..copying import MelodyIndex
+from ..core.theory import MusicError
 from ..data.store import Prepared
-from ..hub.theory_textmusic import MusicError
+from ..engine.checkpoints import locate
+from ..engine.copying import MelodyIndex
 from .batches import Batch, BatchStream, collate
 from .clock import clock_loss
 from .optimizer import make_optimizer, rate_factor

@@ -7,12 +7,12 @@ from random import Random
 from typing import Any
 
 from ..captions.tune import TuneFacts, measure_tune, tune_caption, usual_tempo
+from ..core.abc_encoding import ABC_TOKENS, CADENCE_BARS, AbcVocabulary, SheetTokens
+from ..core.abc_normalize import normalize
+from ..core.abc_reader import read_tune
+from ..core.abc_text import CHARACTER_TOKENS, CharacterVocabulary
+from ..core.vocabulary import Vocabulary
 from ..data.store import Row, Rows
-from ..hub.encoding_abc import ABC_TOKENS, CADENCE_BARS, AbcVocabulary, SheetTokens
-from ..hub.normalize_abc import normalize
-from ..hub.reader_abc import read_tune
-from ..hub.text_abc import CHARACTER_TOKENS, CharacterVocabulary
-from ..hub.vocabulary_textmusic import Vocabulary
 from .clock import time_left
 from .examples import Example, Examples, blanks, unknown_fields
 from .slips import with_slips

@@ -5,7 +5,7 @@ from typing import Any
 import gradio as gr
 
 from ..console import reporting_errors
-from ..piece import Piece
+from ..pieces.piece import Piece
 from .compose_tab import ComposeTab
 from .edit_tab import EditTab
 from .listen_tab import listen_tab

@@ -6,10 +6,10 @@ from typing import Any
 
 import gradio as gr
 
-from ..hub.instruments_textmusic import INSTRUMENTS
-from ..hub.prompt_textmusic import read_request
-from ..hub.theory_textmusic import Key, MusicError
-from ..piece import Piece
+from ..core.instruments import INSTRUMENTS
+from ..core.prompt_reader import read_request
+from ..core.theory import Key, MusicError
+from ..pieces.piece import Piece
 from .studio import KINDS, MAX_NEW_BARS, Studio, counting, plainly, within_limits
 from .view import PRIVATE, PieceView, suffixes
 

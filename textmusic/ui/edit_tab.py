@@ -5,9 +5,9 @@ from typing import Any
 
 import gradio as gr
 
+from ..core.theory import MusicError
 from ..files import read_bytes
-from ..hub.theory_textmusic import MusicError
-from ..piece import Piece
+from ..pieces.piece import Piece
 from .studio import MAX_NEW_BARS, MAX_PIECE_BARS, Studio, counting, plainly, within_limits
 from .view import PRIVATE, PieceView
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-from ..hub.theory_textmusic import MusicError
+from ..core.theory import MusicError
 from ..listening.pairs import Pair, machine_pair, settings_pair
 from ..listening.votes import Vote, append_vote
 from .compose_tab import EXAMPLES

@@ -13,10 +13,10 @@ from typing import ParamSpec, TypeVar
 import gradio as gr
 from platformdirs import user_data_path
 
-from ..composer import Composer
+from ..composing.composer import Composer
+from ..core.theory import MusicError
 from ..data.store import SPLITS, Row
-from ..hub.theory_textmusic import MusicError
-from ..piece import Piece
+from ..pieces.piece import Piece
 
 P = ParamSpec("P")
 T = TypeVar("T")

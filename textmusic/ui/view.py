@@ -7,8 +7,8 @@ from typing import Any
 
 import gradio as gr
 
-from ..hub.instruments_textmusic import DRUMS
-from ..piece import Piece
+from ..core.instruments import DRUMS
+from ..pieces.piece import Piece
 from .studio import Studio
 
 PRIVATE: dict[str, Any] = {"api_visibility": "private"}

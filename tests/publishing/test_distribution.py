@@ -1,0 +1,142 @@
+"""The wheel, and the remote code without our package: from folders and from a mock Hub."""
+
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from textmusic import MusicError, Piece
+from textmusic.publishing.export import export
+
+ROOT = Path(__file__).parents[2]
+WITHOUT_US = "import sys; sys.modules['textmusic'] = None\n"
+
+
+def python(code, *arguments, cwd, env=None):
+    env = (env or os.environ) | {"HF_MODULES_CACHE": str(cwd / "modules")}
+    done = subprocess.run(
+        [sys.executable, "-c", code, *map(str, arguments)],
+        cwd=cwd,
+        env=env,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout
+
+
+def test_the_repository_loads_with_transformers_alone(tmp_path):
+    code = """
+from transformers import AutoModelForSeq2SeqLM, AutoProcessor, pipeline
+repo, options = sys.argv[1], dict(subfolder="checkpoints/abc", trust_remote_code=True)
+model = AutoModelForSeq2SeqLM.from_pretrained(repo, **options)
+processor = AutoProcessor.from_pretrained(repo, **options)
+inputs = processor(text=["a jig in G, 8 bars"], return_tensors="pt")
+print(processor.batch_decode(model.generate(**inputs, guidance_scale=2.0))[0])
+where = {"subfolder": "checkpoints/midi"}
+band = pipeline("text-to-music", model=repo, model_kwargs=where, trust_remote_code=True)
+song = band("slow soul ballad in F minor, organ, bass and drums", bars=4)
+open("song.mid", "wb").write(song["midi"])
+"""
+    assert (
+        str(Piece.from_abc(python(WITHOUT_US + code, ROOT, cwd=tmp_path)).tune.bars[0].key)
+        == "G major"
+    )
+    song = Piece.load(tmp_path / "song.mid")
+    assert (song.bars, str(song.performance.keys[0][1]), len(song.performance.tracks)) == (
+        4,
+        "F minor",
+        3,
+    )
+
+
+PIPELINE = """
+from transformers import pipeline
+compose = pipeline("text-to-music", model=sys.argv[1], trust_remote_code=True)
+print(compose("a jig in G", seed=1, bars=8)["abc"])
+"""
+
+
+def test_an_export_needs_neither_us_nor_a_network(exported, tmp_path):
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
+    assert (
+        Piece.from_abc(python(WITHOUT_US + PIPELINE, exported, cwd=tmp_path, env=offline)).bars == 8
+    )
+    assert {path.suffix for path in exported.rglob("*.*")} <= {
+        ".py",
+        ".json",
+        ".safetensors",
+        ".md",
+        "",
+    }
+
+
+def test_a_pushed_model_loads_back_and_the_app_serves_it(exported, hub, tmp_path):
+    push = "import sys; from textmusic.cli import main; main(sys.argv[1:])"
+    arguments = [
+        "export",
+        "--model",
+        exported,
+        "-o",
+        "copy",
+        "--push",
+        "me/tunes",
+        "--push-space",
+        "me/studio",
+    ]
+    python(push, *arguments, cwd=tmp_path, env=hub.environment)
+    assert all(
+        asked.get("private") or asked.get("visibility") == "private"
+        for asked in hub.created.values()
+    )
+    assert (
+        Piece.from_abc(
+            python(WITHOUT_US + PIPELINE, "me/tunes", cwd=tmp_path, env=hub.environment)
+        ).bars
+        == 8
+    )
+
+    for name, data in hub.repositories["me/studio"].items():
+        (tmp_path / "space" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "space" / name).write_bytes(data)
+    serve = """
+import textmusic
+from gradio_client import Client
+from textmusic.ui.app import Studio, launch
+studio = Studio()
+assert "space" in textmusic.__file__
+assert "models--me--tunes" in str(studio.composers["abc"].model.folder)
+page = launch(studio, prevent_thread_lock=True, quiet=True)
+answer = Client(page.local_url, verbose=False).predict("a reel, 8 bars", api_name="/compose")
+open("served.abc", "w").write(answer[0])
+"""
+    python(serve, cwd=tmp_path / "space", env=hub.environment | {"TEXTMUSIC_MODEL": "me/tunes"})
+    assert Piece.load(tmp_path / "space/served.abc").bars == 8
+
+
+def test_export_refuses_a_folder_that_is_not_its_own(tmp_path):
+    (tmp_path / "thesis.txt").write_text("years of work")
+    with pytest.raises(MusicError, match="not empty"):
+        export("abc", tmp_path)
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+        capture_output=True,
+    )
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path)
+    code = """
+from textmusic.cli import main
+main(["generate", "a lively Irish jig in D major", "-o", "jig.abc"])
+main(["generate", "slow soul ballad in F minor, organ, bass and drums", "-o", "song.mid"])
+from textmusic.engine.checkpoints import BUNDLED_FOLDER
+print(BUNDLED_FOLDER)
+"""
+    assert python(code, cwd=tmp_path).splitlines()[-1] == str(tmp_path / "textmusic/checkpoints")
+    assert Piece.load(tmp_path / "jig.abc").bars and Piece.load(tmp_path / "song.mid").bars == 16

@@ -1,0 +1,218 @@
+"""The grammar of a whole tune: header, sections, pickups, repeats and endings.
+
+Every path through it gives bars that are full, repeats that close, and the promised length.
+"""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from .abc_encoding import CADENCE_BARS, FORMS, MAX_COUNTED_BARS, PICKUPS
+from .abc_melody import HURRIED_BAR_TOKENS, MelodyGrammar
+from .abc_sheet import (
+    LABELS,
+    MAX_ENDING_BARS,
+    MAX_SECTION_BARS,
+    TICKS,
+    Frame,
+    Section,
+    Sheet,
+    ticks,
+)
+from .grammar import Steps
+from .request import Request, strain_sizes
+from .theory import Meter, MusicError, Pitch
+from .vocabulary import END, Vocabulary
+
+HEADER_TOKENS = 16
+SHORTEST_TUNE = 8  # bars, unless fewer are asked for
+SLIDE_AFTER = 700  # tokens of context, past which a new section keeps only the one before it
+USUAL_CENTRES = range(29, 40)  # a melody's median note lies from D4 to G5
+
+
+class Shape(NamedTuple):
+    """A section's outline. `size` counts the bars of one pass."""
+
+    last: bool
+    label: str
+    passes: int
+    size: int
+
+
+class TuneGrammar(MelodyGrammar[Sheet]):
+    """Writes a sheet that meets `request`. With `replaying`, it accepts what any request allows."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, request: Request | None = None, replaying: bool = False
+    ) -> None:
+        super().__init__(vocabulary)
+        self.request = request or Request()
+        self.replaying = replaying
+        self.sheet = Sheet(self.key, self.meter)
+        self.mixed = self.has_chords = False
+        self.counted = True  # False when replaying a tune whose header gives no length
+        self.plan: list[Shape] = []
+        self.owed_pickup: int | None = None  # what the last bar left for the next section
+
+    def write(self) -> Steps[Sheet]:
+        yield from self._write_opening()
+        self.put(("body", None))
+        if length := (yield from self.choose("lead_in", self._pickups())):
+            self.sheet.lead_in = yield from self.write_bar(length)
+            self.owed_pickup = 0
+        header = previous = len(self.context)
+        while self.bars_owed:
+            if len(self.context) > SLIDE_AFTER:
+                del self.context[header:previous]
+            previous = len(self.context)
+            yield from self._write_section()
+        self.put(END)
+        return self.sheet
+
+    def _write_opening(self) -> Steps[None]:
+        request = self.request
+        self.key, self.meter, tempo = yield from self.write_header(request)
+        self.sheet = Sheet(self.key, self.meter, tempo)
+        steady = request.meters or request.seconds or request.chords or request.lead_sheet
+        self.mixed = yield from self.choose("mixed", [False] if steady else None)
+        wanted = True if request.chords else request.lead_sheet
+        if self.mixed and not self.replaying:  # abc2midi cannot strum across changes of meter
+            wanted = False
+        self.has_chords = yield from self.choose("chords", None if wanted is None else [wanted])
+        self.free_chords = self.has_chords and not request.chords
+
+        frames = self._frames()
+        centre = yield from self.choose("centre", [frame.centre for frame in frames])
+        octave = yield from self.choose("octave", [f.octave for f in frames if f.centre == centre])
+        pitch_range = (0, 127) if self.replaying else request.pitch_range
+        self.place(Frame(self.key, centre, octave), pitch_range)
+
+        form = request.form
+        yield from self.choose(
+            "form", [form if form in FORMS else None] if form else [None, *FORMS]
+        )
+        bars = self.requested_bars(request, self.meter, tempo)
+        if form and bars and request.bars is None:
+            bars = len(form) * max(1, round(bars / len(form)))
+        yield from self._write_length(bars)
+        self.plan = plan_form(form, self.bars_owed) if form else []
+
+    def _frames(self) -> list[Frame]:
+        """Registers that leave the melody room above and below."""
+        frames = [Frame(self.key, c, octave) for c in Frame.CENTRES for octave in Frame.OCTAVES]
+        if self.replaying:
+            return frames
+        usual = [frame for frame in frames if frame.written_centre in USUAL_CENTRES]
+        if self.request.pitch_range is None:
+            return usual
+        low, high = self.request.pitch_range
+
+        def room(frame: Frame) -> int:
+            median = frame.outward(Pitch(frame.centre)).midi
+            return min(median - low, high - median, 9)
+
+        roomy = [frame for frame in frames if room(frame) >= max(map(room, frames)) - 1]
+        return [frame for frame in roomy if frame in usual] or roomy
+
+    def _write_length(self, bars: int | None) -> Steps[None]:
+        form = self.request.form
+        step = 4 * len(form) if form else len(self.request.chords) or 1
+        least = bars or (1 if self.replaying else -(-SHORTEST_TUNE // step) * step)
+        most = (self.budget - HEADER_TOKENS) / HURRIED_BAR_TOKENS - 1
+        if least > most:
+            needed = HEADER_TOKENS + (least + 1) * HURRIED_BAR_TOKENS
+            raise MusicError(f"{least} bars need a budget of at least {needed} tokens")
+        counts = range(least, int(min(bars or MAX_COUNTED_BARS, MAX_COUNTED_BARS, most)) + 1, step)
+        count = yield from self.choose("bars", [*counts, None][: len(counts) + self.replaying or 1])
+        self.counted = bool(count) or not self.replaying
+        self.bars_owed = count or (least if self.counted else 10**6)
+
+    def _pickups(self) -> list[int]:
+        if (
+            self.hurried or self.request.seconds
+        ):  # a set duration leaves no time for an extra upbeat
+            return [0]
+        # abc2midi strums chords in eighths or quarters, and a tune must not stop within one.
+        strum = TICKS // (1 if self.meter.unit <= 4 and self.meter.quarters > 4 else 2)
+        step = strum if self.has_chords and not self.replaying else 1
+        return [n for n in PICKUPS if n < ticks(self.meter.quarters) and n % step == 0]
+
+    def _shapes(self) -> list[Shape]:
+        """The sections that leave a possible number of bars to come, under any label."""
+        room, cycle = self.bars_owed, len(self.request.chords) or 1
+        return [
+            Shape(last, "", passes, size)
+            for last in (False, True)
+            for passes in (1, 2)
+            for size in range(1, MAX_SECTION_BARS + 1)
+            if not self.counted or (size * passes == room if last else size * passes < room)
+            if passes == 1 or size % cycle == 0  # a repeat must meet the same chords again
+        ]
+
+    def _write_section(self) -> Steps[None]:
+        shapes = [self.plan.pop(0)] if self.plan else self._shapes()
+        known = LABELS[: len({section.label for section in self.sheet.sections}) + 1]
+        last = yield from self.choose("last", sorted({shape.last for shape in shapes}))
+        shapes = [shape for shape in shapes if shape.last == last]
+        options = {(label, shape.passes) for shape in shapes for label in shape.label or known}
+        label, passes = yield from self.choose("section", sorted(options))
+        sizes = [shape.size for shape in shapes if shape.passes == passes]
+
+        section, ending = Section(label, passes == 2), 0
+        if section.repeated:
+            longest = 0 if self.hurried else min(max(sizes) - 1, MAX_ENDING_BARS)
+            ending = yield from self.choose("endings", range(longest + 1))
+        self.last = None
+        pickups = self._pickups() if self.owed_pickup is None else [self.owed_pickup]
+        if pickup := (yield from self.choose("pickup", pickups)):
+            section.pickup = yield from self.write_bar(pickup)
+        size = yield from self.choose("bar", [size for size in sizes if size > ending])
+        self.owes_chord = self.free_chords and not self.replaying and not self.sheet.sections
+        yield from self._write_runs(section, size, ending, pickup, last)
+        self.sheet.sections.append(section)
+        self.bars_owed = 0 if last else self.bars_owed
+
+    def _write_runs(
+        self, section: Section, size: int, ending: int, pickup: int, last: bool
+    ) -> Steps[None]:
+        """Write the body and the endings. The first bar's token has been drawn."""
+        # A repeated pickup completes two different bars, so they must share a meter.
+        steady = section.repeated and pickup
+        start = self.sheet.played
+        section.endings = [[], []] if ending else []
+        for number, run in enumerate([section.body, *section.endings]):
+            if number:
+                self.put(("ending", number))
+                self.last = None
+            returns = section.repeated and number == bool(ending)
+            for left in range(ending if number else size, 0 if number else ending, -1):
+                if run or number:
+                    self.put(("bar", left))
+                if last and number == len(section.endings) and left <= CADENCE_BARS:
+                    self.put(("last", True))
+                if self.mixed:
+                    meter = yield from self.choose("meter", [self.meter] if steady else None)
+                    self.meter = Meter(*meter)
+                self.owed_pickup = 0
+                if left == 1:
+                    # A short first bar would be read as a pickup.
+                    shorts = [pickup] if returns else self._pickups() if self.finished else [0]
+                    self.owed_pickup = yield from self.choose("short", shorts)
+                chords = self.request.chords_in(start + size - left, self.key.tonic)
+                length = ticks(self.meter.quarters) - self.owed_pickup
+                run.append((yield from self.write_bar(length, chords)))
+                self.bars_owed -= 2 if section.repeated and not number else 1
+
+
+def plan_form(form: str, bars: int) -> list[Shape]:
+    """The sections of a form. A letter twice running is one repeated section."""
+    sizes = strain_sizes(form, bars)
+    if max(sizes.values()) > MAX_SECTION_BARS:
+        raise MusicError(
+            f"{bars} bars do not divide into the form {form}, in strains of up to"
+            f" {MAX_SECTION_BARS}"
+        )
+    plan = []
+    for label, group in groupby(form):
+        (pairs, odd), size = divmod(len(list(group)), 2), sizes[label]
+        plan += [Shape(False, label, 2, size)] * pairs + [Shape(False, label, 1, size)] * odd
+    return [*plan[:-1], plan[-1]._replace(last=True)]

@@ -1,0 +1,209 @@
+"""Tunes to ABC text that reads the same in every program."""
+
+import re
+from collections import Counter
+from fractions import Fraction
+
+from .abc_score import Bar, Note, Tune, Voice
+from .abc_sheet import Frame, Sheet
+from .theory import LETTERS, Key, Meter, Pitch, spell
+
+BARS_A_LINE = 4
+_SIGNS = {2: "^^", 1: "^", 0: "=", -1: "_", -2: "__"}
+_MODE_SUFFIXES = {"major": "", "minor": "m"}
+_SHORT_MARKS = {"staccato": ".", "roll": "~"}
+
+
+def field_text(text: str) -> str:
+    """Text that stays on its own line and opens no comment."""
+    return re.sub(r"[\\%]", r"\\\g<0>", " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).split()))
+
+
+def key_text(key: Key) -> str:
+    return spell(key.tonic) + _MODE_SUFFIXES.get(key.mode, key.mode[:3])
+
+
+def tempo_text(tempo: float, meter: Meter | None) -> str:
+    pulse = (meter or Meter()).pulse
+    return f"{pulse.numerator}/{pulse.denominator * 4}={round(tempo / pulse)}".replace(
+        "2/4=", "1/2="
+    )
+
+
+def length_text(units: Fraction) -> str:
+    top = "" if units.numerator == 1 else str(units.numerator)
+    return top + {1: "", 2: "/" if not top else "/2"}.get(
+        units.denominator, f"/{units.denominator}"
+    )
+
+
+class BarText:
+    """Writes one bar's notes, with the accidentals that its key and earlier notes call for."""
+
+    def __init__(self, bar: Bar, unit: Fraction | None = None) -> None:
+        """Without a `unit`, the text is for the bar's own source, and spelled as that is."""
+        self.bar, self.unit = bar, unit or bar.unit
+        self.signature = (not unit and bar.alters) or bar.key.alters
+        self.octave = 0 if unit else bar.octave
+        # Programs differ on whether an accidental reaches other octaves, so satisfy both kinds.
+        self.by_letter: dict[int, int] = {}
+        self.by_step: dict[int, int] = {}
+
+    def pitch(self, pitch: Pitch) -> str:
+        octave, degree = divmod(pitch.step - 7 * self.octave, 7)
+        usual = self.signature[degree]
+        sign = ""
+        if {self.by_letter.get(degree, usual), self.by_step.get(pitch.step, usual)} != {
+            pitch.alter
+        }:
+            sign = _SIGNS[pitch.alter]
+            self.by_letter[degree] = self.by_step[pitch.step] = pitch.alter
+        letter = LETTERS[degree].lower() if octave > 4 else LETTERS[degree]
+        return sign + letter + "'" * (octave - 5) + "," * (4 - octave)
+
+    def note(self, note: Note, written: Fraction) -> str:
+        text = ""
+        if note.tuplet:
+            text = "(3" if note.tuplet == (3, 2, 3) else "({}:{}:{}".format(*note.tuplet)
+        text += "(" * note.slurs_opened + (f'"{note.chord}"' if note.chord else "")
+        text += "".join('"^{}"'.format(field_text(word).replace('"', "'")) for word in note.words)
+        if note.graces:
+            text += "{" + "".join(map(self.pitch, note.graces)) + "}"
+        text += "".join(_SHORT_MARKS.get(mark, f"!{mark}!") for mark in note.marks)
+        partly = len(note.tied) < len(note.pitches)
+        heads = [self.pitch(p) + "-" * (partly and p in note.tied) for p in note.pitches]
+        text += f"[{''.join(heads)}]" if len(heads) > 1 else heads[0] if heads else "z"
+        tie = "-" if note.tied and not partly else ""
+        return text + length_text(written / self.unit) + tie + ")" * note.slurs_closed
+
+    def line(self, notes: list[Note], time: Fraction = Fraction()) -> str:
+        """`time` is where the first note falls in the bar, for beaming."""
+        beams = beam_starts(self.bar.meter or Meter(), notes)
+        text, index = "", 0
+        while index < len(notes):
+            group = notes[index : index + 2]
+            sign = (
+                self._broken(*group)
+                if len(group) == 2 and time + group[0].length not in beams
+                else ""
+            )
+            before = notes[index - 1]
+            gap = time in beams or group[0].tuplet or before.length >= 1 <= group[0].length
+            gap = gap or (before.ratio != 1 and group[0].ratio == 1)
+            text += " " if index and gap else ""
+            if sign:
+                text += sign.join(self.note(note, self.unit) for note in group)
+            else:
+                group = group[:1]
+                text += self.note(group[0], group[0].length / group[0].ratio)
+            time += sum(note.length for note in group)
+            index += len(group)
+        return text
+
+    def _broken(self, first: Note, second: Note) -> str:
+        plain = all(n.ratio == 1 and len(n.pitches) == 1 and not n.tied for n in (first, second))
+        if not plain or first.length + second.length != 2 * self.unit or second.graces:
+            return ""
+        return {3: ">", Fraction(1, 3): "<"}.get(first.length / second.length, "")
+
+
+def beam_starts(meter: Meter, notes: list[Note]) -> set[Fraction]:
+    if meter.unit >= 8 and meter.beats % 2 and not meter.is_compound:
+        return {Fraction(8 * pair, meter.unit) for pair in range(meter.beats // 2)}
+    step = meter.pulse
+    if meter.quarters == 4:
+        step = Fraction(2 if all(note.length.denominator <= 2 for note in notes) else 1)
+    return {step * count for count in range(int(meter.quarters / step) + 1)}
+
+
+def _unit(tune: Tune) -> Fraction:
+    lengths = Counter(note.length / note.ratio for bar in tune.bars for note in bar.notes)
+    short = sum(count for length, count in lengths.items() if length < Fraction(1, 2))
+    long = sum(count for length, count in lengths.items() if length >= 1)
+    total = lengths.total()
+    return Fraction(1, 4) if short > total * 0.6 else Fraction(1 if long > total * 0.75 else 0.5)
+
+
+def bar_line(bar: Bar, following: Bar | None) -> str:
+    if bar.repeats:
+        return ":" * bar.repeats + "|"
+    return "|]" if following is None else "||" if bar.double else "|"
+
+
+def _lyrics(bars: list[Bar]) -> list[str]:
+    sung = [note.lyrics for bar in bars for note in bar.notes if note.pitches]
+
+    def syllable(lyrics: tuple[str, ...], verse: int) -> str:
+        word = field_text(lyrics[verse]) if verse < len(lyrics) else ""
+        stem = re.sub(r"[_*|]", "", word.removesuffix("-")).replace("-", "\\-").replace(" ", "~")
+        return stem + "-" * word.endswith("-") if stem else "*"
+
+    verses = range(max(map(len, sung), default=0))
+    return ["w:" + " ".join(syllable(lyrics, verse) for lyrics in sung) for verse in verses]
+
+
+def voice_lines(bars: list[Bar], unit: Fraction | None) -> list[str]:
+    """Music lines of about four bars; a strain starts a new one."""
+    lines: list[str] = []
+    pieces: list[str] = []
+    start, full = 0, 0
+    mixed = any(bar.meter != bars[0].meter for bar in bars)
+    for index, bar in enumerate(bars):
+        previous, following = bars[max(index - 1, 0)], next(iter(bars[index + 1 : index + 2]), None)
+        if bar.part and not pieces:
+            lines.append(f"P:{field_text(bar.part)}")
+        pieces += ["|:"] if bar.opens else []
+        pieces += ["[" + ",".join(map(str, bar.ending))] if bar.ending else []
+        pieces += [f"[K:{key_text(bar.key)}]"] if bar.key != previous.key else []
+        # The player may arrive here from a bar in another meter.
+        if bar.meter != previous.meter or (mixed and (bar.opens or bar.ending)):
+            pieces.append(f"[M:{bar.meter or 'none'}]")
+        pieces += [f"[Q:{tempo_text(bar.tempo, bar.meter)}]"] if bar.tempo and index else []
+        missing = max((bar.meter.quarters if bar.meter else 0) - bar.length, Fraction())
+        pickup = bool(missing) and following is not None and not (bar.repeats or bar.double)
+        text = BarText(bar, unit)
+        layers = [text.line(bar.notes, missing * pickup), *map(text.line, bar.overlays)]
+        pieces.append(" & ".join(layers))
+        full += not pickup and not bar.ending
+        if following and following.opens and not bar.repeats and (pickup or not bar.double):
+            continue  # the repeat sign is this bar's line
+        pieces.append(bar_line(bar, following))
+        strain_ends = bar.double or bar.repeats or following is None or following.part
+        if (strain_ends or full >= BARS_A_LINE) and not (following and following.ending):
+            lines += [" ".join(pieces), *_lyrics(bars[start : index + 1])]
+            pieces, start, full = [], index + 1, 0
+    return lines
+
+
+def _voice_field(number: int, voice: Voice) -> str:
+    name = field_text(voice.name).replace('"', "'")
+    settings = [f'name="{name}"'] * bool(name) + [f"clef={voice.clef}"]
+    settings += [f"transpose={voice.transpose}"] * bool(voice.transpose)
+    return f"V:{number} {' '.join(settings)}"
+
+
+def tune_text(tune: Tune, number: int = 1) -> str:
+    first, unit = tune.bars[0], _unit(tune)
+    lines = [f"X:{number}"]
+    for letter in "TCORABDGHNSZ":
+        lines += [f"{letter}:{field_text(text)}" for text in tune.fields.get(letter, [])]
+    lines += [f"P:{tune.order}"] if tune.order else []
+    lines += [f"M:{first.meter or 'none'}", f"L:{unit / 4}"]
+    lines += [f"Q:{tempo_text(first.tempo, first.meter)}"] if first.tempo else []
+    lines.append(f"K:{key_text(first.key)}")
+    for index, voice in enumerate(tune.voices, 1):
+        if len(tune.voices) > 1 or voice.clef != "treble" or voice.transpose:
+            lines.append(_voice_field(index, voice))
+        lines += [f"%%MIDI program {voice.program}"] if voice.program is not None else []
+        lines += ["%%MIDI channel 10"] * voice.is_drums
+        lines += [f"K:{key_text(voice.bars[0].key)}"] if voice.bars[0].key != first.key else []
+        lines += voice_lines(voice.bars, unit)
+    lines += [f"W:{field_text(text)}" for text in tune.fields.get("W", [])]
+    return "\n".join(lines) + "\n"
+
+
+def sheet_text(sheet: Sheet, title: str = "") -> str:
+    bars = sheet.marked_bars()
+    low = Frame.around(sheet.key, bars).written_centre < Pitch.from_midi(60).step
+    voice = Voice(bars, clef="bass" if low else "treble")
+    return tune_text(Tune([voice], {"T": [title or f"Tune in {sheet.key}"]}))

@@ -1,0 +1,268 @@
+"""The music code of one ABC voice, read symbol by symbol into bars."""
+
+import re
+from fractions import Fraction
+from functools import lru_cache
+
+from .abc_fields import ACCIDENTALS, plain_text
+from .abc_score import ONE, Bar, Note, Voice
+from .limits import MAX_BARS, MAX_NOTE_QUARTERS, MAX_REPEATS
+from .theory import LETTERS, Chord, Key, Meter, MusicError, Pitch
+
+_HEAD = r"(\^\^|\^|__|_|=)?([A-Ga-g])([,']*)"
+_LENGTH = r"(\d*/*\d*)"
+_NOTE = re.compile(rf"{_HEAD}{_LENGTH}(-?)")
+_PASSES = r"\d+(?:[,-]\d+)*"
+SYMBOL = re.compile(
+    rf"""(?P<note>[\^_=]{{0,2}}[A-Ga-g][,']*\d*/*\d*)
+    |(?P<space>[\s`$\\]+)
+    |(?P<field>\[[A-Za-z]:[^\[\]]*\])
+    |(?P<bar>(?::{{0,9}}(?:\[?\|[|\]]*(?:\[\|[|\]]*)*|(?<=:)\]):*|::+)(?:{_PASSES})?)
+    |(?P<ending>\[{_PASSES})
+    |(?P<quoted>"(?:\\"[aeiouAEIOU]|[^"])*")
+    |(?P<stack>\[[^\[\]|]*\]\d*/*\d*)
+    |(?P<rest>[zx]\d*/*\d*)
+    |(?P<bars_rest>[ZX]\d*)
+    |(?P<tuplet>\([2-9](?::\d{{0,2}}){{0,2}})
+    |(?P<slur>[()])
+    |(?P<tie>-)
+    |(?P<broken>>{{1,3}}|<{{1,3}})
+    |(?P<graces>\{{[^{{}}]*\}})
+    |(?P<mark>![^!\s|]{{1,30}}!|\+[^+\s|]{{1,30}}\+|[.~HLMOPSTuv])
+    |(?P<overlay>&)
+    |(?P<other>.)""",
+    re.VERBOSE,
+)
+_SHORT_MARKS = {
+    ".": "staccato",
+    "~": "roll",
+    "H": "fermata",
+    "L": "accent",
+    "M": "mordent",
+    "O": "coda",
+    "P": "pralltriller",
+    "S": "segno",
+    "T": "trill",
+    "u": "upbow",
+    "v": "downbow",
+}
+_SYLLABLE = re.compile(r"(?:\\-|[^\s\-_*|])+-?|[-_*|]")
+
+
+@lru_cache(maxsize=4096)
+def _length(text: str, unit: Fraction) -> Fraction:
+    match = re.fullmatch(r"(\d{0,3})(/{0,6})(\d{0,3})", text)
+    if not match or (match[3] and not match[2]) or 0 in (int(match[1] or 1), int(match[3] or 1)):
+        raise MusicError(f"impossible note length: {text[:20]}")
+    top, slashes, bottom = match.groups()
+    divisor = int(bottom) * 2 ** (len(slashes) - 1) if bottom else 2 ** len(slashes)
+    return unit * int(top or 1) / divisor
+
+
+def _passes(text: str) -> tuple[int, ...]:
+    """The passes that an ending is played on: '1,3' or '1-3'."""
+    numbers: set[int] = set()
+    for piece in text.split(","):
+        bounds = [int(bound[:9]) for bound in piece.split("-")]
+        if max(bounds) > MAX_REPEATS:
+            raise MusicError(f"too many repeats: the limit is {MAX_REPEATS}")
+        numbers.update(range(max(bounds[0], 1), bounds[-1] + 1))
+    return tuple(sorted(numbers))
+
+
+class VoiceReader:
+    """Holds what earlier symbols mean for later ones: key, meter, accidentals, ties, tuplets."""
+
+    def __init__(self) -> None:
+        self.voice = Voice()
+        self.key, self.alters = Key(), Key().alters
+        self.meter: Meter | None = None
+        self.unit = Fraction(1, 2)
+        self.octave = 0
+        self.bar = Bar([], self.key, self.meter)
+        self.line = self.bar.notes  # the bar's own notes, or an overlay
+        self.accidentals: dict[int, int] = {}
+        self.last: Note | None = None
+        self.coming = Note((), ONE)  # gathers what is written ahead of the next note
+        self.start: int | None = None
+        self.ratio, self.tuplet_left, self.broken = ONE, 0, ONE
+        self.unsung: list[Note | None] = []  # the notes that a w: line fits; None is a bar line
+        self.verse = 0
+        self.strays = 0
+
+    def read(self, kind: str, text: str, start: int) -> None:
+        if self.start is None and kind in ("quoted", "tuplet", "graces", "mark"):
+            self.start = start
+        if kind in ("note", "stack", "rest", "bars_rest"):
+            begin = start if self.start is None else self.start
+            self.coming.span = (begin, start + len(text))
+        elif text == "(" and self.start is None:
+            self.start = start
+        elif text in ")-" and self.last and self.line and self.start is None:
+            self.last.span = (self.last.span[0], start + 1)
+        getattr(self, f"_{kind}")(text)
+
+    def finish(self) -> Voice:
+        self._close_bar()
+        return self.voice
+
+    def start_part(self, label: str) -> None:
+        """A part may start without a bar line. It then has a bar of its own, to be jumped to."""
+        self._close_bar()
+        self.bar.part = label
+
+    def sing(self, text: str) -> None:
+        """Fit a w: line to the music since the last one, as another verse if there is none."""
+        notes = iter(self.unsung)
+        after_bar_line = False
+        for syllable in _SYLLABLE.findall(text):
+            if syllable == "|":
+                if not after_bar_line:
+                    next((note for note in notes if note is None), None)
+                after_bar_line = True
+                continue
+            after_bar_line = False
+            note = next((note for note in notes if note is not None), None)
+            if note and syllable not in "-_*" and self.verse < MAX_REPEATS:
+                word = plain_text(syllable.replace("~", " ").replace("\\-", "-"))
+                note.lyrics += ("",) * (self.verse - len(note.lyrics)) + (word,)
+        self.verse += 1
+
+    def _pitch(self, sign: str | None, letter: str, octaves: str) -> Pitch:
+        degree = LETTERS.index(letter.upper())
+        octave = 4 + letter.islower() + octaves.count("'") - octaves.count(",") + self.octave
+        if not 0 <= octave <= 8:
+            raise MusicError(f"note out of range: {letter}{octaves[:12]}")
+        step = 7 * octave + degree
+        if sign:
+            self.accidentals[degree] = ACCIDENTALS[sign]
+            return Pitch(step, ACCIDENTALS[sign])
+        for held in self.last.tied if self.last else ():
+            if held.step == step:
+                return held
+        return Pitch(step, self.accidentals.get(degree, self.alters[degree]))
+
+    def _add(self, pitches: tuple[Pitch, ...], length: Fraction) -> None:
+        note, self.coming, self.start = self.coming, Note((), ONE), None
+        if self.broken is not ONE:
+            length, self.broken = length * self.broken, ONE
+        if self.tuplet_left:
+            self.tuplet_left -= 1
+            note.ratio, length = self.ratio, length * self.ratio
+        if length > MAX_NOTE_QUARTERS:
+            raise MusicError(f"too long: a note of over {MAX_NOTE_QUARTERS:,} quarters")
+        note.pitches, note.length = pitches, length
+        if not self.bar.notes:
+            self.bar.key, self.bar.meter = self.key, self.meter
+            self.bar.unit, self.bar.alters, self.bar.octave = self.unit, self.alters, self.octave
+        if self.verse:
+            self.unsung, self.verse = [], 0
+        if pitches and self.line is self.bar.notes:
+            self.unsung.append(note)
+        self.line.append(note)
+        self.last = note
+
+    def _note(self, text: str) -> None:
+        match = _NOTE.search(text)
+        assert match
+        self._add((self._pitch(match[1], match[2], match[3]),), _length(match[4], self.unit))
+
+    def _stack(self, text: str) -> None:
+        inside, multiple = text[1:].split("]")
+        heads = _NOTE.findall(re.sub(r'"[^"]*"|![^!]*!|\{[^}]*\}', "", inside))
+        if heads:
+            pitches = tuple(self._pitch(*head[:3]) for head in heads)
+            self.coming.tied = tuple(p for p, head in zip(pitches, heads, strict=True) if head[4])
+            self._add(pitches, _length(multiple, _length(heads[0][3], self.unit)))
+
+    def _rest(self, text: str) -> None:
+        self._add((), _length(text[1:], self.unit))
+
+    def _bars_rest(self, text: str) -> None:
+        count, span = int(text[1:10] or 1), self.coming.span
+        if count > MAX_BARS:
+            raise MusicError(f"too long: a rest of over {MAX_BARS:,} bars")
+        for index in range(count):
+            if index:
+                self._close_bar()
+            self.coming.span = span
+            self._add((), (self.meter or Meter()).quarters)
+
+    def _close_bar(self) -> None:
+        self.accidentals = {}
+        self.bar.overlays = [line for line in self.bar.overlays if line]
+        if self.bar.notes:
+            self.voice.bars.append(self.bar)
+            if len(self.voice.bars) > MAX_BARS:
+                raise MusicError(f"too long: over {MAX_BARS:,} bars")
+            self.last = self.bar.notes[-1]
+            self.bar = Bar([], self.key, self.meter)
+            self.unsung.append(None)
+        self.line, self.start = self.bar.notes, None
+
+    def _bar(self, text: str) -> None:
+        self._close_bar()
+        line = text.rstrip("0123456789,-")
+        strokes = line.strip(":")
+        closing = len(line) - len(line.lstrip(":")) if strokes else len(line) // 2
+        if closing > MAX_REPEATS:
+            raise MusicError(f"too many repeats: the limit is {MAX_REPEATS}")
+        if self.voice.bars:
+            previous = self.voice.bars[-1]
+            previous.repeats = max(previous.repeats, closing)
+            previous.double |= len(strokes) > 1 and strokes != "[|]"
+        self.bar.opens |= line.endswith(":")
+        if len(line) < len(text):
+            self.bar.ending = _passes(text[len(line) :])
+
+    def _ending(self, text: str) -> None:
+        self._close_bar()
+        self.bar.ending = _passes(text[1:])
+
+    def _quoted(self, text: str) -> None:
+        text = text[1:-1].strip()
+        # An alternative chord, in brackets, is printed but not played.
+        chord = Chord.parse(re.split(r";|\s*\([A-G]", text)[0])
+        if chord and not self.coming.chord:
+            self.coming.chord = chord
+        elif words := plain_text(text.lstrip("^_<>@")):
+            self.coming.words += (words,)
+
+    def _tuplet(self, text: str) -> None:
+        p, q, r = (*(int(part or 0) for part in text[1:].split(":")), 0, 0)[:3]
+        compound = self.meter is not None and self.meter.is_compound
+        q = q or {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}.get(p, 3 if compound else 2)
+        self.coming.tuplet = (p, q, r or p)
+        self.ratio, self.tuplet_left = Fraction(q, p), r or p
+
+    def _slur(self, text: str) -> None:
+        if text == "(":
+            self.coming.slurs_opened += 1
+        elif self.last:
+            self.last.slurs_closed += 1
+
+    def _tie(self, _: str) -> None:
+        if self.last:
+            self.last.tied = self.last.pitches
+
+    def _broken(self, text: str) -> None:
+        if self.line and self.broken is ONE:
+            short = Fraction(1, 2 ** len(text))
+            first, self.broken = (2 - short, short) if text[0] == ">" else (short, 2 - short)
+            self.line[-1].length *= first
+
+    def _graces(self, text: str) -> None:
+        self.coming.graces += tuple(self._pitch(*head[:3]) for head in _NOTE.findall(text))
+
+    def _mark(self, text: str) -> None:
+        self.coming.marks += (_SHORT_MARKS.get(text, text[1:-1]),)
+
+    def _overlay(self, _: str) -> None:
+        self.line, self.last = [], None
+        self.bar.overlays.append(self.line)
+
+    def _space(self, _: str) -> None:
+        pass
+
+    def _other(self, text: str) -> None:
+        self.strays += text.isalpha() and text != "y"

@@ -1,0 +1,162 @@
+"""Music as it is played: notes in ticks on tracks, and the Standard MIDI File that holds them."""
+
+import struct
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+from .limits import MAX_BARS
+from .theory import Key, Meter, MusicError
+
+TICKS_PER_QUARTER = 480
+DRUM_CHANNEL = 9  # channel 10, counted from 1
+MELODIC_CHANNELS = tuple(channel for channel in range(16) if channel != DRUM_CHANNEL)
+
+
+class PlayedNote(NamedTuple):
+    start: int
+    end: int
+    pitch: int
+    velocity: int
+
+
+@dataclass
+class Track:
+    name: str
+    program: int = 0
+    is_drums: bool = False
+    notes: list[PlayedNote] = field(default_factory=list)
+    pedals: list[tuple[int, int]] = field(default_factory=list)  # when the sustain pedal is down
+    volume: int = 100
+    source: tuple[int, int] | None = None  # the file's track and channel, if it was read from one
+
+
+@dataclass
+class Performance:
+    """Tempos are quarters a minute. Each list of changes is in order of its ticks."""
+
+    tracks: list[Track] = field(default_factory=list)
+    tempos: list[tuple[int, float]] = field(default_factory=list)
+    meters: list[tuple[int, Meter]] = field(default_factory=list)
+    keys: list[tuple[int, Key]] = field(default_factory=list)
+    end: int = 0
+    resolution: int = TICKS_PER_QUARTER
+    title: str = ""
+
+    def seconds(self, tick: int | None = None) -> float:
+        """The time of `tick`, or of the end."""
+        tick = self.end if tick is None else tick
+        tempos = [(0, 120.0), *(change for change in self.tempos if change[0] <= tick)]
+        stops = [start for start, _ in tempos[1:]] + [tick]
+        spans = zip(tempos, stops, strict=True)
+        return sum((stop - start) * 60 / (bpm * self.resolution) for (start, bpm), stop in spans)
+
+    def tempo_at(self, tick: int) -> float:
+        index = bisect_right(self.tempos, tick, key=lambda change: change[0])
+        return self.tempos[index - 1][1] if index else 120.0
+
+    def bar_lines(self) -> tuple[list[int], list[Meter]]:
+        """The tick of every bar line, the closing one included, and each bar's meter."""
+        changes = [(0, Meter()), *self.meters]
+        last_onset = max((note.start for track in self.tracks for note in track.notes), default=0)
+        # A note that rings a little past the last bar line does not make another bar.
+        end = max(last_onset + 1, self.end - self.resolution // 4)
+        lengths: list[int] = []
+        meters: list[Meter] = []
+        for (start, meter), (stop, _) in zip(changes, [*changes[1:], (end, Meter())], strict=True):
+            length = max(round(meter.quarters * self.resolution), 1)
+            count = max(-(-(min(stop, end) - start) // length), 0)
+            if len(meters) + count > MAX_BARS:
+                raise MusicError(f"too long: over {MAX_BARS:,} bars")
+            lengths += [length] * count
+            meters += [meter] * count
+            if count and stop < end:
+                lengths[-1] -= start + count * length - stop  # a change in mid-bar starts a new bar
+        return [0, *accumulate(lengths)], meters
+
+    def to_midi(self) -> bytes:
+        """A type 1 file: a conductor track, then one named track for each part."""
+        conductor = [(0, _meta(0x03, self.title.encode()))] if self.title else []
+        for tick, meter in self.meters:
+            clocks = min(round(24 * meter.pulse), 255)
+            conductor.append(
+                (tick, _meta(0x58, bytes([meter.beats, meter.unit.bit_length() - 1, clocks, 8])))
+            )
+        for tick, key in self.keys:
+            # MIDI knows only major and minor, so a mode is given as the one on the same tonic.
+            plain = Key(key.tonic, "minor" if key.is_minor else "major")
+            signature = plain.signature if abs(plain.signature) <= 7 else key.signature
+            conductor.append((tick, _meta(0x59, struct.pack("bB", signature, key.is_minor))))
+        for tick, bpm in self.tempos:
+            conductor.append((tick, tempo_message(bpm)))
+        chunks, melodic = [track_bytes(conductor, self.end)], 0
+        for track in self.tracks:
+            port, index = (0, 0) if track.is_drums else divmod(melodic, len(MELODIC_CHANNELS))
+            channel = DRUM_CHANNEL if track.is_drums else MELODIC_CHANNELS[index]
+            melodic += not track.is_drums
+            chunks.append(track_bytes(track_events(track, channel, port), self.end))
+        return file_bytes(1, self.resolution, chunks)
+
+
+def file_bytes(kind: int, resolution: int, tracks: list[bytes]) -> bytes:
+    kind = int(kind == 1 or len(tracks) > 1)
+    header = struct.pack(">4sIHHH", b"MThd", 6, kind, len(tracks), resolution)
+    return header + b"".join(struct.pack(">4sI", b"MTrk", len(track)) + track for track in tracks)
+
+
+def without_overlaps(notes: list[PlayedNote]) -> list[PlayedNote]:
+    """In order, each note ending before its pitch is struck again, as a MIDI channel requires."""
+    kept: list[PlayedNote] = []
+    struck: dict[int, int] = {}
+    for note in sorted(notes, reverse=True):
+        end = min(note.end, struck.get(note.pitch, note.end))
+        struck[note.pitch] = note.start
+        if end > note.start:
+            kept.append(note if end == note.end else note._replace(end=end))
+    return kept[::-1]
+
+
+def track_events(track: Track, channel: int, port: int = 0) -> list[tuple[int, bytes]]:
+    events = [(0, _meta(0x03, track.name.encode()))]
+    events += [(0, _meta(0x21, bytes([port])))] if port else []
+    events += [
+        (0, bytes([0xC0 | channel, track.program])),
+        (0, bytes([0xB0 | channel, 7, track.volume])),
+    ]
+    for down, up in track.pedals:
+        events += [(down, bytes([0xB0 | channel, 64, 127])), (up, bytes([0xB0 | channel, 64, 0]))]
+    return events + note_events(without_overlaps(track.notes), channel)
+
+
+def note_events(notes: list[PlayedNote], channel: int) -> list[tuple[int, bytes]]:
+    events = [(note.end, bytes([0x80 | channel, note.pitch, 64])) for note in notes]
+    return events + [
+        (note.start, bytes([0x90 | channel, note.pitch, note.velocity])) for note in notes
+    ]
+
+
+def _variable(number: int) -> bytes:
+    if number < 0x80:
+        return bytes((number,))
+    groups = [number & 0x7F]
+    while number := number >> 7:
+        groups.append(number & 0x7F | 0x80)
+    return bytes(reversed(groups))
+
+
+def _meta(kind: int, data: bytes) -> bytes:
+    return bytes([0xFF, kind]) + _variable(len(data)) + data
+
+
+def tempo_message(bpm: float) -> bytes:
+    return _meta(0x51, min(round(60e6 / bpm), 2**24 - 1).to_bytes(3, "big"))
+
+
+def track_bytes(events: list[tuple[int, bytes]], end: int) -> bytes:
+    data, now = bytearray(), 0
+    for tick, message in sorted(events, key=lambda event: event[0]):
+        data += _variable(tick - now) + message
+        now = tick
+    data += _variable(max(end - now, 0)) + _meta(0x2F, b"")
+    return bytes(data)

@@ -1,0 +1,76 @@
+"""What a user has asked for, in the terms that decoding can enforce."""
+
+from dataclasses import dataclass
+from math import gcd
+
+from .theory import Chord, Meter, MusicError
+
+
+@dataclass(frozen=True)
+class Request:
+    """Empty and None fields are left to the model.
+
+    Attributes:
+        tonic: On the line of fifths.
+        modes: Any of these.
+        key_implied: Whether the key only follows from `chords`.
+        meters: Any of these.
+        tempo: The lowest and highest beats a minute.
+        beat: The note that `tempo` counts, in quarters, if it was named.
+        bars: As played, with repeats.
+        form: A letter for each strain as played: "AABB".
+        instruments: A part for each entry, on any of the entry's instruments.
+        more_instruments: Whether the model may add parts to `instruments`.
+        refused: Instruments that must not play.
+        pitch_range: The lowest and highest MIDI pitch of the melody.
+        range_of: The instrument that `pitch_range` belongs to.
+        lead_sheet: Whether a tune has chord symbols.
+        chords: The chords of each bar, one or two, repeated to the end.
+        numerals: Whether `chords` are relative to a tonic of C.
+        unmet: Things that were read but cannot be had, each with the reason.
+    """
+
+    tonic: int | None = None
+    modes: tuple[str, ...] = ()
+    key_implied: bool = False
+    meters: tuple[Meter, ...] = ()
+    tempo: tuple[int, int] | None = None
+    beat: float | None = None
+    bars: int | None = None
+    seconds: float | None = None
+    form: str | None = None
+    instruments: tuple[tuple[str, ...], ...] = ()
+    more_instruments: bool = True
+    refused: tuple[str, ...] = ()
+    pitch_range: tuple[int, int] | None = None
+    range_of: str | None = None
+    lead_sheet: bool | None = None
+    chords: tuple[tuple[Chord, ...], ...] = ()
+    numerals: bool = False
+    unmet: tuple[tuple[str, str], ...] = ()
+
+    def chords_in(self, bar: int, tonic: int) -> tuple[Chord, ...]:
+        """The chords asked for in a bar, counted from 0, of a piece on `tonic`."""
+        chords = self.chords[bar % len(self.chords)] if self.chords else ()
+        return tuple(chord.moved(tonic) for chord in chords) if self.numerals else chords
+
+
+def strain_sizes(form: str, bars: int, equal: bool = False) -> dict[str, int]:
+    """The bars in each strain of a form: the same in all, if `bars` allows it.
+
+    Otherwise, unless they must be `equal`, one strain is up to twice or half as long as the rest,
+    and all are in whole phrases of eight bars, four or two.
+    """
+    size, spare = divmod(bars, len(form))
+    if not spare:
+        return dict.fromkeys(form, size)
+    plans = [
+        dict.fromkeys(form, usual) | {letter: other}
+        for letter in dict.fromkeys(reversed(form))
+        for usual in range(2, 2 * size + 3, 2)
+        for other in range(2, 2 * usual + 1, 2)
+        if 2 * other >= usual and (other - usual) * form.count(letter) == bars - usual * len(form)
+    ]
+    if equal or not plans:
+        raise MusicError(f"{bars} bars do not divide into the form {form}")
+    return max(plans, key=lambda plan: (gcd(8, *plan.values()), -max(plan.values())))

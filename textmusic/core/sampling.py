@@ -1,0 +1,137 @@
+"""The sampling rules that every engine and front end shares.
+
+The order is guidance, the grammar's mask, temperature, top-p, then the draw. Masking before
+guidance would subtract infinities.
+"""
+
+import math
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .grammar import Grammar, Steps
+from .scoring import Logits, Scorer
+from .theory import MusicError
+from .vocabulary import START, Mask
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """
+    Attributes:
+        guidance: How far to push towards the caption. 1 turns guidance off.
+        guidance_mix: The share of the guided logits; the rest are the plain conditioned ones.
+        temperature: 0 always takes the likeliest token.
+        top_p: Draw from the likeliest tokens that together hold this much probability.
+    """
+
+    guidance: float = 1.5
+    guidance_mix: float = 0.7
+    temperature: float = 1.0
+    top_p: float = 0.95
+
+    def __post_init__(self) -> None:
+        limits = {"guidance": 100, "guidance_mix": 1, "temperature": 100, "top_p": 1}
+        for name, highest in limits.items():
+            value = getattr(self, name)
+            if not 0 <= value <= highest or (name == "top_p" and value == 0):
+                raise MusicError(f"{name} must be between 0 and {highest}, not {value}")
+
+
+def guide(conditioned: Any, unconditioned: Any, scale: float, mix: float) -> Any:
+    """Equation 2.1 of Miles (2023) with its terms collected, on arrays or tensors of logits."""
+    return conditioned + mix * (scale - 1) * (conditioned - unconditioned)
+
+
+def probabilities(
+    logits: Logits, mask: Mask, sampling: Sampling
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The ids that may be drawn, likeliest first, and their cumulative, unscaled weights.
+
+    `logits` has the conditioned row, and under it the unconditioned one if guidance is on.
+    """
+    ids = mask.nonzero()[0]
+    scores = logits[0].take(ids)
+    if len(logits) > 1:
+        scores = guide(scores, logits[1].take(ids), sampling.guidance, sampling.guidance_mix)
+    order = scores.argsort()[::-1]
+    scores = scores.take(order)
+    totals = np.exp((scores - scores[0]) / max(sampling.temperature, 1e-6)).cumsum()
+    if not math.isfinite(totals[-1]):
+        raise MusicError("the model gave scores that are not numbers: its weights are damaged")
+    kept = totals.searchsorted(sampling.top_p * totals[-1]) + 1
+    return ids.take(order[:kept]), totals[:kept]
+
+
+def draw(logits: Logits, mask: Mask, sampling: Sampling, rng: np.random.Generator) -> int:
+    ids, totals = probabilities(logits, mask, sampling)
+    return int(ids[min(totals.searchsorted(rng.random() * totals[-1]), len(ids) - 1)])
+
+
+def make_rng(seed: int | None) -> np.random.Generator:
+    if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
+        raise MusicError(f"the seed must be a whole number from 0 up, not {seed!r}")
+    return np.random.default_rng(seed)
+
+
+def write_bars(
+    grammars: Sequence[Grammar[T]],
+    scorer: Scorer,
+    sampling: Sampling,
+    rngs: Sequence[np.random.Generator],
+) -> Generator[tuple[int, Any], None, list[T]]:
+    """Drive grammars side by side, and return what they made.
+
+    Each bar is yielded as soon as it is complete, with the number of its grammar.
+    """
+    steps, told = [grammar.write() for grammar in grammars], [0] * len(grammars)
+    masks: dict[int, Mask] = {}
+    made: dict[int, T] = {}
+    drawn: dict[int, Any] = dict.fromkeys(range(len(grammars)))  # None starts a generator
+    while True:
+        for piece, token in drawn.items():
+            try:
+                masks[piece] = steps[piece].send(token)
+            except StopIteration as stop:
+                made[piece] = stop.value
+                masks.pop(piece, None)
+            while told[piece] < len(grammars[piece].finished):
+                told[piece] += 1
+                yield piece, grammars[piece].finished[told[piece] - 1]
+        if not masks:
+            return [made[piece] for piece in range(len(grammars))]
+        scored = scorer.logits({piece: grammars[piece].context for piece in masks})
+        drawn = {p: draw(logits, masks[p], sampling, rngs[p]) for p, logits in scored.items()}
+
+
+def sample(
+    grammars: Sequence[Grammar[T]],
+    scorer: Scorer,
+    sampling: Sampling,
+    rngs: Sequence[np.random.Generator],
+    on_bar: Callable[[int], object] | None = None,
+) -> list[T]:
+    """Drive grammars to their ends. `on_bar` is told how many bars a piece has."""
+    bars, done = write_bars(grammars, scorer, sampling, rngs), [0] * len(grammars)
+    while True:
+        try:
+            piece, _ = next(bars)
+        except StopIteration as stop:
+            return stop.value
+        done[piece] += 1
+        if on_bar:
+            on_bar(done[piece])
+
+
+class FreeGrammar(Grammar[list[int]]):
+    """No grammar at all, for measuring what a model has learned by itself."""
+
+    def write(self) -> Steps[list[int]]:
+        self.put(START, ("task", "compose"))
+        yield from self.write_freely(self.budget, np.ones(len(self.vocabulary), dtype=bool))
+        return self.output

@@ -1,0 +1,41 @@
+"""The tokenizers for tunes: ABC text to ids, and ids to ABC text."""
+
+from typing import Any
+
+from .abc_encoding import SheetTokens
+from .abc_normalize import normalize
+from .abc_reader import read_tune
+from .tokenization_textmusic import MusicTokenizer
+from .vocabulary import token_name
+
+
+class AbcTokenizer(MusicTokenizer):
+    """Encodes a tune's melody and chord symbols in normal form, without ornaments or words."""
+
+    music_format = "abc"
+
+    def _tokenize(self, text: str, **_: Any) -> list[str]:
+        sheet = SheetTokens(normalize(read_tune(text), shortest=1))
+        tokens = sheet.opening("compose", sheet.has_chords) + sheet.composed()
+        return [token_name(token) for token in tokens]
+
+    def _decode(self, token_ids: Any, *_: Any, **__: Any) -> str:
+        return str(self.decode_music(token_ids))
+
+
+class CharacterTokenizer(AbcTokenizer):
+    """Encodes ABC as it is typed, a character or a common notation at a time."""
+
+    music_format = "characters"
+
+    def _tokenize(self, text: str, **_: Any) -> list[str]:
+        return [self.names[index] for index in self.vocabulary.sequence(text)]  # type: ignore[attr-defined]
+
+
+class SubwordTokenizer(CharacterTokenizer):
+    music_format = "subwords"
+
+
+AbcTokenizer.register_for_auto_class()
+CharacterTokenizer.register_for_auto_class()
+SubwordTokenizer.register_for_auto_class()

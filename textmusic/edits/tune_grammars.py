@@ -1,0 +1,123 @@
+"""The grammar that rewrites some bars of a tune, with the rest as context."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple, TypeVar
+
+from ..core.abc_encoding import SheetTokens, bar_tokens
+from ..core.abc_melody import PLAYABLE, MelodyGrammar
+from ..core.abc_score import Bar, Note
+from ..core.abc_sheet import TICKS, Sheet, ticks
+from ..core.grammar import Steps
+from ..core.request import Request
+from ..core.theory import Chord, Meter, Pitch
+from ..core.vocabulary import Token, Vocabulary
+
+T = TypeVar("T")
+
+KEPT_TOKENS, MOST_TOKENS = 500, 850  # of context: after it slides, and before
+REACH = 5  # semitones that new notes may go beyond the tune's own range, where that is unusual
+
+
+class Gap(NamedTuple):
+    """A bar to write, by its index in the sheet. Its first `head` and last `tail` notes stay."""
+
+    bar: int
+    head: int = 0
+    tail: int = 0
+    same_rhythm: bool = False
+
+
+class SheetGrammar(MelodyGrammar[T]):
+    def __init__(self, vocabulary: Vocabulary, sheet: Sheet, request: Request) -> None:
+        super().__init__(vocabulary)
+        self.sheet, self.request, self.tokens = sheet, request, SheetTokens(sheet)
+        self.bars, self.sounded = sheet.bars, True
+        pitches = [
+            note.pitches[0].midi for bar in self.bars for note in bar.notes if note.pitches
+        ] or PLAYABLE
+        usual = min(PLAYABLE[0], min(pitches) - REACH), max(PLAYABLE[1], max(pitches) + REACH)
+        self.place(self.tokens.frame, request.pitch_range or usual)
+
+    def recall(self, opening: list[Token], index: int, bar: Callable[[int], list[Token]]) -> None:
+        """Start the context anew: `opening`, then as many of the bars before `index` as fit."""
+        body: list[Token] = []
+        for earlier in reversed(range(index)):
+            if len(body) > KEPT_TOKENS:
+                break
+            body[:0] = bar(earlier)
+        self.context = self.vocabulary.encode([*opening, *body[-MOST_TOKENS:]])
+
+
+class GapGrammar(SheetGrammar[dict[int, list[Note]]]):
+    """Gives the new notes of each gap. With `infill`, the model sees the bars that follow."""
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        sheet: Sheet,
+        request: Request,
+        gaps: Sequence[Gap],
+        infill: bool,
+    ) -> None:
+        super().__init__(vocabulary, sheet, request)
+        self.gaps = gaps
+        self.infill = infill and gaps[-1].bar + 1 < len(self.bars)
+
+    def write(self) -> Steps[dict[int, list[Note]]]:
+        tokens, request, stop = self.tokens, self.request, self.gaps[-1].bar + 1
+        chords = bool(request.chords) or (
+            tokens.has_chords if request.lead_sheet is None else request.lead_sheet
+        )
+        self.free_chords = chords and not request.chords
+        opening = tokens.opening(
+            "infill" if self.infill else "compose", chords, frozenset({"form", "bars"})
+        )
+        opening += tokens.preview(stop, chords) if self.infill else [("body", None)]
+        written, full_bars = {}, 0
+        for gap in self.gaps:
+            if not self.context or len(self.context) > MOST_TOKENS:
+                self.recall(opening, gap.bar, lambda index: tokens.bar(index, chords))
+            self.put(*(tokens.gap_marks(gap.bar, stop) if self.infill else tokens.marks[gap.bar]))
+            bar = self.bars[gap.bar]
+            self.key, self.meter = bar.key, bar.meter or Meter()
+            counts = any(kind == "bar" for kind, _ in tokens.marks[gap.bar]) and not gap.head
+            given = request.chords_in(full_bars, self.sheet.key.tonic) if counts else ()
+            full_bars += counts
+            held = bool(gap.bar and gap.head and self.bars[gap.bar - 1].notes[-1].tied)
+            notes = yield from self._write_gap(gap, held, given)
+            written[gap.bar] = notes
+            bar.notes[gap.head : len(bar.notes) - gap.tail] = notes
+            tokens.notes[gap.bar] = bar_tokens(bar, self.frame, held)
+        return written
+
+    def _write_gap(self, gap: Gap, held: bool, chords: Sequence[Chord]) -> Steps[list[Note]]:
+        bar = self.bars[gap.bar]
+        old = bar.notes[gap.head : len(bar.notes) - gap.tail]
+        self.put(*bar_tokens(replace(bar, notes=bar.notes[: gap.head]), self.frame, held))
+        self.last = None  # a tie from the bar before would change a note that is not ours
+        length = sum((note.length for note in old), Fraction())
+        if gap.same_rhythm or (length * TICKS) % 3:
+            notes = yield from self._write_pitches(replace(bar, notes=old))
+        else:
+            notes = (yield from self.write_bar(ticks(length), chords)).notes if length else []
+        self.put(
+            *bar_tokens(replace(bar, notes=bar.notes[len(bar.notes) - gap.tail :]), self.frame)
+        )
+        return notes
+
+    def _write_pitches(self, bar: Bar) -> Steps[list[Note]]:
+        """New pitches for a rhythm that has to stay, because words are sung to it."""
+        notes = [replace(note, tied=()) for note in bar.notes]
+        drawn: list[Pitch] = []
+        for token in bar_tokens(replace(bar, notes=notes), self.frame):
+            if token[0] == "note":
+                drawn.append(self.outward((yield from self.pick(self.pitches))[1]))
+            else:
+                self.put(token)
+        sung = [note for note in notes if note.pitches]
+        for note, pitch in zip(sung, drawn, strict=False):
+            note.pitches = (pitch,)
+        self.finished.append(bar)
+        return notes

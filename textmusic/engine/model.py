@@ -1,0 +1,113 @@
+"""A loaded checkpoint: its vocabulary, its sampling defaults, its engine and its melody index."""
+
+import json
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from threading import Lock
+from typing import Any, TypeVar
+
+from ..core.formats import FORMATS, load_vocabulary
+from ..core.grammar import Grammar
+from ..core.limits import CHECKPOINT_VERSION
+from ..core.request import Request
+from ..core.sampling import Sampling, make_rng, sample, write_bars
+from ..core.scoring import CachedScorer, StackedScorer
+from ..core.theory import MusicError
+from .base import Engine, load_engine, usual_device
+from .copying import MelodyIndex
+
+T = TypeVar("T")
+
+
+class Model:
+    def __init__(self, folder: Path, engine: str | None = None, device: str | None = None) -> None:
+        self.folder = folder
+        self.device = device or ("cpu" if engine == "onnx" else usual_device(folder))
+        self.engine_name = engine or ("onnx" if self.device == "cpu" else "torch")
+        try:
+            config = json.loads((folder / "config.json").read_text("utf-8"))
+            self.music_format: str = config["music_format"]
+        except (ValueError, KeyError, TypeError):
+            raise MusicError(f"{folder} is not a textmusic model") from None
+        if config["format_version"] > CHECKPOINT_VERSION:
+            raise MusicError(f"{folder} was written by a newer textmusic: upgrade to use it")
+        self.kind = FORMATS[self.music_format].kind
+        self.has_grammar = self.music_format == self.kind  # the papers' own tokens have none
+        self.context_size: int = (
+            config.get("max_trained_length") or config["max_position_embeddings"]
+        )
+        self.sampling = Sampling(**config["sampling"])
+        self.vocabulary: Any = load_vocabulary(self.music_format, folder / "vocab.json")
+        self.unconditional: Model | None = None  # supplies the unconditioned branch of guidance
+        self._engine: Engine | None = None
+        self._loading = Lock()
+
+    @property
+    def engine(self) -> Engine:
+        with self._loading:
+            self._engine = self._engine or load_engine(self.folder, self.engine_name, self.device)
+            return self._engine
+
+    @cached_property
+    def indices(self) -> list[MelodyIndex]:
+        return MelodyIndex.load(self.folder)
+
+    def grammar(self, request: Request) -> Grammar[Any]:
+        return FORMATS[self.music_format].grammar(self.vocabulary, request, self.context_size)
+
+    def require_grammar(self, action: str) -> None:
+        if not self.has_grammar:
+            raise MusicError(f"a model with the papers' own tokens composes, but cannot {action}")
+
+    def scorer(self, prompts: Sequence[str], sampling: Sampling) -> CachedScorer:
+        guided = sampling.guidance != 1 and any(prompt.strip() for prompt in prompts)
+        if guided and self.unconditional:
+            unconditioned = self.unconditional.engine.scorer([""] * len(prompts), False)
+            return StackedScorer(self.engine.scorer(prompts, False), unconditioned)
+        return self.engine.scorer(prompts, guided)
+
+    def run(self, decodings: Sequence["Decoding"], grammars: Sequence[Grammar[T]]) -> list[T]:
+        """Drive each decoding's grammar, as many at once as suits the engine, on one setting."""
+        engine, sampling = self.engine, decodings[0].sampling
+        size = min(model.engine.batch_size for model in (self, self.unconditional or self))
+
+        def batch(start: int) -> list[T]:
+            own = decodings[start : start + size]
+            scorer = self.scorer([decoding.prompt for decoding in own], sampling)
+            rngs = [decoding.rng for decoding in own]
+            return sample(grammars[start : start + size], scorer, sampling, rngs, own[0].on_bar)
+
+        starts = range(0, len(decodings), size)
+        if min(len(starts), engine.workers) == 1:
+            return [made for start in starts for made in batch(start)]
+        with ThreadPoolExecutor(engine.workers) as pool:
+            return [made for own in pool.map(batch, starts) for made in own]
+
+
+@dataclass
+class Decoding:
+    """One use of a model: a prompt, its request, and the stream of chance that its seed starts."""
+
+    model: Model
+    prompt: str
+    request: Request  # what decoding enforces
+    sampling: Sampling
+    seed: int = field(default_factory=lambda: secrets.randbelow(10**6))
+    on_bar: Callable[[int], object] | None = None
+
+    def __post_init__(self) -> None:
+        self.rng = make_rng(self.seed)
+
+    def run(self, grammar: Grammar[T]) -> T:
+        return self.model.run([self], [grammar])[0]
+
+    def stream(self, grammar: Grammar[Any]) -> Iterator[Any]:
+        scorer = self.model.scorer([self.prompt], self.sampling)
+        return (bar for _, bar in write_bars([grammar], scorer, self.sampling, [self.rng]))
+
+    def asking(self, **changes: Any) -> None:
+        self.request = replace(self.request, **changes)

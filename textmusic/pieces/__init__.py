@@ -1,0 +1,1 @@
+"""Pieces of music, and what is measured in them."""
