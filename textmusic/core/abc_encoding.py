@@ -81,7 +81,7 @@ def _root(fifths: int) -> int:
 
 
 def chord_token(chord: Chord, frame: Frame) -> Token:
-    return "chord", (_root(chord.root - frame.fifths), chord.quality)
+    return "chord", (_root(chord.root - frame.fifths), chord.simplified().quality)
 
 
 def chord_tokens(chord: Chord, frame: Frame) -> list[Token]:

@@ -72,12 +72,13 @@ def loose_sheet(tune: Tune) -> Sheet:
 
 
 def _top_line(tune: Tune) -> list[Bar]:
-    """A copy of the first voice: its top notes, without ornaments."""
+    """A copy of the first voice: its top notes, without ornaments, under plain chords."""
 
     def plain(note: Note) -> Note:
         top = (max(note.pitches),) if note.pitches else ()
         tied = top if top and top[0] in note.tied else ()
-        return Note(top, note.length, note.ratio, note.tuplet, tied, note.chord)
+        chord = note.chord and note.chord.simplified()
+        return Note(top, note.length, note.ratio, note.tuplet, tied, chord)
 
     return [replace(bar, notes=[plain(n) for n in bar.notes], overlays=[]) for bar in tune.bars]
 

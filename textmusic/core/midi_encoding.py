@@ -115,14 +115,14 @@ class SongVocabulary(MergingVocabulary):
         return super().traits(token)
 
 
-def _song_quality(quality: str) -> str:
-    tones = {step % 12 for step in QUALITIES[quality]}
+def _song_quality(chord: Chord) -> str:
+    tones = {step % 12 for step in QUALITIES[chord.simplified().quality]}
     return min(SONG_QUALITIES, key=lambda known: len(tones ^ set(QUALITIES[known])))
 
 
 def chord_tokens(chords: Sequence[Chord | None], shift: int) -> list[Token]:
     first, second = (
-        ("chord", chord and ((pitch_class(chord.root) - shift) % 12, _song_quality(chord.quality)))
+        ("chord", chord and ((pitch_class(chord.root) - shift) % 12, _song_quality(chord)))
         for chord in (chords[0], chords[-1])
     )
     return [first, ("same", None) if second == first else second]

@@ -8,6 +8,8 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
+from .chord_symbols import Degree, degrees_of
+
 
 class MusicError(ValueError):
     """A file, prompt or option that textmusic cannot use. The message names the cause."""
@@ -148,7 +150,7 @@ METERS = tuple(
     for beats in counts
 )
 
-# Semitones above the root, by the suffix that we write. abc2midi knows every one of them.
+# The qualities that the models know, as semitones above the root. abc2midi knows every one of them.
 QUALITIES = {
     "": (0, 4, 7),
     "m": (0, 3, 7),
@@ -169,32 +171,12 @@ QUALITIES = {
     "5": (0, 7),
 }
 
-# Other spellings, and extended chords reduced to the nearest quality above. First match wins.
-_QUALITY_SPELLINGS = [
-    (re.compile(pattern), quality)
-    for pattern, quality in (
-        (r"(m|min|-)7\(?[b-]5\)?|ø7?", "m7b5"),
-        (r"(dim|o|°|º)7", "dim7"),
-        (r"dim|o|°|º|d|mb5", "dim"),
-        (r"(aug|\+)[79]|[79]\(?(#5|\+5?|aug)\)?", "aug7"),
-        (r"aug|\+|#5", "aug"),
-        (r"[79]sus4?", "7sus4"),
-        (r"sus4?", "sus4"),
-        (r"sus[29]", "5"),
-        (r"(maj|Maj|ma|M|Δ)(7|9|11|13)(\(?[#b]\d+\)?)*|Δ", "maj7"),
-        (r"(m|mi|min|-)(7|11|13)(\(?[#b]\d+\)?)*", "m7"),
-        (r"(mi|min|-)9", "m9"),
-        (r"(m|mi|min|-)6/?9?", "m6"),
-        (r"(m|mi|min|-)\(?(add\d+|maj7|M7)?\)?", "m"),
-        (r"(7|9|11|13)(\(?[#b+-]\d+\)?|alt)*", "7"),
-        (r"6/?9", "6"),
-        (r"maj|Maj|M|2|\(?add\d+\)?", ""),
-    )
-]
-_CHORD = re.compile(r"([A-G][#b]?)(.{0,16}?)(?:/([A-Ga-g][#b+-]?))?")
+_CHORD = re.compile(r"([A-G][#b]?)(.{0,32}?)(?:/([A-Ga-g][#b+-]?))?")
 
 
 class Chord(NamedTuple):
+    """A chord symbol. `quality` is all that stands between its root and its bass, as written."""
+
     root: int
     quality: str = ""
     bass: int | None = None
@@ -203,19 +185,25 @@ class Chord(NamedTuple):
     def parse(cls, text: str) -> "Chord | None":
         """The chord that `text` names, or None for other text, such as 'D.C.' or 'Chorus'."""
         match = _CHORD.fullmatch(text.strip().replace("♭", "b").replace("♯", "#"))
-        if not match:
+        if not match or degrees_of(match[2]) is None:
             return None
         root, suffix, bass = match.groups()
-        if suffix not in QUALITIES:
-            suffix = next((q for form, q in _QUALITY_SPELLINGS if form.fullmatch(suffix)), None)
-        if suffix is None:
-            return None
         bass = bass and bass.replace("+", "#").replace("-", "b")
         return cls(fifths_of(root), suffix, fifths_of(bass) if bass else None)
 
     @property
+    def degrees(self) -> tuple[Degree, ...]:
+        """The root, the third or suspension, the fifth, then the rest."""
+        return degrees_of(self.quality) or ()
+
+    @property
     def pitch_classes(self) -> tuple[int, ...]:
-        return tuple((pitch_class(self.root) + step) % 12 for step in QUALITIES[self.quality])
+        root = pitch_class(self.root)
+        return tuple(dict.fromkeys((root + degree.semitones) % 12 for degree in self.degrees))
+
+    def simplified(self) -> "Chord":
+        """With the nearest of `QUALITIES`, which are all that the models have tokens for."""
+        return self if self.quality in QUALITIES else self._replace(quality=_nearest(self.degrees))
 
     def moved(self, fifths: int) -> "Chord":
         """Transposed, and respelled where the name would be as odd as 'E#' or 'Bbb'."""
@@ -229,3 +217,11 @@ class Chord(NamedTuple):
     def __str__(self) -> str:
         bass = "" if self.bass is None else f"/{spell(self.bass)}"
         return f"{spell(self.root)}{self.quality}{bass}"
+
+
+def _nearest(degrees: tuple[Degree, ...]) -> str:
+    """The quality with these very tones, or else the one most like those below the ninth."""
+    tones = {degree.semitones for degree in degrees}
+    if not any(tones == set(steps) for steps in QUALITIES.values()):
+        tones = {tone for tone in tones if tone < 12}
+    return min(QUALITIES, key=lambda quality: len(tones ^ set(QUALITIES[quality])))

@@ -275,7 +275,7 @@ def _harmony(measure: Element, chord: Chord) -> None:
             _add(element, f"{tag}-alter", alter)
 
     name("root", chord.root)
-    _add(harmony, "kind", _KINDS[chord.quality], text=chord.quality)
+    _add(harmony, "kind", _KINDS[chord.simplified().quality], text=chord.quality)
     if chord.bass is not None:
         name("bass", chord.bass)
 
