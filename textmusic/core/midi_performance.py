@@ -30,6 +30,8 @@ class Track:
     pedals: list[tuple[int, int]] = field(default_factory=list)  # when the sustain pedal is down
     volume: int = 100
     source: tuple[int, int] | None = None  # the file's track and channel, if it was read from one
+    # Syllables. A word ends at a space or a line break, or a hyphen joins it to the next syllable.
+    lyrics: list[tuple[int, str]] = field(default_factory=list)
 
 
 @dataclass
@@ -43,6 +45,7 @@ class Performance:
     end: int = 0
     resolution: int = TICKS_PER_QUARTER
     title: str = ""
+    markers: list[tuple[int, str]] = field(default_factory=list)  # where each section starts
 
     def seconds(self, tick: int | None = None) -> float:
         """The time of `tick`, or of the end."""
@@ -90,6 +93,7 @@ class Performance:
             conductor.append((tick, _meta(0x59, struct.pack("bB", signature, key.is_minor))))
         for tick, bpm in self.tempos:
             conductor.append((tick, tempo_message(bpm)))
+        conductor += [(tick, _meta(0x06, text.encode())) for tick, text in self.markers]
         chunks, melodic = [track_bytes(conductor, self.end)], 0
         for track in self.tracks:
             port, index = (0, 0) if track.is_drums else divmod(melodic, len(MELODIC_CHANNELS))
@@ -126,6 +130,7 @@ def track_events(track: Track, channel: int, port: int = 0) -> list[tuple[int, b
     ]
     for down, up in track.pedals:
         events += [(down, bytes([0xB0 | channel, 64, 127])), (up, bytes([0xB0 | channel, 64, 0]))]
+    events += [(tick, _meta(0x05, text.encode())) for tick, text in track.lyrics]
     return events + note_events(without_overlaps(track.notes), channel)
 
 

@@ -13,6 +13,7 @@ Event = tuple[int, bytes]  # its tick, and its message with the status byte spel
 
 NOTE_OFF, NOTE_ON, CONTROL, PROGRAM, SYSTEM, META = 0x80, 0x90, 0xB0, 0xC0, 0xF0, 0xFF
 NAME, END, TEMPO, METER, KEY = (bytes([META, kind]) for kind in (0x03, 0x2F, 0x51, 0x58, 0x59))
+TEXT, LYRIC, MARKER, PORT = (bytes([META, kind]) for kind in (0x01, 0x05, 0x06, 0x21))
 _DATA_BYTES = {0xC0: 1, 0xD0: 1, 0xF1: 1, 0xF2: 2, 0xF3: 1}
 _LENGTHS = [
     _DATA_BYTES.get(s, 0) if s >= SYSTEM else _DATA_BYTES.get(s & 0xF0, 2) for s in range(256)
@@ -59,34 +60,55 @@ def _variable(data: bytes, at: int) -> tuple[int, int]:
 
 
 def read_events(track: bytes) -> list[Event]:
+    """The inner loop of reading a corpus, so the commonest cases come first."""
     events: list[Event] = []
-    at = tick = running = 0
+    clipped, size = track.translate(_CLIPPED), len(track)
+    at = tick = length = 0
+    running = b""
     try:
-        while at < len(track):
-            delta, at = (track[at], at + 1) if track[at] < 0x80 else _variable(track, at)
-            tick, status, start = tick + delta, track[at], at
-            if status in (META, 0xF0, 0xF7):
-                size, at = _variable(track, at + 1 + (status == META))
-                at += size
-                events.append((tick, track[start:at]))
-                if track.startswith(END, start):
+        while at < size:
+            if (delta := track[at]) < 0x80:
+                at += 1
+            elif (low := track[at + 1]) < 0x80:
+                delta, at = (delta - 0x80) * 0x80 + low, at + 2
+            else:
+                delta, at = _variable(track, at)
+            tick += delta
+            if (status := track[at]) < 0x80:
+                if not running:
+                    raise MusicError("the MIDI file is damaged: an event has no status")
+            elif status < SYSTEM:
+                running, length, at = _STATUSES[status], _LENGTHS[status], at + 1
+            else:
+                message, at = _system_message(track, at)
+                events.append((tick, message))
+                if message.startswith(END):
                     break
                 continue
-            if status >= 0x80:
-                at, running = at + 1, status if status < SYSTEM else running
-            elif not (status := running):
-                raise MusicError("the MIDI file is damaged: an event has no status")
-            start, at = at, at + _LENGTHS[status]
-            events.append((tick, _STATUSES[status] + track[start:at].translate(_CLIPPED)))
+            events.append((tick, running + clipped[at : (at := at + length)]))
     except IndexError:
-        at = len(track) + 1
-    if at > len(track):
+        at = size + 1
+    if at > size:
         raise MusicError("the MIDI file is damaged: a track is cut short")
     return events
 
 
+def _system_message(track: bytes, start: int) -> tuple[bytes, int]:
+    """The message at `start`, and the place after it."""
+    status = track[start]
+    if status in (META, 0xF0, 0xF7):
+        size, at = _variable(track, start + 1 + (status == META))
+        return track[start : at + size], at + size
+    stop = start + 1 + _LENGTHS[status]
+    return _STATUSES[status] + track[start + 1 : stop].translate(_CLIPPED), stop
+
+
 def meta_data(message: bytes) -> bytes:
     return message[_variable(message, 2)[1] :]
+
+
+def exclusive_data(message: bytes) -> bytes:
+    return message[_variable(message, 1)[1] :]
 
 
 def channel_of(message: bytes) -> int | None:

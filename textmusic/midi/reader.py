@@ -3,19 +3,21 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
+from operator import itemgetter
+from typing import Any
 
 from ..core.instruments import BY_PROGRAM, DRUMS
 from ..core.limits import MAX_MIDI_BYTES, MAX_SECONDS
-from ..core.midi_performance import DRUM_CHANNEL, Performance, PlayedNote, Track
+from ..core.midi_performance import Performance, PlayedNote, Track
 from ..core.theory import Key, Meter, MusicError
-from ..files import decode_text
+from .drums import mark_drums
 from .events import (
     CONTROL,
     KEY,
     META,
     METER,
     NAME,
-    NOTE_OFF,
     NOTE_ON,
     PROGRAM,
     TEMPO,
@@ -24,8 +26,10 @@ from .events import (
     read_chunks,
     read_events,
 )
+from .words import read_words, text_of
 
 _SUSTAIN, _VOLUME = 64, 7
+_END_OF = itemgetter(1)
 
 
 @dataclass
@@ -52,16 +56,22 @@ def read_midi(data: bytes) -> MidiDocument:
         raise MusicError(f"too long: a MIDI file may have {MAX_MIDI_BYTES >> 20} MB")
     kind, resolution, chunks = read_chunks(data)
     document = MidiDocument(kind, list(map(read_events, chunks)), Performance(), [])
-    performance, shared = document.performance, _first_programs(document.tracks)
+    performance = document.performance
     performance.resolution = resolution
-    _read_timing(document)
-    for index in range(len(chunks)):
-        _TrackReader(document, index, shared).read()
+    settings = [[event for event in track if event[1][0] >= CONTROL] for track in document.tracks]
+    metas = [[event for event in track if event[1][0] == META] for track in settings]
+    _read_timing(document, chain.from_iterable(metas))
+    shared = _first_programs(chain.from_iterable(settings))
+    for index, own in enumerate(settings):
+        _read_track(document, index, own, shared)
     if not performance.tracks:
         raise MusicError("no notes")
-    last = max(note.end for track in performance.tracks for note in track.notes)
+    mark_drums(performance.tracks, settings)
+    read_words(performance, metas)
+    last = max(max(map(_END_OF, track.notes)) for track in performance.tracks)
+    closing = max(track[-1][0] for track in document.tracks if track)
     # A closing rest counts, but not the minutes of nothing that some programs leave.
-    performance.end = max(last, performance.end if performance.end - last < 16 * resolution else 0)
+    performance.end = max(last, closing if closing - last < 16 * resolution else 0)
     _check_length(performance)
     return document
 
@@ -72,12 +82,10 @@ def _check_length(performance: Performance) -> None:
     performance.bar_lines()
 
 
-def _read_timing(document: MidiDocument) -> None:
+def _read_timing(document: MidiDocument, metas: Iterable[Event]) -> None:
     """Tempos, meters and keys, of which nonsense is passed over. The last on a tick holds."""
     tempos, meters, keys = {}, {}, {}
-    for tick, message in (
-        event for track in document.tracks for event in track if event[1][0] == META
-    ):
+    for tick, message in metas:
         kind, data = message[:2], meta_data(message)
         if kind == TEMPO and len(data) == 3 and any(data):
             tempos[tick] = 60e6 / int.from_bytes(data)
@@ -89,7 +97,7 @@ def _read_timing(document: MidiDocument) -> None:
     performance.tempos, performance.meters = sorted(tempos.items()), sorted(meters.items())
     performance.keys = sorted(keys.items())
     # Up to the last onset, so that a file past the limits is refused before its notes are paired.
-    onsets = (next((t for t, m in track[::-1] if _strikes(m)), 0) for track in document.tracks)
+    onsets = (next((t for t, m in reversed(track) if _strikes(m)), 0) for track in document.tracks)
     _check_length(replace(performance, end=max(onsets, default=0)))
 
 
@@ -97,73 +105,84 @@ def _strikes(message: bytes) -> bool:
     return message[0] & 0xF0 == NOTE_ON and message[2] > 0
 
 
-def _first_programs(tracks: Iterable[list[Event]]) -> dict[int, int]:
-    changes = [message for track in tracks for _, message in track if message[0] & 0xF0 == PROGRAM]
+def _first_programs(events: Iterable[Event]) -> dict[int, int]:
+    changes = [message for _, message in events if message[0] & 0xF0 == PROGRAM]
     return {status & 0x0F: program for status, program in reversed(changes)}
 
 
-class _TrackReader:
-    """Makes a part of each channel and program in one of the file's tracks."""
-
-    def __init__(self, document: MidiDocument, index: int, shared: dict[int, int]) -> None:
-        self.document, self.index = document, index
-        # A track may rely on another one to set its channel's program.
-        own = _first_programs([document.tracks[index]])
-        self.programs = defaultdict(int, {c: p for c, p in shared.items() if c not in own})
-        self.notes: dict[tuple[int, int], list[tuple[PlayedNote, int, int | None]]] = defaultdict(
-            list
+def _read_track(
+    document: MidiDocument, index: int, settings: list[Event], shared: dict[int, int]
+) -> None:
+    """Make a part of each channel and program in one of the file's tracks."""
+    events, performance = document.tracks[index], document.performance
+    if not events:
+        return
+    # A track may rely on another one to set its channel's program.
+    own = _first_programs(settings)
+    programs = [0 if channel in own else shared.get(channel, 0) for channel in range(16)]
+    parts = _pair_notes(events, programs, performance.resolution)
+    names = (text_of(message) for _, message in settings if message.startswith(NAME))
+    name = next(filter(None, names), "")
+    pedals, volumes = _read_controls(settings, events[-1][0])
+    for (channel, program), rows in sorted(parts.items()):
+        rows.sort()
+        starts, ends, pitches, velocities, opened, closed = zip(*rows, strict=True)
+        notes = list(map(PlayedNote, starts, ends, pitches, velocities))
+        volume, source = volumes.get(channel, 100), (index, channel)
+        performance.tracks.append(
+            Track(name, program, False, notes, pedals[channel], volume, source)
         )
-        self.open: dict[tuple[int, int], deque[tuple[int, int, int, int]]] = defaultdict(deque)
-        self.pedals: dict[int, list[tuple[int, int]]] = defaultdict(list)
-        self.pressed: dict[int, int] = {}
-        self.volumes: dict[int, int] = {}
-        self.name = ""
+        document.events.append(list(zip(opened, closed, strict=True)))
+    if not index and not parts:
+        performance.title = name
 
-    def read(self) -> None:
-        tick, performance = 0, self.document.performance
-        for place, (tick, message) in enumerate(self.document.tracks[self.index]):
-            kind, channel = message[0] & 0xF0, message[0] & 0x0F
-            if kind == NOTE_ON and message[2]:
-                struck = (tick, message[2], self.programs[channel], place)
-                self.open[channel, message[1]].append(struck)
-            elif kind in (NOTE_ON, NOTE_OFF):
-                self._release(channel, message[1], tick, place)
-            elif kind == PROGRAM:
-                self.programs[channel] = message[1]
-            elif kind == CONTROL:
-                self._control(channel, message[1], message[2], tick)
-            elif message.startswith(NAME) and not self.name:
-                self.name = " ".join(decode_text(meta_data(message)).replace("\0", " ").split())
-        performance.end = max(performance.end, tick)
-        for (channel, pitch), held in self.open.items():
-            while held:  # never released: it lasts until it is struck again, and a bar at most
-                start, beat = held[0][0], performance.resolution
-                stop = held[1][0] if len(held) > 1 else max(tick, start + beat // 4)
-                self._release(channel, pitch, min(stop, start + 4 * beat), None)
-        for channel, start in self.pressed.items():
-            self.pedals[channel].append((start, tick))
-        for (channel, program), notes in sorted(self.notes.items()):
-            notes.sort(key=lambda entry: entry[:2])
-            track = Track(
-                self.name, program, channel == DRUM_CHANNEL, [entry[0] for entry in notes]
-            )
-            track.pedals, track.volume = self.pedals[channel], self.volumes.get(channel, 100)
-            track.source = (self.index, channel)
-            performance.tracks.append(track)
-            self.document.events.append([entry[1:] for entry in notes])
-        if not self.index and not self.notes:
-            performance.title = self.name
 
-    def _release(self, channel: int, pitch: int, tick: int, place: int | None) -> None:
-        if held := self.open.get((channel, pitch)):
-            start, velocity, program, opened = held.popleft()
-            note = PlayedNote(start, max(tick, start + 1), pitch, velocity)
-            self.notes[channel, program].append((note, opened, place))
+def _pair_notes(
+    events: list[Event], programs: list[int], beat: int
+) -> dict[tuple[int, int], list[list[Any]]]:
+    """For each channel and program, a row for each note: the note, then its events' indices."""
+    parts: dict[tuple[int, int], list[list[Any]]] = defaultdict(list)
+    held: dict[int, deque[list[Any]]] = defaultdict(deque)  # by channel and pitch
+    for place, (tick, message) in enumerate(events):
+        if message[0] < 0xA0:
+            status, pitch, velocity = message
+            channel = status & 0x0F
+            rows = held[channel * 128 + pitch]
+            if velocity and status >= NOTE_ON:
+                rows.append(row := [tick, tick + 1, pitch, velocity, place, None])
+                parts[channel, programs[channel]].append(row)
+            elif rows:
+                row = rows.popleft()
+                row[5] = place
+                if tick > row[0]:
+                    row[1] = tick
+        elif message[0] & 0xF0 == PROGRAM:
+            programs[message[0] & 0x0F] = message[1]
+    for rows in filter(None, held.values()):
+        # Never released: a note lasts until it is struck again, and a bar at most.
+        starts = [row[0] for row in rows]
+        stops = [*starts[1:], max(events[-1][0], starts[-1] + beat // 4)]
+        for row, stop in zip(rows, stops, strict=True):
+            row[1] = max(min(stop, row[0] + 4 * beat), row[1])
+    return parts
 
-    def _control(self, channel: int, control: int, value: int, tick: int) -> None:
-        if control == _VOLUME:
-            self.volumes[channel] = max(value, self.volumes.get(channel, 0))
-        elif control == _SUSTAIN and value >= 64:
-            self.pressed.setdefault(channel, tick)
-        elif control == _SUSTAIN and channel in self.pressed:
-            self.pedals[channel].append((self.pressed.pop(channel), tick))
+
+def _read_controls(
+    settings: list[Event], end: int
+) -> tuple[dict[int, list[tuple[int, int]]], dict[int, int]]:
+    """For each channel, when its sustain pedal is down, and its highest volume."""
+    pedals: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    pressed: dict[int, int] = {}
+    volumes: dict[int, int] = {}
+    for tick, message in settings:
+        if message[0] & 0xF0 == CONTROL and message[1] in (_VOLUME, _SUSTAIN):
+            channel, value = message[0] & 0x0F, message[2]
+            if message[1] == _VOLUME:
+                volumes[channel] = max(value, volumes.get(channel, 0))
+            elif value >= 64:
+                pressed.setdefault(channel, tick)
+            elif channel in pressed:
+                pedals[channel].append((pressed.pop(channel), tick))
+    for channel, start in pressed.items():
+        pedals[channel].append((start, end))
+    return pedals, volumes
