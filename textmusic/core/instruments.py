@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
-DRUMS = "drums"
+DRUMS, PERCUSSION = "drums", "percussion"
+UNPITCHED = (DRUMS, PERCUSSION)
+# The General MIDI drum keys that are played by hand, and are no part of a kit.
+HAND_PERCUSSION = frozenset({54, 56, 58, *range(60, 83)})
 
 
 class Instrument(NamedTuple):
@@ -28,7 +31,8 @@ def _row(
 
 # In the order in which a band's parts are composed. A family's members stand together.
 _TABLE = (
-    _row(DRUMS, "", 35, 82, DRUMS, "drum kit,percussion,drum set,drum machine,drum"),
+    _row(DRUMS, "", 35, 82, DRUMS, "drum kit,drum set,drum machine,drum"),
+    _row(PERCUSSION, "", 54, 82, PERCUSSION, "hand percussion,congas,bongos,shaker,tambourine"),
     _row("upright bass", "32", 28, 62, "bass", "double bass,acoustic bass,string bass"),
     _row("electric bass", "33-35", 23, 64, "bass", "bass guitar,fretless bass,fingered bass"),
     _row("slap bass", "36-37", 23, 67, "bass"),
