@@ -39,15 +39,15 @@ def replacing_file(path: PathLike) -> Iterator[IO[bytes]]:
     """Leave either the old file or the whole new one, whatever interrupts the write."""
     path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = _sibling(path)
+    staging = _sibling(path)
     try:
-        with open(draft, "xb") as file:
+        with open(staging, "xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, path)
+        os.replace(staging, path)
     finally:
-        draft.unlink(missing_ok=True)
+        staging.unlink(missing_ok=True)
 
 
 def write_atomically(path: PathLike, data: bytes | str) -> None:
@@ -62,20 +62,20 @@ def replacing_folder(path: PathLike) -> Iterator[Path]:
     Whatever `path` held under other names, such as a user's notes or a repository, is kept.
     """
     path = Path(path).resolve()
-    draft, old = _sibling(path), _sibling(path)
-    draft.mkdir(parents=True)
+    staging, old = _sibling(path), _sibling(path)
+    staging.mkdir(parents=True)
     try:
-        yield draft
+        yield staging
         if path.exists():
             path.rename(old)
-        draft.rename(path)
+        staging.rename(path)
         for kept in old.iterdir() if old.exists() else ():
             if not (path / kept.name).exists():
                 kept.rename(path / kept.name)
     finally:
         if old.exists() and not path.exists():
             old.rename(path)
-        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(staging, ignore_errors=True)
         shutil.rmtree(old, ignore_errors=True)
 
 

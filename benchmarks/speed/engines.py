@@ -10,6 +10,7 @@ import torch
 
 from tests.samples import band, random_tune
 from textmusic import Composer
+from textmusic.composing.jobs import read_job
 from textmusic.core.configuration_textmusic import TextMusicConfig
 from textmusic.data.prepare import PrepareOptions, prepare
 from textmusic.engine.model import Model
@@ -40,7 +41,7 @@ PROMPTS = {
 
 
 def our_rate(composer: Composer, prompts: list[str], **options: Any) -> tuple[float, int]:
-    """Tokens a second, and a draft's mean length. Bars that were drawn again count only once."""
+    """Tokens a second, and a piece's mean length. Bars that were drawn again count only once."""
     lengths, run = list[int](), Model.run
 
     def counted(model: Model, decodings: Any, grammars: Any) -> Any:
@@ -50,7 +51,7 @@ def our_rate(composer: Composer, prompts: list[str], **options: Any) -> tuple[fl
 
     def compose(prompt: str, seed: int) -> None:
         if composer.model.music_format == "subwords":  # random text is no tune to measure
-            decoding, _ = composer.decoding("abc", prompt, {"seed": seed, **options}, editing=False)
+            decoding = read_job(composer.model, prompt, {"seed": seed, **options}).decoding
             decoding.run(composer.model.grammar(decoding.request))
         else:
             composer.compose(prompt, seed=seed, **options)

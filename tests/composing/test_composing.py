@@ -13,7 +13,9 @@ import pytest
 from tests.samples import JIG, SONG, band, pitches
 from textmusic import MusicError, Piece
 from textmusic.cli import main
+from textmusic.core.prompt_reader import read_request
 from textmusic.evaluation.referees import abc_faults
+from textmusic.pieces.measure import measure
 
 
 def meta(piece, kind):
@@ -240,3 +242,11 @@ def test_describing():
         assert words in Piece(JIG).describe()
     for words in ("C major", "100 BPM", "flute has the melody", "C - F - G - C", "16 bars"):
         assert words in Piece(band().to_midi()).describe()
+
+
+def test_a_composed_arrangement_keeps_its_chords_and_is_measured_from_its_file(bands):
+    piece = bands.compose("piano and bass, chords Cmaj7 Am7 Dm7 G7", bars=4, seed=0)
+    assert [str(bar.chords[0]) for bar in piece.song.bars] == ["Cmaj7", "Am7", "Dm7", "G7"]
+    assert piece.song.perform().to_midi() == piece.midi and '"Cmaj7"' in piece.abc
+    asked = read_request(piece.report.prompt, "midi", bars=4)
+    assert piece.report.items == measure(Piece.from_midi(piece.midi), asked)

@@ -7,8 +7,9 @@ import pytest
 
 from tests.samples import JIG, SONG, abc, band, events, expressive_midi, pitches
 from textmusic import MusicError, Piece
+from textmusic.core.abc_score import bar_numbers
 from textmusic.evaluation.referees import abc_faults
-from textmusic.pieces.measure import bar_numbers, instruments_of
+from textmusic.pieces.measure import instruments_of
 
 
 def notes(piece):

@@ -1,4 +1,7 @@
-"""Drawing a piece again while it copies its training data, or misses what no mask can enforce."""
+"""Rejection sampling: drawing a piece again while it has a fault that no mask can prevent.
+
+Each function that finds a fault returns its weight, and tells the piece's report of it.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -10,51 +13,65 @@ from ..pieces.report import Item
 DRAWS = 5  # at most
 CLEAR_KEY = 0.1  # how much better than any other a key's profile should correlate
 LEFT_TO_THE_MODEL = ("form", "heard key")
+COPY_WEIGHT = len(LEFT_TO_THE_MODEL) + 1  # a copy is the worst fault
 
 
-def best_drafts(
+def best_draws(
     count: int,
-    draft: Callable[[list[int]], Sequence[Piece | None]],
-    copied: Callable[[Piece], list[Passage]],
-    strict: bool,
+    draw: Callable[[list[int]], Sequence[Piece | None]],
+    faults: Callable[[int, Piece], float],
 ) -> list[Piece]:
-    """For each piece, its first draft with no fault, or else the one with the least.
+    """For each of `count` pieces, its first draw with no fault, or else the one with the least.
 
     Args:
-        draft: Writes the pieces with the given numbers. One that cannot be read is None.
-        strict: Whether anything but copying is a fault.
+        draw: Writes the pieces with the given numbers. One that cannot be read is None.
+        faults: Weighs what is wrong with a draw of the piece with the given number.
     """
-    drafts: list[list[tuple[float, Piece]]] = [[] for _ in range(count)]
+    best: dict[int, Piece] = {}
+    least = [float("inf")] * count
     for _ in range(DRAWS):
-        if faulty := [n for n, own in enumerate(drafts) if all(faults for faults, _ in own)]:
-            for number, piece in zip(faulty, draft(faulty), strict=True):
-                if piece is not None:
-                    drafts[number].append((_faults(piece, copied(piece), strict), piece))
-    if not all(drafts):
+        faulty = [number for number in range(count) if least[number]]
+        if not faulty:
+            break
+        for number, piece in zip(faulty, draw(faulty), strict=True):
+            if piece is not None and (weight := faults(number, piece)) < least[number]:
+                best[number], least[number] = piece, weight
+    if len(best) < count:
         raise MusicError(f"the model wrote no readable tune in {DRAWS} draws: train it for longer")
-    return [min(own, key=lambda entry: entry[0])[1] for own in drafts]
+    return [best[number] for number in range(count)]
 
 
-def _faults(piece: Piece, passages: list[Passage], strict: bool) -> float:
-    """A copy is the worst fault. The piece's report is told of it."""
-    faults = _misses(piece) if strict else 0.0
+def copying(piece: Piece, passages: list[Passage]) -> float:
+    """A public-domain tune that the prompt named is noted, and is no fault."""
+    weight = 0
     for first, last, title in passages:
         if title:
-            piece.report.notes.append(
-                f'bars {first} to {last} recall the public-domain tune "{title}"'
-            )
+            note = f'bars {first} to {last} recall the public-domain tune "{title}"'
+            piece.report.notes.append(note)
         else:
             found = f"bars {first} to {last} are in the training data, after {DRAWS} draws"
             piece.report.items.append(Item("originality", "new music", found, False))
-            faults += len(LEFT_TO_THE_MODEL) + 1
-    return faults
+            weight += COPY_WEIGHT
+    return weight
 
 
-def _misses(piece: Piece) -> float:
+def misses(piece: Piece) -> float:
     """One for each item that is not met, and a little for a key that is only just heard."""
-    items = {item.name: item.met for item in piece.report if item.name in LEFT_TO_THE_MODEL}
-    doubt = CLEAR_KEY - piece.heard_key[1] if items.get("heard key") else 0
-    return sum(not met for met in items.values()) + max(doubt, 0)
+    met = {item.name: item.met for item in piece.report if item.name in LEFT_TO_THE_MODEL}
+    weight: float = sum(not each for each in met.values())
+    if met.get("heard key"):
+        _, margin = piece.heard_key
+        weight += max(CLEAR_KEY - margin, 0)
+    return weight
+
+
+def unchanged(piece: Piece, source: Piece) -> float:
+    """Bars that a piece has elsewhere too are often written back just as they were."""
+    if piece != source:
+        return 0
+    found = f"the bars came back as they were in all {DRAWS} draws"
+    piece.report.items.append(Item("change", "new bars", found, False))
+    return 1
 
 
 def beyond(passages: list[Passage], own: list[Passage]) -> list[Passage]:

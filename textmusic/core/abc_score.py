@@ -182,3 +182,14 @@ def played_bars(bars: list[Bar], order: str = "") -> list[Bar]:
     if not order or not set(order) <= set(parts):
         return everything
     return parts.get("", []) + [bar for label in order for bar in parts[label]]
+
+
+def bar_numbers(bars: list[Bar]) -> list[int]:
+    """Each bar's number. An opening pickup is 0; a later one belongs to the bar it completes."""
+    numbers, room = list[int](), Fraction()
+    for index, bar in enumerate(bars):
+        missing = (bar.meter.quarters - bar.length) if bar.meter else Fraction()
+        pickup = missing > 0 and (bar.length <= room or (not index and len(bars) > 1))
+        numbers.append((numbers[-1] if index else 0) + (not pickup))
+        room = Fraction() if pickup else missing
+    return numbers

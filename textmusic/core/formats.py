@@ -1,56 +1,146 @@
 """Each music format's vocabulary, grammar and decoder, by the name that a config gives."""
 
 import json
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from .abc_encoding import AbcVocabulary
 from .abc_grammar import TuneGrammar
-from .abc_notation import sheet_text
+from .abc_notation import sheet_text, tune_text
+from .abc_score import Tune, Voice
 from .abc_text import CharacterVocabulary, SubwordVocabulary, TextGrammar
 from .grammar import Grammar
 from .midi_encoding import SongVocabulary, decode_song
 from .midi_grammar import SongGrammar
-from .midi_performance import Performance
+from .midi_song import Song
 from .midi_thesis import RemiGrammar, RemiVocabulary, play_remi
 from .request import Request
-from .vocabulary import Token, Vocabulary, parse_token
+from .vocabulary import Vocabulary, parse_token
 
 
-class MusicFormat(NamedTuple):
-    kind: str  # of piece: "abc" or "midi". Only the format of that name streams and edits.
-    vocabulary: Callable[[Sequence[Token]], Vocabulary]
-    grammar: Callable[
-        [Any, Request, int], Grammar[Any]
-    ]  # from a vocabulary, request and context size
-    decode: Callable[
-        [Any, Sequence[int]], Any
-    ]  # from a vocabulary and ids, to what a grammar makes
-    render: Callable[[Any], str | bytes]  # from that, to the contents of a file
+class MusicFormat(ABC):
+    """One way to write music as tokens. Networks see only the ids.
+
+    Attributes:
+        kind: Of the pieces that it makes: "abc" or "midi".
+        data_format: Of the prepared data that it trains on.
+        edits: Whether its grammar works bar by bar, as streaming and editing need. The papers'
+            own tokens do not.
+    """
+
+    kind: str
+    data_format: str
+    vocabulary: type[Vocabulary]
+    edits = False
+
+    @abstractmethod
+    def grammar(self, vocabulary: Any, request: Request, context_size: int) -> Grammar[Any]:
+        """What may come next in a piece that meets `request`."""
+
+    @abstractmethod
+    def decode(self, vocabulary: Any, ids: Sequence[int]) -> Any:
+        """The music that the grammar makes of these ids."""
+
+    @abstractmethod
+    def render(self, music: Any) -> str | bytes:
+        """The contents of a file that holds the music."""
+
+    def content(self, music: Any) -> str | bytes | Song:
+        """What a piece keeps of the music: its file, unless that would lose something."""
+        return self.render(music)
+
+    def bar_content(self, grammar: Any, bar: Any) -> str | Song:
+        """The same, of one bar that `grammar` has just written. Only a format that `edits` can."""
+        raise NotImplementedError
 
 
-FORMATS = {
-    "abc": MusicFormat(
-        "abc",
-        AbcVocabulary,
-        lambda vocabulary, request, _: TuneGrammar(vocabulary, request),
-        lambda vocabulary, ids: TuneGrammar(vocabulary, replaying=True).replay(ids),
-        sheet_text,
-    ),
-    "midi": MusicFormat(
-        "midi", SongVocabulary, SongGrammar, decode_song, lambda song: song.perform().to_midi()
-    ),
-    "remi": MusicFormat("midi", RemiVocabulary, RemiGrammar, play_remi, Performance.to_midi),
-    **{
-        name: MusicFormat("abc", kind, TextGrammar, kind.text, "X:1\n{}\n".format)
-        for name, kind in (("characters", CharacterVocabulary), ("subwords", SubwordVocabulary))
-    },
+class TuneFormat(MusicFormat):
+    kind = data_format = "abc"
+    vocabulary = AbcVocabulary
+    edits = True
+
+    def grammar(self, vocabulary: Any, request: Request, context_size: int) -> Grammar[Any]:
+        return TuneGrammar(vocabulary, request)
+
+    def decode(self, vocabulary: Any, ids: Sequence[int]) -> Any:
+        return TuneGrammar(vocabulary, replaying=True).replay(ids)
+
+    def render(self, music: Any) -> str:
+        return sheet_text(music)
+
+    def bar_content(self, grammar: Any, bar: Any) -> str:
+        tempo = grammar.sheet.tempo * float(grammar.sheet.meter.pulse)
+        return tune_text(Tune([Voice([replace(bar, tempo=tempo)])]))
+
+
+class SongFormat(MusicFormat):
+    kind = data_format = "midi"
+    vocabulary = SongVocabulary
+    edits = True
+
+    def grammar(self, vocabulary: Any, request: Request, context_size: int) -> Grammar[Any]:
+        return SongGrammar(vocabulary, request, context_size)
+
+    def decode(self, vocabulary: Any, ids: Sequence[int]) -> Song:
+        return decode_song(vocabulary, ids)
+
+    def render(self, music: Song) -> bytes:
+        return music.perform().to_midi()
+
+    def content(self, music: Song) -> Song:
+        return music
+
+    def bar_content(self, grammar: Any, bar: Any) -> Song:
+        return replace(grammar.window.song, bars=[bar])
+
+
+class RemiFormat(MusicFormat):
+    """The REMI+ tokens of Miles (2023)."""
+
+    kind, data_format = "midi", "remi"
+    vocabulary = RemiVocabulary
+
+    def grammar(self, vocabulary: Any, request: Request, context_size: int) -> Grammar[Any]:
+        return RemiGrammar(vocabulary, request, context_size)
+
+    def decode(self, vocabulary: Any, ids: Sequence[int]) -> Any:
+        return play_remi(vocabulary, ids)
+
+    def render(self, music: Any) -> bytes:
+        return music.to_midi()
+
+
+class TextFormat(MusicFormat):
+    """ABC as plain text, as in Wu and Sun (2023). What it writes may not parse."""
+
+    kind = data_format = "abc"
+
+    def __init__(self, vocabulary: type[Vocabulary]) -> None:
+        self.vocabulary = vocabulary
+
+    def grammar(self, vocabulary: Any, request: Request, context_size: int) -> Grammar[Any]:
+        return TextGrammar(vocabulary, request, context_size)
+
+    def decode(self, vocabulary: Any, ids: Sequence[int]) -> str:
+        return vocabulary.text(ids)
+
+    def render(self, music: str) -> str:
+        return f"X:1\n{music}\n"
+
+
+FORMATS: dict[str, MusicFormat] = {
+    "abc": TuneFormat(),
+    "midi": SongFormat(),
+    "remi": RemiFormat(),
+    "characters": TextFormat(CharacterVocabulary),
+    "subwords": TextFormat(SubwordVocabulary),
 }
 
 
 def load_vocabulary(music_format: str, path: Path) -> Vocabulary:
     ids = json.loads(path.read_text("utf-8"))
-    return FORMATS[music_format].vocabulary(
-        [parse_token(name) for name in sorted(ids, key=ids.get)]
-    )
+    tokens = [parse_token(name) for name in sorted(ids, key=ids.get)]
+    return FORMATS[music_format].vocabulary(tokens)

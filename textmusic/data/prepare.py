@@ -135,19 +135,19 @@ def _prepare(source: Path, output: Path, options: PrepareOptions, spool: _Spool)
         "encoder": options.encoder,
         "public_domain": options.reading.old_only and music_format == "abc",
     }
-    with replacing_folder(output) as draft:
-        write_prepared(draft, {s: map(spool.whole, own) for s, own in splits.items()}, manifest)
+    with replacing_folder(output) as staging:
+        write_prepared(staging, {s: map(spool.whole, own) for s, own in splits.items()}, manifest)
         index = MelodyIndex.build(c.fingerprint for c in candidates if c.row.id in trained)
-        save_indices(draft, [index])
+        save_indices(staging, [index])
         held_out = {
             split: sorted(row.id for row in splits[split]) for split in ("validation", "test")
         }
-        (draft / "splits.json").write_text(json.dumps(held_out, indent=0), "utf-8")
-        (draft / "dropped.json").write_text(json.dumps(causes_of, indent=1), "utf-8")
+        (staging / "splits.json").write_text(json.dumps(held_out, indent=0), "utf-8")
+        (staging / "dropped.json").write_text(json.dumps(causes_of, indent=1), "utf-8")
         if options.encoder:
             from ..core.net_encoder import copy_encoder
 
-            copy_encoder(options.encoder, draft / ENCODER_FOLDER)
+            copy_encoder(options.encoder, staging / ENCODER_FOLDER)
 
 
 def _files(folder: Path) -> list[Path]:

@@ -8,11 +8,10 @@ from fractions import Fraction
 from ..core.abc_normalize import loose_sheet
 from ..core.abc_notation import BarText, voice_lines
 from ..core.abc_reader import read_tune
-from ..core.abc_score import Bar, Note, Tune, Voice, split_strains
+from ..core.abc_score import Bar, Note, Tune, Voice, bar_numbers, split_strains
 from ..core.abc_sheet import LABELS
 from ..core.theory import Chord, Meter, MusicError
 from ..engine.model import Decoding
-from ..pieces.measure import bar_numbers
 from .chord_grammar import ChordGrammar, second_half
 from .tune_grammars import Gap, GapGrammar
 

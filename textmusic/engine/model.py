@@ -35,8 +35,8 @@ class Model:
             raise MusicError(f"{folder} is not a textmusic model") from None
         if config["format_version"] > CHECKPOINT_VERSION:
             raise MusicError(f"{folder} was written by a newer textmusic: upgrade to use it")
-        self.kind = FORMATS[self.music_format].kind
-        self.has_grammar = self.music_format == self.kind  # the papers' own tokens have none
+        self.format = FORMATS[self.music_format]
+        self.kind = self.format.kind
         self.context_size: int = (
             config.get("max_trained_length") or config["max_position_embeddings"]
         )
@@ -57,10 +57,10 @@ class Model:
         return MelodyIndex.load(self.folder)
 
     def grammar(self, request: Request) -> Grammar[Any]:
-        return FORMATS[self.music_format].grammar(self.vocabulary, request, self.context_size)
+        return self.format.grammar(self.vocabulary, request, self.context_size)
 
     def require_grammar(self, action: str) -> None:
-        if not self.has_grammar:
+        if not self.format.edits:
             raise MusicError(f"a model with the papers' own tokens composes, but cannot {action}")
 
     def scorer(self, prompts: Sequence[str], sampling: Sampling) -> CachedScorer:

@@ -246,17 +246,19 @@ def export_onnx(source: Path, folder: Path) -> None:
         for name, array in memory.items()
     }
     folder.parent.mkdir(parents=True, exist_ok=True)
-    draft = Path(mkdtemp(dir=folder.parent, prefix="."))
+    staging = Path(mkdtemp(dir=folder.parent, prefix="."))
     try:
         # Weights in a file of their own are mapped, not read, when the engine starts.
         reader = _trace(_Reader(engine.model), text, list(memory), axes)
-        onnx.save(reader, draft / "reader.onnx", save_as_external_data=True, location="reader.data")
+        onnx.save(
+            reader, staging / "reader.onnx", save_as_external_data=True, location="reader.data"
+        )
         for rows in (1, 2):
-            onnx.save(_step_graph(engine.model, rows), draft / f"step{rows}.onnx")
-        engine.text_tokenizer.backend_tokenizer.save(str(draft / "tokenizer.json"))
-        draft.rename(folder)
+            onnx.save(_step_graph(engine.model, rows), staging / f"step{rows}.onnx")
+        engine.text_tokenizer.backend_tokenizer.save(str(staging / "tokenizer.json"))
+        staging.rename(folder)
     except OSError:
         if not folder.exists():  # otherwise another process has just exported the same model
             raise
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        shutil.rmtree(staging, ignore_errors=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..composing.composer import Composer
+from ..composing.jobs import read_edit
 from ..core.grammar import Header, Steps
 from ..core.instruments import DRUMS, INSTRUMENTS
 from ..core.midi_bars import BarTask
@@ -80,7 +81,7 @@ class Band:
         self.grammar: LiveGrammar | None = None
 
     def _start(self, prompt: str, options: dict[str, Any], heard: Sequence[HeardBar]) -> None:
-        decoding, _ = self.composer.decoding("midi", prompt, options)
+        decoding = read_edit(self.composer.models["midi"], prompt, options).decoding
         model, request, usual = decoding.model, decoding.request, self.usual
         keyed = request.tonic is not None
         # D flat major cannot become D flat minor.

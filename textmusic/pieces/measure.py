@@ -1,213 +1,255 @@
-"""Measuring a finished piece against a request. Nothing here trusts the grammar."""
+"""Measuring a finished file against a request. Nothing here trusts the grammar or a kept song."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
-from fractions import Fraction
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from string import ascii_uppercase
 
 from ..core.abc_normalize import loose_sheet
-from ..core.abc_score import Bar, played_bars
+from ..core.abc_score import bar_numbers, played_bars
 from ..core.instruments import INSTRUMENTS
+from ..core.midi_performance import Performance, Track
 from ..core.request import Request
-from ..core.theory import Chord, Key, Meter, Pitch, pitch_class, spell
+from ..core.theory import Chord, Key, Pitch, pitch_class, spell
+from ..midi.reader import instrument_of
+from .piece import Piece
 from .report import Item
-
-if TYPE_CHECKING:
-    from .piece import Piece
 
 KEY_BARS = 8
 CHORDS_HEARD = 0.6  # the share of bars whose chord's root must be heard in an arrangement
 SAME_STRAIN = 0.7  # the share of equal bars at which an arrangement's strains share a letter
 
-
-def bar_numbers(bars: list[Bar]) -> list[int]:
-    """Each bar's number. An opening pickup is 0; a later one belongs to the bar it completes."""
-    numbers, room = list[int](), Fraction()
-    for index, bar in enumerate(bars):
-        missing = (bar.meter.quarters - bar.length) if bar.meter else Fraction()
-        pickup = missing > 0 and (bar.length <= room or (not index and len(bars) > 1))
-        numbers.append((numbers[-1] if index else 0) + (not pickup))
-        room = Fraction() if pickup else missing
-    return numbers
+BarNotes = set[tuple[int, int, int]]  # each note's track, onset in the bar, and pitch
 
 
-def count_bars(piece: "Piece") -> int:
-    if piece.kind == "midi":
-        return len(piece.performance.bar_lines()[1])
-    return bar_numbers(played_bars(piece.tune.bars, piece.tune.order))[-1]
+def measure(piece: Piece, request: Request) -> list[Item]:
+    checks = _WrittenChecks if piece.notated else _PlayedChecks
+    unmet = [Item(what, what, reason, False) for what, reason in request.unmet]
+    return checks(piece, request).items() + unmet
 
 
-def instruments_of(piece: "Piece") -> list[str]:
-    from ..midi.reader import instrument_of
-
+def instruments_of(piece: Piece) -> list[str]:
     return [name for track in piece.performance.tracks if (name := instrument_of(track))]
 
 
-def written_key(piece: "Piece") -> Key:
-    if piece.kind == "abc":
-        return piece.tune.bars[0].key
-    return piece.performance.keys[0][1] if piece.performance.keys else piece.heard.song.bars[0].key
+class _Checks:
+    """Each check gives an item if the request asks for it. Subclasses say where to look."""
 
+    def __init__(self, piece: Piece, request: Request) -> None:
+        self.piece, self.request = piece, request
 
-def meters_of(piece: "Piece") -> list[Meter]:
-    if piece.kind == "abc":
-        return list(dict.fromkeys(bar.meter or Meter() for bar in piece.tune.bars))
-    return list(dict.fromkeys(piece.performance.bar_lines()[1]))
+    def items(self) -> list[Item]:
+        checks = (
+            self.key,
+            self.meter,
+            self.tempo,
+            self.length,
+            self.form,
+            self.instruments,
+            self.refusals,
+            self.pitch_range,
+            self.chords,
+        )
+        return [item for check in checks for item in check()]
 
+    def has_mode(self, modes: Sequence[str]) -> bool:
+        raise NotImplementedError
 
-def measure(piece: "Piece", request: Request) -> list[Item]:
-    checks = (_key, _meter, _tempo, _length, _form, _instruments, _range, _chords)
-    items = [item for check in checks for item in check(piece, request)]
-    return items + [Item(what, what, reason, False) for what, reason in request.unmet]
+    def counted_beat(self) -> float:
+        """The note that the file's tempo counts, in quarters."""
+        raise NotImplementedError
 
+    def found_form(self, strains: int) -> str:
+        raise NotImplementedError
 
-def _key(piece: "Piece", request: Request) -> Iterator[Item]:
-    if request.modes and not request.key_implied:
-        key = written_key(piece)
-        # A MIDI file can only say major or minor.
-        thirds = [Key(0, mode).is_minor for mode in request.modes]
-        mode_met = key.mode in request.modes if piece.kind == "abc" else key.is_minor in thirds
-        tonic = "" if request.tonic is None else f"{spell(request.tonic)} "
-        tonic_met = request.tonic is None or pitch_class(key.tonic) == pitch_class(request.tonic)
-        yield Item("key", tonic + request.modes[0], str(key), mode_met and tonic_met)
-        pitched = [track for track in piece.performance.tracks if not track.is_drums]
-        # A few bars cannot settle a key, and given chords settle it by themselves.
-        if piece.kind == "midi" and pitched and piece.bars >= KEY_BARS and not request.chords:
-            heard, _ = piece.heard_key
-            same = (
-                pitch_class(heard.tonic) == pitch_class(key.tonic)
-                and heard.is_minor == key.is_minor
-            )
-            yield Item("heard key", str(key), str(key if same else heard), same)
+    def melody_track(self) -> Track:
+        raise NotImplementedError
 
+    def chords(self) -> Iterator[Item]:
+        raise NotImplementedError
 
-def _meter(piece: "Piece", request: Request) -> Iterator[Item]:
-    if request.meters:
-        meters = meters_of(piece)
-        asked = " or ".join(map(str, request.meters))
-        yield Item("meter", asked, ", ".join(map(str, meters)), set(meters) <= set(request.meters))
+    @property
+    def asks_key(self) -> bool:
+        return bool(self.request.modes) and not self.request.key_implied
 
+    def key(self) -> Iterator[Item]:
+        if not self.asks_key:
+            return
+        key, tonic, modes = self.piece.key, self.request.tonic, self.request.modes
+        asked = modes[0] if tonic is None else f"{spell(tonic)} {modes[0]}"
+        tonic_met = tonic is None or pitch_class(key.tonic) == pitch_class(tonic)
+        yield Item("key", asked, str(key), tonic_met and self.has_mode(modes))
 
-def _tempo(piece: "Piece", request: Request) -> Iterator[Item]:
-    if request.tempo:
-        counted = float(meters_of(piece)[0].pulse) if piece.kind == "abc" else 1
-        beat, (low, high) = request.beat or counted, request.tempo
-        tempo = piece.performance.tempos[-1][1] / beat if piece.performance.tempos else 120 / beat
-        slack = 0.01 + 0.5 * counted / beat * (counted != beat)  # the header holds whole numbers
+    def meter(self) -> Iterator[Item]:
+        if wanted := self.request.meters:
+            found = self.piece.meters
+            asked = " or ".join(map(str, wanted))
+            yield Item("meter", asked, ", ".join(map(str, found)), set(found) <= set(wanted))
+
+    def tempo(self) -> Iterator[Item]:
+        if not self.request.tempo:
+            return
+        low, high = self.request.tempo
+        counted = self.counted_beat()
+        beat = self.request.beat or counted
+        tempos = self.piece.performance.tempos
+        tempo = (tempos[-1][1] if tempos else 120) / beat
+        # The header holds a whole number of its own beats.
+        slack = 0.01 if counted == beat else 0.01 + 0.5 * counted / beat
         asked = f"{low} BPM" if low == high else f"{low} to {high} BPM"
         yield Item("tempo", asked, f"{tempo:.4g} BPM", low - slack <= tempo <= high + slack)
 
+    def length(self) -> Iterator[Item]:
+        piece, bars, seconds = self.piece, self.request.bars, self.request.seconds
+        if bars:
+            yield Item("length", f"{bars} bars", f"{piece.bars} bars", piece.bars == bars)
+        elif seconds:
+            # Music comes in whole bars, so the nearest bar line is as near as it can get.
+            near = abs(piece.seconds - seconds) <= 0.501 * piece.seconds / piece.bars
+            yield Item("length", f"{seconds:g} seconds", f"{piece.seconds:.1f} seconds", near)
 
-def _length(piece: "Piece", request: Request) -> Iterator[Item]:
-    if request.bars:
-        yield Item(
-            "length", f"{request.bars} bars", f"{piece.bars} bars", piece.bars == request.bars
+    def form(self) -> Iterator[Item]:
+        if asked := self.request.form:
+            found = self.found_form(len(asked))
+            yield Item("form", asked, found, found == asked)
+
+    def instruments(self) -> Iterator[Item]:
+        if not (wanted := self.request.instruments):
+            return
+        playing = instruments_of(self.piece)
+        spare, met = list(playing), True
+        for choices in sorted(wanted, key=len):
+            player = next((name for name in spare if name in choices), None)
+            if player is None:
+                met = False
+            else:
+                spare.remove(player)
+        if spare and not self.request.more_instruments:
+            met = False
+        asked = ", ".join(_general_name(choices) for choices in wanted)
+        yield Item("instruments", asked, ", ".join(dict.fromkeys(playing)), met)
+
+    def refusals(self) -> Iterator[Item]:
+        if refused := self.request.refused:
+            intruders = [name for name in instruments_of(self.piece) if name in refused]
+            asked = f"no {', '.join(refused)}"
+            found = f"it has {', '.join(intruders)}" if intruders else asked
+            yield Item("without", asked, found, not intruders)
+
+    def pitch_range(self) -> Iterator[Item]:
+        if self.request.pitch_range:
+            low, high = self.request.pitch_range
+            pitches = [note.pitch for note in self.melody_track().notes]
+            met = low <= min(pitches) and max(pitches) <= high
+            yield Item("range", _span(low, high), _span(min(pitches), max(pitches)), met)
+
+    def chord_item(self, found: Sequence[Chord | None], needed: float, how: str) -> Item:
+        """`found` holds each bar's first chord, of which a share `needed` must have its root."""
+        request, tonic = self.request, self.piece.key.tonic
+        right = sum(
+            pitch_class(chord.root) == pitch_class(request.chords_in(bar, tonic)[0].root)
+            for bar, chord in enumerate(found)
+            if chord
         )
-    elif request.seconds:
-        # Music comes in whole bars, so the nearest bar line is as near as it can get.
-        near = abs(piece.seconds - request.seconds) <= 0.501 * piece.seconds / piece.bars
-        yield Item("length", f"{request.seconds:g} seconds", f"{piece.seconds:.1f} seconds", near)
+        cycle = [request.chords_in(bar, tonic) for bar in range(len(request.chords))]
+        asked = " | ".join(" ".join(map(str, chords)) for chords in cycle)
+        measured = f"{how} in {right} of {len(found)} bars"
+        return Item("chords", asked, measured, right >= needed * len(found))
 
 
-def _form(piece: "Piece", request: Request) -> Iterator[Item]:
-    if not request.form:
-        return
-    if piece.kind == "abc":
-        form = loose_sheet(piece.tune).form
-    else:
-        lines, _ = piece.performance.bar_lines()
-        bars = [set[tuple[int, ...]]() for _ in lines[1:]]
-        for number, track in enumerate(piece.performance.tracks):
-            for note in track.notes:
-                index = bisect_right(lines, note.start) - 1
-                bars[index].add((number, note.start - lines[index], note.pitch))
-        size = max(len(bars) // len(request.form), 1)
-        form, strains = (
-            "",
-            [bars[start : start + size] for start in range(0, size * len(request.form), size)],
-        )
-        for strain in strains:
-            alike = (
-                sum(a == b for a, b in zip(strain, other, strict=False)) >= SAME_STRAIN * (size - 1)
-                for other in strains
-            )
-            form += next(
-                (letter for letter, same in zip(form, alike, strict=False) if same),
-                chr(65 + len(set(form))),
-            )
-    yield Item("form", request.form, form, form == request.form)
+class _WrittenChecks(_Checks):
+    """Reads the notation."""
+
+    def has_mode(self, modes: Sequence[str]) -> bool:
+        return self.piece.key.mode in modes
+
+    def counted_beat(self) -> float:
+        return float(self.piece.meters[0].pulse)
+
+    def found_form(self, strains: int) -> str:
+        return loose_sheet(self.piece.tune).form
+
+    def melody_track(self) -> Track:
+        return self.piece.performance.tracks[0]
+
+    def chords(self) -> Iterator[Item]:
+        tune, lead_sheet = self.piece.tune, self.request.lead_sheet
+        if lead_sheet is not None:
+            count = sum(note.chord is not None for bar in tune.bars for note in bar.notes)
+            asked = "chord symbols" if lead_sheet else "no chord symbols"
+            yield Item("lead sheet", asked, f"{count} chord symbols", bool(count) == lead_sheet)
+        if self.request.chords:
+            bars = played_bars(tune.bars, tune.order)
+            opening: dict[int, Chord | None] = {}
+            for number, bar in zip(bar_numbers(bars), bars, strict=True):
+                if number:  # 0 is a pickup
+                    opening.setdefault(number, bar.notes[0].chord)
+            yield self.chord_item(list(opening.values()), 1, "written")
 
 
-def _instruments(piece: "Piece", request: Request) -> Iterator[Item]:
-    if not (request.instruments or request.refused):
-        return
-    playing = instruments_of(piece)
-    measured = ", ".join(dict.fromkeys(playing))
-    if request.instruments:
-        spare, met = playing[:], True
-        for options in sorted(request.instruments, key=len):
-            player = next((name for name in spare if name in options), None)
-            met = met and player is not None
-            spare.remove(player) if player else None
-        asked = ", ".join(_general_name(options) for options in request.instruments)
-        yield Item("instruments", asked, measured, met and (request.more_instruments or not spare))
-    if request.refused:
-        intruders = [name for name in playing if name in request.refused]
-        without = f"no {', '.join(request.refused)}"
-        yield Item(
-            "without",
-            without,
-            f"it has {', '.join(intruders)}" if intruders else without,
-            not intruders,
-        )
+class _PlayedChecks(_Checks):
+    """Estimates from the notes whatever a MIDI file cannot state."""
+
+    def has_mode(self, modes: Sequence[str]) -> bool:
+        """A MIDI file can only say major or minor."""
+        return any(Key(0, mode).is_minor == self.piece.key.is_minor for mode in modes)
+
+    def counted_beat(self) -> float:
+        return 1
+
+    def key(self) -> Iterator[Item]:
+        yield from super().key()
+        piece = self.piece
+        pitched = any(not track.is_drums for track in piece.performance.tracks)
+        # A few bars cannot settle a key, and given chords settle it by themselves.
+        if self.asks_key and pitched and piece.bars >= KEY_BARS and not self.request.chords:
+            key, (heard, _) = piece.key, piece.heard_key
+            same_tonic = pitch_class(heard.tonic) == pitch_class(key.tonic)
+            same = same_tonic and heard.is_minor == key.is_minor
+            yield Item("heard key", str(key), str(key if same else heard), same)
+
+    def found_form(self, strains: int) -> str:
+        bars = _bar_notes(self.piece.performance)
+        size = max(len(bars) // strains, 1)
+        lettered: list[tuple[str, list[BarNotes]]] = []
+        for start in range(0, size * strains, size):
+            strain = bars[start : start + size]
+            alike = [letter for letter, earlier in lettered if _same_strain(strain, earlier, size)]
+            unused = ascii_uppercase[len({letter for letter, _ in lettered})]
+            lettered.append((alike[0] if alike else unused, strain))
+        return "".join(letter for letter, _ in lettered)
+
+    def melody_track(self) -> Track:
+        tracks, named = self.piece.performance.tracks, self.request.range_of
+        for track in tracks:
+            if named and instrument_of(track) == named:
+                return track
+        return tracks[self.piece.heard.melody or 0]
+
+    def chords(self) -> Iterator[Item]:
+        if self.request.chords:
+            found = [bar.chords[0] for bar in self.piece.heard.song.bars]
+            yield self.chord_item(found, CHORDS_HEARD, "heard")
 
 
-def _general_name(options: tuple[str, ...]) -> str:
-    return options[0] if len(options) == 1 else INSTRUMENTS[options[0]].family
+def _bar_notes(performance: Performance) -> list[BarNotes]:
+    lines, _ = performance.bar_lines()
+    bars: list[BarNotes] = [set() for _ in lines[1:]]
+    for number, track in enumerate(performance.tracks):
+        for note in track.notes:
+            index = bisect_right(lines, note.start) - 1
+            bars[index].add((number, note.start - lines[index], note.pitch))
+    return bars
 
 
-def _range(piece: "Piece", request: Request) -> Iterator[Item]:
-    if request.pitch_range:
-        tracks, (low, high) = piece.performance.tracks, request.pitch_range
-        track = tracks[0]
-        if piece.kind == "midi":
-            named = [
-                t
-                for t, name in zip(tracks, instruments_of(piece), strict=False)
-                if name == request.range_of
-            ]
-            track = named[0] if named else tracks[piece.heard.melody or 0]
-        pitches = [note.pitch for note in track.notes]
-        spans = [(low, high), (min(pitches), max(pitches))]
-        asked, found = (
-            " to ".join(Pitch.from_midi(pitch).name for pitch in span) for span in spans
-        )
-        yield Item("range", asked, found, low <= min(pitches) and max(pitches) <= high)
+def _same_strain(first: list[BarNotes], second: list[BarNotes], size: int) -> bool:
+    """A strain's last bar is free to differ."""
+    equal = sum(a == b for a, b in zip(first, second, strict=False))
+    return equal >= SAME_STRAIN * (size - 1)
 
 
-def _chords(piece: "Piece", request: Request) -> Iterator[Item]:
-    if request.lead_sheet is not None and piece.kind == "abc":
-        count = sum(note.chord is not None for bar in piece.tune.bars for note in bar.notes)
-        asked = "chord symbols" if request.lead_sheet else "no chord symbols"
-        yield Item("lead sheet", asked, f"{count} chord symbols", bool(count) == request.lead_sheet)
-    if not request.chords:
-        return
-    tonic, found = written_key(piece).tonic, list[Chord | None]()
-    if piece.kind == "abc":
-        bars = played_bars(piece.tune.bars, piece.tune.order)
-        firsts = dict(zip(reversed(bar_numbers(bars)), reversed(bars), strict=True))
-        found = [firsts[number].notes[0].chord for number in sorted(firsts) if number]
-    else:
-        found = [bar.chords[0] for bar in piece.heard.song.bars]
-    wanted = [request.chords_in(index, tonic)[0] for index in range(len(found))]
-    right = sum(
-        bool(a and pitch_class(a.root) == pitch_class(b.root))
-        for a, b in zip(found, wanted, strict=True)
-    )
-    asked = " | ".join(
-        " ".join(map(str, request.chords_in(bar, tonic))) for bar in range(len(request.chords))
-    )
-    needed, how = (1, "written") if piece.kind == "abc" else (CHORDS_HEARD, "heard")
-    yield Item(
-        "chords", asked, f"{how} in {right} of {len(found)} bars", right >= needed * len(found)
-    )
+def _general_name(choices: tuple[str, ...]) -> str:
+    return choices[0] if len(choices) == 1 else INSTRUMENTS[choices[0]].family
+
+
+def _span(low: int, high: int) -> str:
+    return f"{Pitch.from_midi(low).name} to {Pitch.from_midi(high).name}"

@@ -1,20 +1,25 @@
-"""A piece of music: a written tune or a MIDI arrangement, and the files that it can become."""
+"""What every piece of music offers, and the files that it can become.
+
+Each kind of piece is a subclass. They, and the readers and writers, are imported on first use, so
+that a command on a tune never loads the MIDI stack.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..core.abc_notation import tune_text
-from ..core.abc_reader import Source, read_tune, split_book
 from ..core.abc_score import Tune
-from ..core.midi_performance import Performance, file_bytes
-from ..core.theory import Key, MusicError
+from ..core.midi_performance import Performance
+from ..core.theory import Key, Meter, MusicError
 from ..files import PathLike, decode_text, read_bytes, write_atomically
 from .report import Report
 
 if TYPE_CHECKING:
+    from ..core.midi_song import Song
+    from ..engine.copying import Melody
     from ..midi.listen import Heard
     from ..midi.reader import MidiDocument
 
@@ -24,84 +29,133 @@ SUFFIXES = (".abc", ".mid", ".midi", ".wav", ".svg", ".musicxml", ".xml")
 class Piece:
     """Made by `Piece.load`, `Piece.from_abc`, `Piece.from_midi` or a composer. It never changes.
 
+    As `pathlib.Path` does, `Piece(content)` gives a subclass: a tune for text, an arrangement for
+    bytes. The content is read on first use.
+
     Attributes:
-        kind: "abc" for a written tune, "midi" for an arrangement.
+        kind: The kind of model that edits it: "abc" for a written tune, "midi" for an arrangement.
+        notated: Whether its key, chords and form are written down, and need not be estimated.
         report: What was asked for and what was measured, if a composer made it.
         inputs: The files that it came from, which `save` will not overwrite.
     """
 
+    kind: ClassVar[str]
+    notated: ClassVar[bool]
+    content: str | bytes
+
+    def __new__(cls, content: object = None, *_: Any, **__: Any) -> "Piece":
+        if cls is not Piece:
+            return super().__new__(cls)
+        if isinstance(content, str):
+            from .tune import TunePiece
+
+            return super().__new__(TunePiece)
+        from .arrangement import Arrangement
+
+        return super().__new__(Arrangement)
+
     def __init__(self, content: str | bytes, inputs: Sequence[Path] = ()) -> None:
         self.content, self.inputs = content, tuple(inputs)
-        self.kind = "abc" if isinstance(content, str) else "midi"
         self.report = Report()
 
-    @classmethod
-    def load(cls, path: PathLike, tune: int | str | None = None) -> "Piece":
+    @staticmethod
+    def load(path: PathLike, tune: int | str | None = None) -> "Piece":
         """Read ABC, MIDI or MusicXML, whatever the file is called.
 
         Args:
             tune: Which tune of a book: its X: number, or its title or a part of it.
         """
         try:
-            piece = cls.from_bytes(read_bytes(path), tune, Path(path).suffix.lower())
+            piece = Piece.from_bytes(read_bytes(path), tune, Path(path).suffix.lower())
         except MusicError as error:
             raise MusicError(f"{path}: {error}") from None
         piece.inputs = (Path(path).resolve(),)
         return piece
 
-    @classmethod
-    def from_bytes(cls, data: bytes, tune: int | str | None = None, suffix: str = "") -> "Piece":
+    @staticmethod
+    def from_bytes(data: bytes, tune: int | str | None = None, suffix: str = "") -> "Piece":
         if not data.strip():
             raise MusicError("the file is empty")
         if data[:4] in (b"MThd", b"RIFF") or suffix in (".mid", ".midi", ".kar", ".rmi"):
-            return cls.from_midi(data)
+            return Piece.from_midi(data)
         if data[:2] == b"PK" or (text := decode_text(data)).lstrip()[:1] == "<":
             from ..musicxml.reader import read_musicxml
 
-            return cls.from_abc(tune_text(read_musicxml(data)))
-        return cls.from_abc(text, tune)
+            return Piece.from_abc(tune_text(read_musicxml(data)))
+        return Piece.from_abc(text, tune)
 
-    @classmethod
-    def from_abc(cls, text: str, tune: int | str | None = None) -> "Piece":
-        piece = cls(_choose(split_book(text.removeprefix("\ufeff")), tune).standalone())
-        piece.tune  # noqa: B018 (a bad tune fails here, not at first use)
+    @staticmethod
+    def from_abc(text: str, tune: int | str | None = None) -> "Piece":
+        from .tune import TunePiece
+
+        return TunePiece.from_book(text, tune)
+
+    @staticmethod
+    def from_midi(data: bytes) -> "Piece":
+        piece = Piece(data)
+        piece.document  # noqa: B018 (a bad file fails here, not at first use)
         return piece
 
-    @classmethod
-    def from_midi(cls, data: bytes) -> "Piece":
-        piece = cls(data)
-        piece.document  # noqa: B018
-        return piece
+    @property
+    def tune(self) -> Tune:
+        """The piece as written music."""
+        raise NotImplementedError
+
+    @property
+    def performance(self) -> Performance:
+        """The piece as played notes."""
+        raise NotImplementedError
+
+    @property
+    def bars(self) -> int:
+        """As played: repeats count, and a tune's pickups do not."""
+        raise NotImplementedError
+
+    @property
+    def written_bars(self) -> int:
+        """As an edit counts them: a repeated bar counts once."""
+        raise NotImplementedError
+
+    @property
+    def key(self) -> Key:
+        """The key that the file opens in."""
+        raise NotImplementedError
+
+    @property
+    def meters(self) -> list[Meter]:
+        """Each meter once, in order of appearance."""
+        raise NotImplementedError
+
+    def melodies(self) -> list["Melody"]:
+        """The lines that the copying check looks up."""
+        raise NotImplementedError
+
+    def svg(self) -> str:
+        """An engraved score of a tune, or a piano roll of an arrangement."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """The music in words, by the code that writes training captions."""
+        raise NotImplementedError
 
     @cached_property
     def document(self) -> "MidiDocument":
+        """The events of the piece's MIDI file."""
         from ..midi.reader import read_midi
 
         return read_midi(self.midi)
 
     @cached_property
-    def tune(self) -> Tune:
-        """The piece as written music. An arrangement is transcribed, without its drums."""
-        if isinstance(self.content, str):
-            return read_tune(self.content)
-        from ..midi.transcribe import transcribe
-
-        return transcribe(self.heard.song, self.performance.title)
-
-    @cached_property
-    def performance(self) -> Performance:
-        """The piece as played notes. A tune's repeats are unfolded, and its chords played."""
-        if self.kind == "midi":
-            return self.document.performance
-        from ..rendering.playing import perform
-
-        return perform(self.tune)
-
-    @cached_property
     def heard(self) -> "Heard":
+        """The played notes put on the grid, with keys and chords estimated from them alone."""
         from ..midi.listen import listen
 
         return listen(self.performance)
+
+    @property
+    def song(self) -> "Song":
+        """The piece on the grid."""
+        return self.heard.song
 
     @cached_property
     def heard_key(self) -> tuple[Key, float]:
@@ -112,57 +166,50 @@ class Piece:
 
     @property
     def abc(self) -> str:
-        return self.content if isinstance(self.content, str) else tune_text(self.tune)
+        return tune_text(self.tune)
 
     @property
     def midi(self) -> bytes:
-        return self.content if isinstance(self.content, bytes) else self.performance.to_midi()
+        return self.performance.to_midi()
 
     @property
     def seconds(self) -> float:
         return self.performance.seconds()
 
-    @property
-    def bars(self) -> int:
-        """As played: repeats count, and a tune's pickups do not."""
-        from .measure import count_bars
+    def with_abc(self, text: str) -> "Piece":
+        """The piece that results from an edit of this one's `abc`."""
+        return Piece(text, self.inputs)
 
-        return count_bars(self)
+    def with_midi(self, data: bytes) -> "Piece":
+        """The piece that results from an edit of this one's `midi`."""
+        return Piece(data, self.inputs)
+
+    def midi_file(self) -> bytes:
+        """A standard MIDI file."""
+        return self.midi
 
     def musicxml(self) -> str:
         from ..musicxml.writer import write_musicxml
 
         return write_musicxml(self.tune)
 
-    def svg(self) -> str:
-        """An engraved score of a tune, or a piano roll of an arrangement."""
-        from ..rendering.engraving import engrave
-        from ..rendering.piano_roll import piano_roll
-
-        return engrave(self.musicxml()) if self.kind == "abc" else piano_roll(self.performance)
-
     def wav(self) -> bytes:
         from ..rendering.audio import render_wav
 
         return render_wav(self.performance)
 
-    def describe(self) -> str:
-        """The music in words, by the code that writes training captions."""
-        from .describe import describe
-
-        return describe(self)
-
     def render(self, suffix: str) -> str | bytes:
         """The contents of a file with this extension."""
-        suffix = checked_suffix(suffix)
-        if suffix in (".mid", ".midi"):
-            if self.kind == "midi" and not self.midi.startswith(b"MThd"):
-                from ..midi.events import read_chunks
-
-                return file_bytes(*read_chunks(self.midi))
-            return self.midi
-        makers: dict[str, Any] = {".abc": lambda: self.abc, ".wav": self.wav, ".svg": self.svg}
-        return makers.get(suffix, self.musicxml)()
+        writers: dict[str, Callable[[], str | bytes]] = {
+            ".abc": lambda: self.abc,
+            ".mid": self.midi_file,
+            ".midi": self.midi_file,
+            ".wav": self.wav,
+            ".svg": self.svg,
+            ".musicxml": self.musicxml,
+            ".xml": self.musicxml,
+        }
+        return writers[checked_suffix(suffix)]()
 
     def save(self, path: PathLike) -> Path:
         """Write .abc, .mid, .wav, .svg or .musicxml, by the extension."""
@@ -205,22 +252,3 @@ def checked_suffix(suffix: str) -> str:
 def refuse_inputs(path: PathLike, inputs: Sequence[Path]) -> None:
     if Path(path).exists() and any(source.exists() and source.samefile(path) for source in inputs):
         raise MusicError(f"{path} is the input, and is never overwritten: choose another name")
-
-
-def _choose(sources: list[Source], tune: int | str | None) -> Source:
-    if not sources:
-        raise MusicError("no music: this is not ABC, MIDI or MusicXML")
-    chosen, wanted = sources, str(tune).strip().casefold()
-    if tune is not None:
-        chosen = [
-            s for s in sources if wanted.isdigit() and s.number.lstrip("0") == wanted.lstrip("0")
-        ]
-        chosen = chosen or [s for s in sources if s.title.casefold() == wanted]
-        chosen = chosen or [
-            s for s in sources if wanted in s.title.casefold() and not wanted.isdigit()
-        ]
-    if len(chosen) == 1:
-        return chosen[0]
-    listing = "; ".join(f"X:{s.number} {s.title}".strip() for s in (chosen or sources)[:8])
-    problem = f"{len(chosen)} tunes" if chosen else f"no tune {tune!r}"
-    raise MusicError(f"{problem}: choose one by number or title, with --tune or tune= ({listing})")

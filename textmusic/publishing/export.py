@@ -59,10 +59,10 @@ def export(model: PathLike, output: PathLike) -> Path:
     network = TextMusicForConditionalGeneration.from_pretrained(source)
     processor = TextMusicProcessor.from_pretrained(source)
     network.embed_encoder()
-    with replacing_folder(output) as draft:
-        save_model(draft, network, processor.tokenizer.vocabulary, processor.text_tokenizer)
+    with replacing_folder(output) as staging:
+        save_model(staging, network, processor.tokenizer.vocabulary, processor.text_tokenizer)
         for name in _COMPANIONS:
             if (source / name).exists():
-                shutil.copyfile(source / name, draft / name)
-        (draft / EXPORT_MARK).touch()
+                shutil.copyfile(source / name, staging / name)
+        (staging / EXPORT_MARK).touch()
     return output

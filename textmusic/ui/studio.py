@@ -69,7 +69,7 @@ class Studio:
             if int(old.name.split("-")[0]) < time.time() - 300:
                 shutil.rmtree(old, ignore_errors=True)
         folder = Path(mkdtemp(prefix=f"{int(time.time())}-", dir=self._scratch.name))
-        return [str(Piece(piece.content).save(folder / f"piece{suffix}")) for suffix in suffixes]
+        return [str(piece.save(folder / f"piece{suffix}")) for suffix in suffixes]
 
 
 def within_limits(piece: Piece) -> Piece:

@@ -1,0 +1,81 @@
+"""The commands that take a piece: the edits, `convert` and `describe`."""
+
+import argparse
+import re
+
+from .shared import (
+    Commands,
+    add_command,
+    add_input,
+    add_model_options,
+    add_output,
+    check_outputs,
+    deliver,
+    load_composer,
+    options_of,
+)
+
+_EDITS = {
+    "extend": "continue a piece",
+    "infill": "rewrite some bars to fit both sides",
+    "harmonize": "put chord symbols on a melody",
+    "accompany": "add parts, or arrange a tune for a band",
+    "restyle": "keep the melody and write a new band",
+}
+
+
+def add_commands(commands: Commands) -> None:
+    for name, text in _EDITS.items():
+        edit = add_command(commands, name, text, _edit)
+        add_input(edit)
+        edit.add_argument("words", nargs="?", metavar="PROMPT", help="the same as --prompt")
+        edit.add_argument("-p", "--prompt", help="guides the edit")
+        add_output(edit)
+        if name == "extend":
+            edit.add_argument("--bars", type=int, help="how many to add (default: 8)")
+        elif name == "infill":
+            edit.add_argument(
+                "--bars", type=_bar_range, required=True, help="such as 5-8, counted from 1"
+            )
+            edit.add_argument("--parts", help="track names, numbers or instruments (default: all)")
+        elif name == "restyle":
+            edit.add_argument(
+                "--melody", help="the track to keep (default: the one most like a melody)"
+            )
+        add_model_options(edit)
+
+    convert = add_command(commands, "convert", "save a piece in another format", _convert)
+    add_input(convert)
+    add_output(convert)
+    add_input(add_command(commands, "describe", "put a piece into words", _describe))
+
+
+def _bar_range(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*(\d{1,9})(?:\s*(?:-|–|:|,|\.\.|to)\s*(\d{1,9}))?\s*", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a range of bars, such as 5-8")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _edit(arguments: argparse.Namespace) -> None:
+    from ..pieces.piece import Piece
+
+    check_outputs(arguments.output, [arguments.input])
+    piece = Piece.load(arguments.input, arguments.tune)
+    options = options_of(arguments, "bars", "parts", "melody")
+    edit = getattr(load_composer(arguments, piece.kind), arguments.command)
+    deliver([edit(piece, prompt=arguments.prompt or arguments.words or "", **options)], arguments)
+
+
+def _convert(arguments: argparse.Namespace) -> None:
+    from ..pieces.piece import Piece
+
+    check_outputs(arguments.output, [arguments.input])
+    piece = Piece.load(arguments.input, arguments.tune)
+    for output in arguments.output:
+        print(piece.save(output))
+
+
+def _describe(arguments: argparse.Namespace) -> None:
+    from ..pieces.piece import Piece
+
+    print(Piece.load(arguments.input, arguments.tune).describe())

@@ -1,0 +1,48 @@
+"""`textmusic generate`."""
+
+import argparse
+from pathlib import Path
+
+from ..core.theory import MusicError
+from .shared import (
+    Commands,
+    add_command,
+    add_model_options,
+    add_output,
+    check_outputs,
+    deliver,
+    load_composer,
+    options_of,
+)
+
+_SOUND_SUFFIXES = (".mid", ".midi", ".wav")
+
+
+def add_commands(commands: Commands) -> None:
+    generate = add_command(commands, "generate", "compose from a prompt", _generate)
+    source = generate.add_mutually_exclusive_group(required=True)
+    source.add_argument("prompt", nargs="?")
+    source.add_argument(
+        "--prompts", metavar="FILE", help="a prompt on each line, or a table with a prompt column"
+    )
+    add_output(generate, required=False)
+    generate.add_argument(
+        "-n", type=int, default=1, help="pieces for each prompt: one ABC book, or numbered files"
+    )
+    generate.add_argument("--bars", type=int, help="the length as played")
+    add_model_options(generate)
+
+
+def _generate(arguments: argparse.Namespace) -> None:
+    prompts = [arguments.prompt]
+    if arguments.prompts:
+        from ..data.labels import read_prompts
+
+        prompts = read_prompts(Path(arguments.prompts))
+    if arguments.n < 1:
+        raise MusicError("-n must be 1 or more")
+    check_outputs(arguments.output, [arguments.prompts] if arguments.prompts else [])
+    first_suffix = Path(arguments.output[0]).suffix.lower() if arguments.output else ""
+    composer = load_composer(arguments, "midi" if first_suffix in _SOUND_SUFFIXES else "abc")
+    repeated = [prompt for prompt in prompts for _ in range(arguments.n)]
+    deliver(composer.compose(repeated, **options_of(arguments, "bars")), arguments)

@@ -1,0 +1,132 @@
+"""The arguments and the output that several commands have in common."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from ..composing.composer import Composer
+    from ..pieces.piece import Piece
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+OPTIONS = (
+    "seed",
+    "guidance",
+    "temperature",
+    "top_p",
+    "key",
+    "meter",
+    "tempo",
+    "instruments",
+    "constrain",
+    "check_copying",
+)
+
+
+def add_command(
+    commands: Commands, name: str, text: str, handler: Callable[[argparse.Namespace], None]
+) -> argparse.ArgumentParser:
+    command = commands.add_parser(name, help=text, description=text[0].upper() + text[1:] + ".")
+    command.set_defaults(handler=handler)
+    return command
+
+
+def add_input(command: argparse.ArgumentParser) -> None:
+    command.add_argument("input", help="an ABC, MIDI or MusicXML file")
+    command.add_argument("--tune", help="which tune of a book: its X: number or its title")
+
+
+def add_output(command: argparse.ArgumentParser, required: bool = True) -> None:
+    text = "a .abc, .mid, .wav, .svg or .musicxml file; repeat it for several formats"
+    command.add_argument(
+        "-o", "--output", action="append", default=[], required=required, help=text
+    )
+
+
+def add_model_options(command: argparse.ArgumentParser, live: bool = False) -> None:
+    add = command.add_argument
+    add(
+        "--model", help="abc, midi, a folder or a Hub id (default: by the first output's extension)"
+    )
+    add("--seed", type=int, help="the same seed gives the same piece")
+    add("--key", help="such as 'F# minor' or 'D dorian'")
+    add("--meter", help="such as 6/8")
+    add("--tempo", type=float, help="beats a minute")
+    add("--instruments", help="exactly these, with commas between them")
+    add("--guidance", type=float, help="how hard to follow the prompt; 1 is off")
+    add("--temperature", type=float, help="lower is plainer, and higher is wilder")
+    add("--top-p", type=float, help="the share of likely tokens that are drawn from")
+    add("--engine", choices=["onnx", "torch"], help="default: onnx on a CPU")
+    add("--device", help="cpu, cuda or mps (default: a GPU, if the model is large enough to gain)")
+    if live:
+        return
+    add(
+        "--no-constrain",
+        dest="constrain",
+        action="store_false",
+        help="leave what the prompt states to the model",
+    )
+    add(
+        "--no-copy-check",
+        dest="check_copying",
+        action="store_false",
+        help="accept passages of the training data",
+    )
+    add("--json", action="store_true", help="print a line of JSON for each piece, with its report")
+
+
+def options_of(arguments: argparse.Namespace, *more: str) -> dict[str, Any]:
+    """The composer's options that this command has, and any of `more`."""
+    return {name: getattr(arguments, name) for name in (*OPTIONS, *more) if name in arguments}
+
+
+def check_outputs(outputs: Sequence[str], inputs: Sequence[str]) -> None:
+    """Before any work is done."""
+    from ..pieces.piece import checked_suffix, refuse_inputs
+
+    for output in outputs:
+        checked_suffix(Path(output).suffix)
+        refuse_inputs(output, [Path(name) for name in inputs])
+
+
+def load_composer(arguments: argparse.Namespace, usual: str) -> "Composer":
+    from ..composing.composer import Composer
+
+    return Composer.load(arguments.model or usual, arguments.engine, arguments.device)
+
+
+def _save(pieces: Sequence["Piece"], output: Path) -> list[Path]:
+    """The file that each piece went to. Several pieces make one ABC book, or numbered files."""
+    from ..pieces.piece import save_book
+
+    if len(pieces) == 1:
+        return [pieces[0].save(output)]
+    if output.suffix.lower() == ".abc":
+        return [save_book(pieces, output)] * len(pieces)
+    return [
+        piece.save(output.with_stem(f"{output.stem}-{number}"))
+        for number, piece in enumerate(pieces, 1)
+    ]
+
+
+def deliver(pieces: Sequence["Piece"], arguments: argparse.Namespace) -> None:
+    """Save the pieces, or print their ABC if there is no output, and print their reports."""
+    saved = [_save(pieces, Path(output)) for output in arguments.output]
+    for index, piece in enumerate(pieces):
+        files = [str(paths[index]) for paths in saved]
+        if arguments.json:
+            music = {} if files else {"abc": piece.abc}
+            print(json.dumps({"files": files, **piece.report.to_dict(), **music}))
+        elif files:
+            print(_summary(piece, ", ".join(files)))
+        else:
+            print(piece.abc.replace("X:1", f"X:{index + 1}", 1))
+            print(_summary(piece, "tune"), file=sys.stderr)
+
+
+def _summary(piece: "Piece", name: str) -> str:
+    heading = f"{name}: {piece.bars} bars, {piece.seconds:.0f} s, seed {piece.report.seed}"
+    return "\n  ".join([heading, *str(piece.report).splitlines()])

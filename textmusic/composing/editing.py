@@ -1,0 +1,192 @@
+"""Conducting an edit: read its prompt, have `edits` write it, report, and draw again if need be."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Protocol, Unpack
+
+from ..core.request import Request
+from ..core.theory import MusicError
+from ..edits import songs, tunes
+from ..edits.arranging import tune_for_band
+from ..edits.parts import find_parts
+from ..engine.model import Decoding
+from ..pieces.piece import Piece
+from ..pieces.report import Item
+from . import redraws
+from .jobs import Job, read_edit
+from .models import Models
+from .options import EditOptions
+
+USUAL_EXTENSION = 8
+HARMONY_TEMPERATURE = 0.4  # chords are right or wrong more often than they are fresh or stale
+
+Parts = str | int | Sequence[str | int] | None
+
+
+class Edits(Protocol):
+    """How one kind of piece is edited. Each call is one draw."""
+
+    def extend(self, decoding: Decoding, piece: Piece, count: int) -> Piece: ...
+
+    def infill(
+        self, decoding: Decoding, piece: Piece, first: int, last: int, parts: Parts, named: Parts
+    ) -> Piece:
+        """`named` is the `instruments` option."""
+
+    def accompany(self, decoding: Decoding, piece: Piece) -> Piece: ...
+
+    def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece: ...
+
+
+class TuneEdits:
+    def extend(self, decoding: Decoding, piece: Piece, count: int) -> Piece:
+        return piece.with_abc(tunes.extend(decoding, piece.abc, count))
+
+    def infill(
+        self, decoding: Decoding, piece: Piece, first: int, last: int, parts: Parts, named: Parts
+    ) -> Piece:
+        if parts not in (None, "melody", 1):
+            raise MusicError("in a written tune, only the melody can be rewritten")
+        return piece.with_abc(tunes.infill(decoding, piece.abc, first, last))
+
+    def accompany(self, decoding: Decoding, piece: Piece) -> Piece:
+        document, harmony = tune_for_band(piece.tune, melody_only=False)
+        return piece.with_midi(songs.accompany(decoding, document, harmony))
+
+    def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece:
+        document, harmony = tune_for_band(piece.tune, melody_only=True)
+        return piece.with_midi(songs.accompany(decoding, document, harmony))
+
+
+class ArrangementEdits:
+    def extend(self, decoding: Decoding, piece: Piece, count: int) -> Piece:
+        return piece.with_midi(songs.extend(decoding, piece.document, count))
+
+    def infill(
+        self, decoding: Decoding, piece: Piece, first: int, last: int, parts: Parts, named: Parts
+    ) -> Piece:
+        chosen = find_parts(piece.performance, named if parts is None else parts)
+        return piece.with_midi(songs.infill(decoding, piece.document, first, last, chosen))
+
+    def accompany(self, decoding: Decoding, piece: Piece) -> Piece:
+        return piece.with_midi(songs.accompany(decoding, piece.document))
+
+    def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece:
+        track = None if melody is None else find_parts(piece.performance, melody)[0]
+        return piece.with_midi(songs.restyle(decoding, piece.document, track))
+
+
+EDITS: dict[str, Edits] = {"abc": TuneEdits(), "midi": ArrangementEdits()}
+
+
+class Editor:
+    """The edits that a `Composer` offers. Each returns a new piece."""
+
+    def __init__(self, models: Models) -> None:
+        self.models = models
+
+    def extend(
+        self,
+        piece: Piece,
+        bars: int | None = None,
+        prompt: str = "",
+        **options: Unpack[EditOptions],
+    ) -> Piece:
+        """Add `bars` bars (8 unless the prompt says), after finishing an incomplete last bar."""
+        job = read_edit(self.models[piece.kind], prompt, {**options, "bars": bars})
+        count = _bars_to_add(piece, job.asked)
+        job.asked = _about_parts(job.asked)
+        edits = EDITS[piece.kind]
+        result = self._edit(job, piece, lambda: edits.extend(job.decoding, piece, count))
+        added = result.written_bars - piece.written_bars
+        length = Item("length", f"{count} more bars", f"{added} more bars", added == count)
+        result.report.items.insert(0, length)
+        return result
+
+    def infill(
+        self,
+        piece: Piece,
+        bars: int | tuple[int, int],
+        prompt: str = "",
+        parts: Parts = None,
+        **options: Unpack[EditOptions],
+    ) -> Piece:
+        """Rewrite `bars`, counted from 1 and inclusive: a tune's melody, or a band's `parts`."""
+        first, last = (bars, bars) if isinstance(bars, int) else bars
+        job = read_edit(self.models[piece.kind], prompt, options)
+        job.asked = _about_parts(job.asked)
+        named = options.get("instruments")
+
+        def write() -> Piece:
+            return EDITS[piece.kind].infill(job.decoding, piece, first, last, parts, named)
+
+        return self._edit(job, piece, write, must_change=True)
+
+    def harmonize(self, piece: Piece, prompt: str = "", **options: Unpack[EditOptions]) -> Piece:
+        """Put chord symbols on the melody. A MIDI piece is written out as notation first."""
+        if options.get("temperature") is None:
+            options["temperature"] = HARMONY_TEMPERATURE
+        options["check_copying"] = False
+        job = read_edit(self.models["abc"], prompt, options)
+        job.asked = replace(job.asked, lead_sheet=True)
+
+        def write() -> Piece:
+            return piece.with_abc(tunes.harmonize(job.decoding, piece.abc))
+
+        return self._edit(job, piece, write)
+
+    def accompany(self, piece: Piece, prompt: str = "", **options: Unpack[EditOptions]) -> Piece:
+        """Add parts to a MIDI piece, or arrange a tune for a band on its chord symbols."""
+        job = read_edit(self.models["midi"], prompt, options)
+        job.asked = _about_parts(job.asked)
+        return self._edit(job, piece, lambda: EDITS[piece.kind].accompany(job.decoding, piece))
+
+    def restyle(
+        self,
+        piece: Piece,
+        prompt: str = "",
+        melody: str | int | None = None,
+        **options: Unpack[EditOptions],
+    ) -> Piece:
+        """Keep the melody and the harmony, and write a new band. `melody` names its track."""
+        job = read_edit(self.models["midi"], prompt, options)
+        job.asked = _about_parts(job.asked)
+        edits = EDITS[piece.kind]
+        return self._edit(job, piece, lambda: edits.restyle(job.decoding, piece, melody))
+
+    def _edit(
+        self, job: Job, source: Piece, write: Callable[[], Piece], must_change: bool = False
+    ) -> Piece:
+        """The best draw of `write`."""
+
+        def faults(_: int, piece: Piece) -> float:
+            piece.report = job.report(piece)
+            weight = redraws.unchanged(piece, source) if must_change else 0
+            if job.check_copying and (passages := self.models.copied(piece, job.decoding.prompt)):
+                comparable = source if source.kind == piece.kind else Piece(source.midi)
+                own = self.models.copied(comparable)
+                weight += redraws.copying(piece, redraws.beyond(passages, own))
+            return weight
+
+        return redraws.best_draws(1, lambda _: [write()], faults)[0]
+
+
+def _bars_to_add(piece: Piece, asked: Request) -> int:
+    if asked.bars:
+        return asked.bars
+    if asked.seconds:
+        return max(1, round(asked.seconds * piece.bars / piece.seconds))
+    return USUAL_EXTENSION
+
+
+def _about_parts(asked: Request) -> Request:
+    """What can be measured in an edited piece, which holds the user's own parts and bars too."""
+    return replace(
+        asked,
+        more_instruments=True,
+        refused=(),
+        bars=None,
+        seconds=None,
+        chords=(),
+        pitch_range=None,
+    )

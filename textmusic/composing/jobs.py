@@ -1,0 +1,56 @@
+"""Reading a prompt and its options into one job for a model."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..core.prompt_reader import read_request
+from ..core.request import Request
+from ..engine.model import Decoding, Model
+from ..pieces.measure import measure
+from ..pieces.piece import Piece
+from ..pieces.report import Report
+from .options import DECODING_OPTIONS, REQUEST_OPTIONS, SAMPLING_OPTIONS, given_options, picked
+
+# "Add bass to my piano part" asks for no piano.
+_OWN_MUSIC = re.compile(
+    r"(?i)\b(?:to|for|under|behind|over|around|accompany|back|keep) (?:my|the|this|our)"
+    r"(?: (?!with\b|and\b|in\b|at\b|as\b)[\w-]+){1,3}"
+)
+
+
+@dataclass
+class Job:
+    """
+    Attributes:
+        asked: What the result is measured against, whether or not decoding enforces it.
+    """
+
+    decoding: Decoding
+    asked: Request
+    constrain: bool
+    check_copying: bool
+
+    def report(self, piece: Piece) -> Report:
+        return Report(self.decoding.prompt, self.decoding.seed, measure(piece, self.asked))
+
+
+def read_job(
+    model: Model, prompt: str, options: Mapping[str, Any], stated: str | None = None
+) -> Job:
+    """`stated` is the text that rules read, where that is not the whole prompt."""
+    given = given_options(options)
+    constrain = given.get("constrain", True)
+    text = prompt if stated is None else stated
+    asked = read_request(text, model.kind, **picked(given, REQUEST_OPTIONS))
+    enforced = asked if constrain else Request()
+    sampling = replace(model.sampling, **picked(given, SAMPLING_OPTIONS))
+    decoding = Decoding(model, prompt, enforced, sampling, **picked(given, DECODING_OPTIONS))
+    return Job(decoding, asked, constrain, given.get("check_copying", True))
+
+
+def read_edit(model: Model, prompt: str, options: Mapping[str, Any]) -> Job:
+    """A job whose prompt may speak of the user's own music."""
+    model.require_grammar("edit")
+    return read_job(model, prompt, options, stated=_OWN_MUSIC.sub(";", prompt))

@@ -1,0 +1,80 @@
+"""A multi-track arrangement, kept as the MIDI file that it came in."""
+
+from functools import cached_property
+
+from ..core.abc_score import Tune
+from ..core.midi_performance import Performance, file_bytes
+from ..core.midi_song import Song
+from ..core.theory import Key, Meter
+from ..engine.copying import Melody, song_melodies
+from ..midi.events import read_chunks
+from ..midi.transcribe import transcribe
+from .piece import Piece
+
+
+class Arrangement(Piece):
+    kind = "midi"
+    notated = False
+    content: bytes
+    _composed: Song | None = None
+
+    @classmethod
+    def from_song(cls, song: Song) -> "Arrangement":
+        """A piece that keeps `song`, so that its chords and melody need not be estimated."""
+        piece = cls(song.perform().to_midi())
+        piece._composed = song
+        return piece
+
+    @property
+    def song(self) -> Song:
+        """As it was composed, or else as it is heard. Reports use `heard`, which is the file's."""
+        return self._composed or self.heard.song
+
+    @cached_property
+    def tune(self) -> Tune:
+        """A transcription, without the drums."""
+        return transcribe(self.song, self.performance.title)
+
+    @property
+    def performance(self) -> Performance:
+        return self.document.performance
+
+    @property
+    def midi(self) -> bytes:
+        return self.content
+
+    @property
+    def bars(self) -> int:
+        return len(self.performance.bar_lines()[1])
+
+    @property
+    def written_bars(self) -> int:
+        return self.bars
+
+    @property
+    def key(self) -> Key:
+        signatures = self.performance.keys
+        return signatures[0][1] if signatures else self.heard.song.bars[0].key
+
+    @property
+    def meters(self) -> list[Meter]:
+        return list(dict.fromkeys(self.performance.bar_lines()[1]))
+
+    def melodies(self) -> list[Melody]:
+        return song_melodies(self.song)
+
+    def midi_file(self) -> bytes:
+        """The content, out of any wrapper such as RIFF."""
+        if self.content.startswith(b"MThd"):
+            return self.content
+        return file_bytes(*read_chunks(self.content))
+
+    def svg(self) -> str:
+        from ..rendering.piano_roll import piano_roll
+
+        return piano_roll(self.performance)
+
+    def describe(self) -> str:
+        from ..captions.song import describe_song
+
+        return describe_song(self.song)

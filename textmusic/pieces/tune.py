@@ -1,0 +1,106 @@
+"""A written tune, kept as the ABC text that it came in."""
+
+from collections import Counter
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..core.abc_reader import Source, read_tune, split_book
+from ..core.abc_score import Tune, bar_numbers, played_bars
+from ..core.midi_performance import Performance
+from ..core.theory import Key, Meter, MusicError
+from ..rendering.engraving import engrave
+from ..rendering.playing import perform
+from .piece import Piece
+
+if TYPE_CHECKING:
+    from ..engine.copying import Melody
+
+
+class WrittenPiece(Piece):
+    """Music in notation. All of this follows from `tune`, which a subclass reads from its file."""
+
+    kind = "abc"
+    notated = True
+
+    @cached_property
+    def performance(self) -> Performance:
+        """Repeats are unfolded, and chord symbols played."""
+        return perform(self.tune)
+
+    @property
+    def bars(self) -> int:
+        return bar_numbers(played_bars(self.tune.bars, self.tune.order))[-1]
+
+    @property
+    def written_bars(self) -> int:
+        return bar_numbers(self.tune.bars)[-1]
+
+    @property
+    def key(self) -> Key:
+        return self.tune.bars[0].key
+
+    @property
+    def meters(self) -> list[Meter]:
+        return list(dict.fromkeys(bar.meter or Meter() for bar in self.tune.bars))
+
+    def melodies(self) -> list["Melody"]:
+        from ..engine.copying import tune_melody
+
+        return [tune_melody(self.tune.bars, self.tune.order)]
+
+    def svg(self) -> str:
+        return engrave(self.musicxml())
+
+    def describe(self) -> str:
+        from ..captions.tune import describe_tune, measure_tune
+        from ..captions.tune_context import tune_context
+        from ..core.abc_normalize import loose_sheet, normalize
+
+        try:
+            sheet = normalize(self.tune, Counter(), shortest=1)
+        except MusicError:
+            sheet = None
+        if sheet is None or sheet.played != self.bars:
+            sheet = loose_sheet(self.tune)
+        context = tune_context(self.tune, "", {})
+        text = describe_tune(measure_tune(sheet, context, bars=self.bars), context)
+        voices = len(self.tune.voices)
+        return f"{text} It has {voices} voices." if voices > 1 else text
+
+
+class TunePiece(WrittenPiece):
+    content: str
+
+    @classmethod
+    def from_book(cls, text: str, tune: int | str | None = None) -> "TunePiece":
+        sources = split_book(text.removeprefix("\ufeff"))
+        piece = cls(_choose(sources, tune).standalone())
+        piece.tune  # noqa: B018 (a bad tune fails here, not at first use)
+        return piece
+
+    @cached_property
+    def tune(self) -> Tune:
+        return read_tune(self.content)
+
+    @property
+    def abc(self) -> str:
+        return self.content
+
+
+def _choose(sources: list[Source], tune: int | str | None) -> Source:
+    if not sources:
+        raise MusicError("no music: this is not ABC, MIDI or MusicXML")
+    chosen, wanted = sources, str(tune).strip().casefold()
+    if tune is not None:
+        chosen = [
+            s for s in sources if wanted.isdigit() and s.number.lstrip("0") == wanted.lstrip("0")
+        ]
+        chosen = chosen or [s for s in sources if s.title.casefold() == wanted]
+        chosen = chosen or [
+            s for s in sources if wanted in s.title.casefold() and not wanted.isdigit()
+        ]
+    if len(chosen) == 1:
+        return chosen[0]
+    listing = "; ".join(f"X:{s.number} {s.title}".strip() for s in (chosen or sources)[:8])
+    problem = f"{len(chosen)} tunes" if chosen else f"no tune {tune!r}"
+    raise MusicError(f"{problem}: choose one by number or title, with --tune or tune= ({listing})")
