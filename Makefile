@@ -17,6 +17,7 @@ test: $(VENV)/.developing
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy textmusic *.py
 
 $(VENV)/.installed: requirements.txt pyproject.toml

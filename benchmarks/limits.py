@@ -19,7 +19,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from textmusic import Piece
-from textmusic.evaluation.results import markdown
+from textmusic.publishing.results import markdown
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.samples import abc, band, random_tune

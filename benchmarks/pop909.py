@@ -13,9 +13,9 @@ from textmusic.captions.song import main_key
 from textmusic.core.midi_song import Song
 from textmusic.core.theory import fifths_of
 from textmusic.data.scan import BEAT_FILE, scan
-from textmusic.evaluation.results import mean, share, table
 from textmusic.midi.arrange import arrange
 from textmusic.midi.quantize import snap
+from textmusic.publishing.results import mean, share, table
 
 
 def annotations(path: Path) -> list[list[str]]:

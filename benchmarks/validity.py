@@ -16,7 +16,7 @@ import numpy as np
 from textmusic import Composer, MusicError, Piece
 from textmusic.engine.checkpoints import locate
 from textmusic.evaluation.referees import abc_faults
-from textmusic.evaluation.results import share, table
+from textmusic.publishing.results import share, table
 
 
 def untrained_copy(kind: str, folder: Path) -> Path:

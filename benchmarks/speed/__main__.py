@@ -5,7 +5,7 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-from textmusic.evaluation.results import markdown
+from textmusic.publishing.results import markdown
 
 # Those that report memory come first, since a child process inherits its parent's peak.
 SECTIONS = ("start", "features", "live", "engines", "quantization", "training")

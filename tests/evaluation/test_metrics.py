@@ -16,10 +16,10 @@ from textmusic.evaluation import metrics
 from textmusic.evaluation.command import main as evaluate
 from textmusic.evaluation.features import clashing, song_features, tune_features
 from textmusic.evaluation.realism import ends_on_tonic, forest_auc, returning
-from textmusic.evaluation.results import comparison, difference, mean, share
 from textmusic.evaluation.song_scores import agreements, tempo_bin
 from textmusic.evaluation.tune_scores import bleu, distinct, edit_similarity, is_degenerate
 from textmusic.publishing.card import add_results
+from textmusic.publishing.results import comparison, difference, mean, share
 
 
 def test_worked_examples():

@@ -25,10 +25,10 @@ from textmusic.data.store import Prepared, Row, write_prepared
 from textmusic.evaluation.command import main as evaluate
 from textmusic.evaluation.referees import abc_faults
 from textmusic.training.batches import BatchStream, collate
-from textmusic.training.clock import time_left
 from textmusic.training.command import train
-from textmusic.training.slips import with_slips
+from textmusic.training.corruption import corrupt
 from textmusic.training.song_examples import SongExamples
+from textmusic.training.time_left import time_left
 from textmusic.training.tune_examples import TextExamples, TuneExamples
 
 ROOT = Path(__file__).parents[2]
@@ -206,7 +206,7 @@ def test_an_unknown_field_is_read_but_never_taught(prepared):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_slips_are_marked_and_keep_every_bar_full(seed):
+def test_corrupted_tokens_are_marked_and_keep_every_bar_full(seed):
     def lengths(tokens):
         totals, length = [0], 0
         for kind, value in tokens:
@@ -216,14 +216,16 @@ def test_slips_are_marked_and_keep_every_bar_full(seed):
         return totals
 
     tokens = SheetTokens(normalize(read_tune(random_tune(seed, 32)))).composed()
-    marked = with_slips(tokens, Random(seed))
-    assert any(slip for _, slip in marked)
+    marked = corrupt(tokens, Random(seed))
+    assert any(altered for _, altered in marked)
     assert lengths(token for token, _ in marked) == lengths(tokens)
     remaining = iter(tokens)  # what is still taught is the tune's own, in order
-    assert all(token in remaining for token, slip in marked if not slip and token[0] != "length")
+    assert all(
+        token in remaining for token, altered in marked if not altered and token[0] != "length"
+    )
 
 
-def test_the_clock_counts_down_each_bar():
+def test_the_auxiliary_target_counts_down_each_bar():
     bar = [("length", 24), ("note", (28, 0)), ("chord", (0, "")), ("tuplet", (3, 2, 24))]
     bar += [("note", (29, 0))] * 3 + [("length", 72), ("rest", None)]
     tokens = [("pickup", 0), ("bar", 2), *bar, ("bar", 1), ("short", 120), *bar[:2], ("end", None)]

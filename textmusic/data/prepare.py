@@ -113,7 +113,7 @@ def _prepare(source: Path, output: Path, options: PrepareOptions, spool: _Spool)
     rows = [candidate.row for candidate in candidates]
     reader.set_weights(rows)
     if options.captioner:
-        from ..captions.language_model import add_captions
+        from .captioner import add_captions
 
         add_captions(candidates, options.captioner, options.reading.keep_offensive)
     frozen = json.loads(Path(options.splits).read_text("utf-8")) if options.splits else {}

@@ -17,8 +17,8 @@ from ..data.labels import json_rows
 from ..files import decode_text, read_bytes
 from ..pieces.measure import instruments_of, measure
 from ..pieces.piece import Piece
+from ..publishing.results import Result, mean, share
 from .referees import chromatic_share, sounds_in
-from .results import Result, mean, share
 from .subject import EXCERPT_BARS, Subject
 
 _BLUE = re.compile(r"(?i)\b(blues|jazz)\b")

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import product
 
 from ..pieces.piece import Piece
+from ..publishing.results import Result, average, mean, share
 from ..rendering.heat_map import heat_map
 from .features import clashing
-from .results import Result, average, mean, share
 from .song_scores import AGREEMENTS, agreements, loop_shares
 from .subject import Subject, piece_of
 

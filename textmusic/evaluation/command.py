@@ -13,8 +13,8 @@ from ..engine.checkpoints import BUNDLED, locate
 from ..files import write_atomically
 from ..pieces.piece import refuse_inputs
 from ..publishing.card import add_results
-from ..training.record import read_runs
-from .results import Result, comparison, table
+from ..publishing.record import read_runs
+from ..publishing.results import Result, comparison, table
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +123,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         for output in filter(None, (parsed.json, parsed.plot, parsed.curves)):
             refuse_inputs(output, inputs)
         if parsed.curves:
-            from ..rendering.curves import curves
+            from ..publishing.curves import curves
 
             runs = {locate(model).resolve().name: read_runs(locate(model)) for model in models}
             write_atomically(parsed.curves, curves(runs))

@@ -7,7 +7,7 @@ from fractions import Fraction
 from ..core.abc_score import Bar
 from ..core.theory import Chord, Key, Meter, pitch_class
 from ..pieces.piece import Piece
-from .results import Result, mean
+from ..publishing.results import Result, mean
 from .subject import Subject
 
 Triad = tuple[int, bool]  # the root's pitch class, and whether the third is minor

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..core.request import Request
 from ..engine.model import Decoding
-from .results import Result, mean
+from ..publishing.results import Result, mean
 from .song_scores import loop_shares
 from .subject import Subject
 

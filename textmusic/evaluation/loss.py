@@ -4,9 +4,9 @@ import math
 from random import Random
 
 from ..engine.pytorch import TorchEngine
+from ..publishing.results import Result, mean
 from ..training.setup import examples_class
 from ..training.validation import token_losses
-from .results import Result, mean
 from .subject import Subject
 
 

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from ..captions.song import main_key
 from ..core.midi_song import Song
-from .results import Result, difference
+from ..publishing.results import Result, difference
 from .styles import FEWEST_SONGS, WORDINGS
 from .subject import Subject, piece_of
 

@@ -10,7 +10,7 @@ from ..core.theory import Key
 from ..data.store import Row
 from ..engine.copying import part_melody
 from ..pieces.piece import Piece
-from .results import Result, share
+from ..publishing.results import Result, share
 from .subject import Subject, piece_of
 
 PLANTED_BARS = 8

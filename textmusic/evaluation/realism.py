@@ -14,8 +14,8 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from ..core.abc_score import played_bars
 from ..core.theory import pitch_class
 from ..pieces.piece import Piece
+from ..publishing.results import Result, Z, average, mean, share
 from .features import Features, clashing, full_bars, song_features, tune_features
-from .results import Result, Z, average, mean, share
 from .subject import Subject
 
 FOREST_BARS = 8

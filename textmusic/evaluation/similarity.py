@@ -9,8 +9,8 @@ from ..core.abc_text import bare_tune
 from ..core.formats import FORMATS
 from ..core.prompt_reader import read_request
 from ..engine.model import Decoding
+from ..publishing.results import Result, average, difference, mean, share
 from .referees import is_valid
-from .results import Result, average, difference, mean, share
 from .subject import Subject, each_or_none
 from .tune_scores import body, edit_similarity, is_degenerate, similarities
 

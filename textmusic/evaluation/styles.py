@@ -13,8 +13,8 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from ..data.store import Rows
 from ..pieces.piece import Piece
+from ..publishing.results import Result, share
 from .features import Features, song_features, tune_features
-from .results import Result, share
 from .subject import Subject
 
 # What is asked for, and the labels of the real songs that stand for it.

@@ -7,9 +7,9 @@ from ..core.request import Request
 from ..core.sampling import FreeGrammar
 from ..core.theory import MusicError
 from ..engine.model import Decoding, Model
+from ..publishing.results import Result, average, share
 from .adherence import read_cases
 from .referees import is_valid
-from .results import Result, average, share
 from .subject import Subject
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, product
 
-from ..evaluation.results import Result, mean, share
+from ..publishing.results import Result, mean, share
 from ..rendering.heat_map import Grid, heat_map
 from .votes import Vote
 

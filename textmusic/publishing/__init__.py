@@ -1,1 +1,1 @@
-"""Exports, model cards and the Hub."""
+"""What travels with a model (its training record, results and card), exports, and the Hub."""

@@ -8,9 +8,9 @@ from html import escape
 from pathlib import Path
 
 from ..core.formats import FORMATS
-from ..evaluation.results import Result, table
 from ..files import write_atomically
-from ..training.record import read_runs
+from .record import read_runs
+from .results import Result, table
 
 EVALUATION = "evaluation.json"
 FORMAT_VERSION = 1

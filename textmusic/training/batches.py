@@ -40,20 +40,20 @@ def collate(examples: Sequence[Example], text_tokenizer: Any) -> dict[str, Tenso
     )
     length = -(-(max(len(example.ids) for example in examples) - 1) // 16) * 16
     ids = torch.full((len(examples), length + 1), PAD_ID)
-    labels, clock = torch.full((2, *ids.shape), IGNORED)
+    labels, time_left = torch.full((2, *ids.shape), IGNORED)
     for row, example in enumerate(examples):
         end = len(example.ids)
         ids[row, :end] = labels[row, :end] = torch.tensor(example.ids)
         labels[row, [place for place in example.given if place < end]] = IGNORED
-        if example.clock:
-            clock[row, :end] = torch.tensor(example.clock[:end])
+        if example.time_left:
+            time_left[row, :end] = torch.tensor(example.time_left[:end])
     mask = text["attention_mask"] * torch.tensor([[bool(caption)] for caption in captions])
     return {
         "input_ids": text["input_ids"],
         "attention_mask": mask,
         "decoder_input_ids": ids[:, :-1].contiguous(),
         "labels": labels[:, 1:].contiguous(),
-        "clock": clock[:, :-1].contiguous(),
+        "time_left": time_left[:, :-1].contiguous(),
     }
 
 

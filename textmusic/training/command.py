@@ -16,9 +16,9 @@ from ..data.sources import open_data
 from ..data.store import Prepared
 from ..engine.checkpoints import locate
 from ..files import require_replaceable
+from ..publishing.record import Run, read_runs
 from .options import TrainOptions, settle
 from .presets import PRESETS
-from .record import Run, read_runs
 
 log = logging.getLogger(__name__)
 

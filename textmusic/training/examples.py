@@ -15,7 +15,7 @@ class Example(NamedTuple):
     ids: list[int]  # from the start token on
     caption: str  # empty for none
     given: frozenset[int] = frozenset()  # places in `ids` that the model reads but is not to write
-    clock: Sequence[int] = ()  # for each of `ids`, a second target: see `clock.py`
+    time_left: Sequence[int] = ()  # for each of `ids`, the auxiliary target of `time_left.py`
 
 
 class Examples:

@@ -11,7 +11,7 @@ from ..engine.copying import MelodyIndex, save_indices
 from ..files import write_atomically
 from ..publishing.card import EVALUATION, write_card
 from ..publishing.export import save_model
-from .record import Run, write_runs
+from ..publishing.record import Run, write_runs
 from .setup import Built
 
 
@@ -40,6 +40,6 @@ def save_record(output: Path, runs: list[Run]) -> None:
     write_runs(output, runs)
     write_card(output)
     if find_spec("matplotlib"):
-        from ..rendering.curves import curves
+        from ..publishing.curves import curves
 
         write_atomically(output / "curves.svg", curves({output.resolve().name: runs}))

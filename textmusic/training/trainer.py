@@ -16,14 +16,14 @@ from ..core.theory import MusicError
 from ..data.store import Prepared
 from ..engine.checkpoints import locate
 from ..engine.copying import MelodyIndex
+from ..publishing.record import Run, read_runs
 from .batches import Batch, BatchStream, collate
-from .clock import clock_loss
 from .optimizer import make_optimizer, rate_factor
 from .options import TrainOptions
-from .record import Run, read_runs
 from .saving import save_best, save_record
 from .setup import build_model, examples_class
 from .state import RunState
+from .time_left import time_left_loss
 from .validation import mean_loss
 
 log = logging.getLogger(__name__)
@@ -170,7 +170,7 @@ class Trainer:
             share = sizes[index] / sum(sizes)
             with accelerator.accumulate(self.wrapped):
                 output = self.wrapped(**inputs)
-                loss = output.loss + clock_loss(output.logits, inputs["clock"])
+                loss = output.loss + time_left_loss(output.logits, inputs["time_left"])
                 accelerator.backward(loss * share * len(sizes))  # all passes are averaged
             total += output.loss.detach() * share
         accelerator.clip_grad_norm_(self.wrapped.parameters(), 1.0)

@@ -13,14 +13,14 @@ from ..core.abc_reader import read_tune
 from ..core.abc_text import CHARACTER_TOKENS, CharacterVocabulary
 from ..core.vocabulary import Vocabulary
 from ..data.store import Row, Rows
-from .clock import time_left
+from .corruption import corrupt
 from .examples import Example, Examples, blanks, unknown_fields
-from .slips import with_slips
+from .time_left import time_left
 
 HARMONIZE_SHARE = 0.4  # of tunes that have chords
 CHORDLESS_SHARE = 0.1
 INFILL_SHARE = 0.14
-SLIPPING_SHARE = 0.7
+CORRUPTED_SHARE = 0.7
 # Sampled tunes drift, and end off the tonic twice as often as the tunes that taught them. So the
 # last bars of a tune that ends off the tonic are mostly left out.
 UNTAUGHT_SHARE = 0.7
@@ -70,9 +70,9 @@ class TuneExamples(Examples):
             body = [body[0], *tune.run(0, len(tune.notes) - CADENCE_BARS, chords)]
         header = tune.opening(task, chords, unknown)
         given = blanks(header) if unknown else frozenset[int]()
-        if not plain and rng.random() < SLIPPING_SHARE:
-            marked = with_slips(body, rng)
+        if not plain and rng.random() < CORRUPTED_SHARE:
+            marked = corrupt(body, rng)
             body = [token for token, _ in marked]
-            given |= {place for place, (_, slip) in enumerate(marked, len(header)) if slip}
+            given |= {place for place, (_, altered) in enumerate(marked, len(header)) if altered}
         tokens = header + body
         return Example(self.vocabulary.encode(tokens), caption, given, time_left(tokens))

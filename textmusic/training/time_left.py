@@ -1,4 +1,4 @@
-"""A second target for tunes: after each token, how much of its bar is left.
+"""An auxiliary loss for tunes: after each token, the model predicts how much of its bar is left.
 
 The next token alone teaches a small model to count slowly, since the count matters only at a bar's
 end. The answer is read from the logits of the `lead_in` tokens, which name lengths and are never
@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from ..core.abc_encoding import ABC_TOKENS, PICKUPS
 from ..core.modeling_textmusic import IGNORED
 from ..core.vocabulary import Token
-from .slips import IN_A_BAR, TIMED
+from .corruption import IN_A_BAR, TIMED
 
 WEIGHT = 0.5
 _FIRST = ABC_TOKENS.index(("lead_in", 0))
@@ -39,7 +39,7 @@ def time_left(tokens: Sequence[Token]) -> list[int]:
     return targets[::-1]
 
 
-def clock_loss(logits: Tensor, targets: Tensor) -> Tensor | float:
+def time_left_loss(logits: Tensor, targets: Tensor) -> Tensor | float:
     if (targets == IGNORED).all():
         return 0.0
     lengths = logits[..., _FIRST : _FIRST + len(PICKUPS)].flatten(0, 1).float()

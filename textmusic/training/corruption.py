@@ -1,4 +1,4 @@
-"""Slips in a tune that the model reads, but is not taught to write.
+"""Input corruption: wrong rhythms and pitches that the model reads, with their loss masked.
 
 A folk corpus is small enough to learn by heart, and a model that knows its rhythms by heart never
 learns to count. After a rhythm that it has not met, it must still end the bar on time; after a
@@ -18,10 +18,10 @@ TIMED = ("note", "rest", "hold")
 IN_A_BAR = (*TIMED, "length", "tuplet", "chord", "bass")
 _PITCHES = frozenset(PITCHES)
 
-Marked = tuple[Token, bool]  # and whether it is a slip
+Marked = tuple[Token, bool]  # and whether it was altered
 
 
-def with_slips(tokens: Sequence[Token], rng: Random) -> list[Marked]:
+def corrupt(tokens: Sequence[Token], rng: Random) -> list[Marked]:
     """Every bar keeps its length."""
     marked: list[Marked] = []
     for inside, group in groupby(tokens, lambda token: token[0] in IN_A_BAR):
@@ -30,12 +30,10 @@ def with_slips(tokens: Sequence[Token], rng: Random) -> list[Marked]:
             marked += _new_rhythm(run, rng)
         else:
             marked += [(token, False) for token in run]
-    return [
-        (_stray(token, rng), True)
-        if token[0] == "note" and rng.random() < PITCH_SHARE
-        else (token, slip)
-        for token, slip in marked
-    ]
+    for index, (token, _) in enumerate(marked):
+        if token[0] == "note" and rng.random() < PITCH_SHARE:
+            marked[index] = _stray(token, rng), True
+    return marked
 
 
 def _stray(token: Token, rng: Random) -> Token:
@@ -67,16 +65,15 @@ def _new_rhythm(bar: list[Token], rng: Random) -> Iterator[Marked]:
     new: list[tuple[list[Token], int, Token]] = []
     while left:
         fitting = [n for n in LENGTHS if n <= left and n % unit == 0] or [split_length(left)[0]]
-        length = (
-            new[-1][1] if new and new[-1][1] <= left and rng.random() < 0.3 else rng.choice(fitting)
-        )
+        repeats = new and new[-1][1] <= left and rng.random() < 0.3
+        length = new[-1][1] if repeats else rng.choice(fitting)
         chord, _, token = old[len(new)] if len(new) < len(old) else ([], 0, rng.choice(old)[2])
         new.append((chord, length, token))
         left -= length
+    notes[start : start + len(old)] = new
     current = 0
-    for index, (chord, length, token) in enumerate(
-        [*notes[:start], *new, *notes[start + len(old) :]]
-    ):
-        written = [*chord, *[("length", length)] * (length != current), token]
-        yield from ((each, start <= index < start + len(new)) for each in written)
+    for index, (chord, length, token) in enumerate(notes):
+        altered = start <= index < start + len(new)
+        change: list[Token] = [("length", length)] if length != current else []
+        yield from ((each, altered) for each in (*chord, *change, token))
         current = length

@@ -7,7 +7,7 @@ from itertools import accumulate
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from ..training.record import Run
+from .record import Run
 
 
 def curves(models: Mapping[str, Sequence[Run]]) -> str:

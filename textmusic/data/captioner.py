@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
+from ..captions.care import is_bigoted, without_names
 from ..core.theory import MusicError
-from ..data.splits import Candidate
-from .care import is_bigoted, without_names
+from .splits import Candidate
 
 SUMMARY_TOKENS, CAPTION_TOKENS = 24, 60
 
