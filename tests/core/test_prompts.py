@@ -78,11 +78,14 @@ def test_keys(prompt, expected):
         ("drum and bass", {"instruments": ()}),
         (
             "Rhodes and fiddle, no drums or flute",
-            {"instruments": (("electric piano",), ("violin",)), "refused": ("drums", "flute")},
+            {
+                "instruments": (("electric piano",), ("violin",)),
+                "refused": ("drums", "percussion", "flute"),
+            },
         ),
         (
             "no drums, piano and cello",
-            {"instruments": (("piano",), ("cello",)), "refused": ("drums",)},
+            {"instruments": (("piano",), ("cello",)), "refused": ("drums", "percussion")},
         ),
         ("between G3 and E5", {"pitch_range": (55, 76)}),
     ],

@@ -1,46 +1,31 @@
-"""The instruments that a prompt asks for and refuses."""
+"""The instruments that a prompt asks for and refuses, and whether they are the whole band.
+
+Every instrument that is named must play. Only a plain list, or a word such as "solo", "only" or
+"for", keeps the model from adding others.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .instruments import DRUMS, INSTRUMENTS, family
-from .prompt_words import Words, any_of
+from .instruments import DRUMS, INSTRUMENTS, PERCUSSION, UNPITCHED, family
+from .prompt_names import (
+    ELECTRIC_GUITARS,
+    KIT_PIECES,
+    WOODWINDS,
+    Mention,
+    Options,
+    look_up,
+    mark_instruments,
+)
+from .prompt_words import ENDS_PHRASE, REFUSAL, Words, any_of, follows, is_refused, precedes
+from .request import MOST_OF_ONE_INSTRUMENT
 from .theory import MusicError
-
-Options = tuple[str, ...]
-
-_NAMES: dict[str, Options] = {
-    name.lower(): (row.name,) for row in INSTRUMENTS.values() for name in (row.name, *row.aliases)
-}
-for _names, _players in {
-    "bass,bassline,bass line": family("bass"),
-    "guitar,rhythm guitar,lead guitar": family("guitar"),
-    "electric guitar": ("jazz guitar", "clean guitar", "overdriven guitar", "distorted guitar"),
-    "distorted electric guitar,fuzzy guitar": ("distorted guitar",),
-    "keys,keyboard": ("piano", "electric piano", "organ"),
-    "sax,saxophone,soprano sax,baritone sax,bari sax": family("sax"),
-    "synth,synthesizer,synthesiser": family("synth"),
-    "string orchestra,orchestral strings": ("strings",),
-    "steel string,steel string acoustic guitar": ("acoustic guitar",),
-    "saw lead,square lead": ("synth lead",),
-    "vox,vocal": ("choir",),
-    "horn": ("French horn",),
-    "808,808 bass,acid bass,moog bass,reese bass": ("synth bass",),
-    "upright,stand-up bass,standup bass,bass fiddle": ("upright bass",),
-    "upright piano": ("piano",),
-    "ep,wurli,wurly,epiano": ("electric piano",),
-    "nylon string,nylon,flamenco guitar": ("nylon guitar",),
-    "kit,drumkit,brushes,kick drum,bodhran,bodhrán": (DRUMS,),
-    "bass clarinet": ("clarinet",),
-    "bass trombone": ("trombone",),
-    "whistle,tin whistle,penny whistle,pennywhistle,fife": ("flute",),
-}.items():
-    _NAMES |= dict.fromkeys(_names.split(","), _players)
 
 # Written ranges, for instruments that are narrower than their General MIDI stand-in, or lack one.
 _RANGES = {
-    r"(?:tin |penny ?)?whistle|fife": (62, 83),
+    r"(?<!train )(?:tin |penny ?)?whistle|fife": (62, 83),
     r"(?:highland |bag)pipes?": (67, 81),
     r"uilleann pipes": (62, 83),
     r"fiddle|mandolin": (55, 83),
@@ -48,20 +33,15 @@ _RANGES = {
     r"ukulele": (60, 81),
     r"voice|singers?": (57, 77),
 }
-_LACKING = (
-    r"mandolin|ukulele|(?:bag|highland |uilleann )pipes?|sitar|theremin|kazoo|bouzouki|oud"
-    r"|didgeridoo|koto|erhu|hurdy[ -]gurdy"
-)
-_BRASS = "brass (?:quartet|quintet|band|ensemble)"
 _ENSEMBLES = {
-    "string quartet": "violin, viola, cello",
+    "string quartet": "violin, violin, viola, cello",
     "string trio": "violin, viola, cello",
     "(?:jazz )?piano trio": "piano, bass, drums",
     "organ trio": "organ, guitar, drums",
     "power trio": "electric guitar, bass, drums",
     "rhythm section": "piano, bass, drums",
-    "string quintet": "violin, viola, cello, contrabass",
-    _BRASS: "trumpet, French horn, trombone, tuba",
+    "string quintet": "violin, violin, viola, cello, contrabass",
+    "brass (?:quartet|quintet|band|ensemble)": "trumpet, French horn, trombone, tuba",
     "(?:wood)?wind quintet": "flute, oboe, clarinet, French horn, bassoon",
     "(?:wood)?wind quartet": "flute, oboe, clarinet, bassoon",
 }
@@ -73,75 +53,64 @@ _USUAL_ENSEMBLES = {
     "big[ -]band": "trumpet, trombone, sax, piano, upright bass, drums",
     "rock trio": "electric guitar, electric bass, drums",
 }
-_NAME = "(?:{})".format(
-    "|".join(re.escape(n).replace(r"\ ", "[ -]") for n in sorted(_NAMES, key=len, reverse=True))
-)
-_ITEM = rf"\b(?:(\d) (?:\w+ )??)?({_NAME})(?:e?s)?\b"
-_SHORT_FORMS = {
-    r"\b(?:elec\.?|el\.?|e\.) ?(?=piano|pno|guitar|gtr|bass)": "electric ",
-    r"\b(?:ac|acoust)\.? (?=guitar|gtr|bass)": "acoustic ",
-    r"\b(?:dist\.?|distortion|heavily distorted) (?=guitar|gtr)": "distorted ",
-    r"\bgtr": "guitar",
-    r"\bpno\b": "piano",
-    r"\bbass drum\b": "drums",
-    r"\bnothing except\b": "nothing but",
-    r"(?<!'m a )(?<!am a )(?<!for a )(?<!our )(?<!my )\bdrummer\b": "drums",
-    r"\b(no|without a|and a|with a) (\w+) player\b": r"\1 \2",
-    r"\b(no|without a|and a|with a|, a) (bass|guitar)ist\b": r"\1 \2",
-    r"\b(no|without a|and a|with a|, a) pianist\b": r"\1 piano",
-    r"\b(acoustic|(?:clean|distorted) electric)(?=,| and | \+|$)(?<!all acoustic)": r"\1 guitar",
-    r"\b(tenor|alto)(?=,| and | \+)": r"\1 sax",
-    r"\bstring (?=pad)": "synth ",
-}
-_NOT_INSTRUMENTS = any_of(
-    r"drum ?(?:and|&|'?n'?) ?bass(?! (?:only|guitar))|synth[ -]?(?:pop|wave)",
-    r"bass clef|piano roll|voice[ -]leading|drum fills?|\d+ voices|(?:an?|my|our|debut) EP",
-    r"(?:guitar|piano) chord (?:symbols|names)|size \w+",
-    r"(?:no|without) (?:lead )?(?:vocals?|singing|lyrics)",
-    rf"{_NAME}s?[ -](?:style|like|ish)",
-    rf"{_NAME} (?:practice|students?|players?|teachers?|lessons?|class|shop|tuner)",
-    rf"(?:like|imitating|I play|s?he plays|they play) (?:an? |the )?{_NAME}",
-    r"(?:practi[sc]e|play|learn\w*|improvise|solo on) (?:my |the )?\w+ (?:over|along|to it|on top)",
-    r"no strings attached|(?:heart|open|purse|apron|pulling|pulls the) ?strings",
-    r"(?:wedding|church|sleigh|alarm) bells|bells and whistles|(?:car|fog|bull) ?horns?",
-    r"(?:car|house|lost|my|your|his|her|minor|major|the|florida) keys",
-    r"(?:launch|lily|bachelor) ?pad",
-    r"bold as brass|brass tacks|top brass|(?:second|fit as a) fiddle|harp on|drum up",
-    r"(?:sea|striped) bass|bass fishing|(?:train|factory|final|wolf) whistle|champagne flutes?",
-    r"organ (?:don|transplant)\w+|(?:blows?|blowing) (?:his|her|my|your|their) own trumpet",
-)
-_REFUSAL = any_of(
-    r"no|without|w/o|sans|minus|zero|0|not|never|neither|except",
-    r"instead of|rather than|anything but",
-    r"skip|drop|lose|omit|avoid|exclude|remove|ditch|ban|mute|hold",
-    r"leave (?:out|off)|(?:take|cut) out|forget",
-    r"hates?|dislikes?|sick of|tired of|allergic to|can'?t (?:stand|bear|have)|stay away from",
-    r"(?:do not|don'?t|doesn'?t|won'?t) (?:use|want|add|include|need|put|like)",
-)
-# Refusing one of these refuses its relatives too.
-_REFUSED_WITH = {
-    "piano": ("piano", "electric piano"),
+# Refusing one of these refuses its relatives too, unless they are asked for.
+_RELATIVES = {
+    "piano": ("electric piano",),
     "organ": family("organ"),
-    "synth": (*family("synth"), "synth bass", "synth strings"),
+    "synth": ("synth bass", "synth strings"),
     "strings": (*family("strings"), "violin", "viola", "cello"),
-    **dict.fromkeys(("brass", "horns"), ("brass", "trumpet", "trombone", "French horn", "tuba")),
+    **dict.fromkeys(("brass", "horns"), ("trumpet", "trombone", "French horn", "tuba")),
+    **dict.fromkeys(("drums", "drum", "drummer"), (PERCUSSION,)),
 }
-# These close the band whatever else is said.
-_CLOSED = any_of(
-    rf"(?:only|just|nothing but)(?: an?| the| 1)?(?: \w+){{0,2}} {_NAME}s?",
-    rf"{_NAME}s?,?[ -](?:only|alone|(?:all )?(?:by|on) (?:its|their)\w*|by themselves|duo|duet)",
-    r"unaccompanied|a cappella|(?:nothing|nobody|no 1) (?:else|more)",
-    r"that(?:'?s| is) (?:it|all|the (?:whole|entire))",
-    r"no (?:other (?:instruments|parts)|accompaniment|backing|band)",
+# Names that are everyday words too, so that they count only in a list or after "on" or "for".
+_ADJECTIVES_TOO = {"vibes", "acoustic", "upright", "nylon", "tenor", "alto", "ep"}
+_VOCALS = {"vocal", "vocals", "voice", "voices", "vox"}
+_EVERYDAY = _ADJECTIVES_TOO | _VOCALS | {"keys", "kit", "brushes", "horn", "whistle", "bell"}
+_GROUPS = {"brass": ("trumpet", "trombone", "French horn", "tuba"), "woodwind": WOODWINDS}
+
+# From here on, patterns are for text in which `mark_instruments` has left its marks.
+_MARK = r"\{(\d+)\}"
+_ANY = r"\{\d+\}"
+_WORD = r"(?!(?:and|or|with|over|on|in|of|no|for|by|is|are|the|an?)\b)[a-z][\w-]*"
+_JOIN = r"(?:,? (?:and|&|n|'n'|plus|with|w/|over) | ?[,+/] ?| )"
+_COUNT = r"(?:(?:an?|the|\d\d?) )?"
+_LIST = rf"{_ANY}(?:{_JOIN}{_COUNT}(?:{_WORD} )?{_ANY})*"
+_TALKED_ABOUT = (
+    rf"{_ANY}[ -](?:style|like|ish|esque|sounding)\b"
+    rf"|{_ANY} (?:practice|students?|teachers?|lessons?|class|shop|store|tuner|bar)\b"
+    rf"|(?:(?<!'d )(?<!would )(?<!I )\blike|imitat\w+|mimic\w+|resembl\w+) {_COUNT}{_ANY}"
+    rf"|\b(?:I|s?he|they) plays? {_COUNT}{_ANY}|\b(?:I'?m|I am) {_COUNT}(?:\w+ )?{_ANY}"
+    rf"|\b(?:for an?|for|my|our) {_ANY} players?\b"
+    rf"|\b(?:practi[sc]e|play|learn\w*|improvise|solo on) (?:my |the )?{_ANY}"
+    r" (?:over|along|to it|on top)"
 )
-_SOLO = any_of(
-    rf"(?:solo|lone|single|for|on 1)(?: an?| the| 1)?(?: \w+)? {_NAME}s?",
-    r"drum (?:groove|beat|loop|pattern)",
+_NO_SINGING = r"\b(?:(?:no|without) (?:any |lead )?(?:singing|singers?|lyrics)|instrumental)\b"
+_FOR_A_WHILE = (
+    r" (?:until|at first|at the (?:start|beginning|end)"
+    r"|(?:in|during|for|on) the +(?:\w+ +)?(?:;|first|last|start|beginning|end|half|part))"
 )
-_SOLO_WITHIN_A_BAND = any_of(rf"(?:with|and|has) an? (?:\w+ ){{0,2}}{_NAME} solo")
-_OPEN = any_of(
-    r"featuring|including|feat|led by|backed by|among|\w+-led",
-    r"(?:with|and|plus) (?:an? )?(?:\w+ )?(?:band|orchestra|backing)",
+_ONLY = (
+    r"(?<!not )\b(?:only|just|solely|nothing but|nothing except|(?:stripped|down) to)"
+    rf"(?: {_WORD}| are| an?| the| \d){{0,3}}:? "
+)
+_ALONE = r",?[ -](?:only|alone|(?:all )?(?:by|on) (?:its|their)|by themselves|duo|duet)"
+_NOTHING_ELSE = any_of(
+    r"unaccompanied|a cappella|(?:nothing|nobody|no 1) (?:else|more|on top)|no more(?! \w)",
+    r"(?:just|only) th\w+ \d",
+    r"that(?:'?s| is) (?:it|all|the (?:whole|entire))|the only (?:instruments?|players?)",
+    r"(?:no|without(?: any)?) other (?:musical )?(?:instrument\w*|parts|accompaniment)",
+    r"(?:no|without(?: any)?) (?:musical )?(?:accompaniment|backing|band)",
+)
+_AMONG_OTHERS = (
+    r"\b(?:featur\w+|includ\w+|feat\.?|ft\.?|led by|backed by|such as|some) (?:\w+ ){0,2}"
+)
+_ACCOMPANIED = any_of(
+    r"(?:with|and|plus|over|against|by)(?: an?| the)?(?: [\w-]+){0,2} "
+    r"(?:band|orchestra|backing|track|beat|groove|accompaniment|playback|instrumental|instruments)",
+    r"among|concerto|\w+-led|whatever else",
+)
+_IN_STAGES = any_of(
+    r"(?:start|begin|open)(?:s|ing)? (?:with|on|as)|joined|joins?|enters?|comes? in"
 )
 
 
@@ -153,111 +122,327 @@ class Band(NamedTuple):
     range_of: str | None
 
 
-def _options(name: str) -> Options:
-    name = name.lower()
-    return _NAMES.get(name) or next(
-        o for known, o in _NAMES.items() if known.replace("-", " ") == name.replace("-", " ")
-    )
+class _List(NamedTuple):
+    """Instruments that are named one after another, or one that stands alone."""
+
+    match: re.Match[str]
+    mentions: list[Mention]
+    counts: list[int]
+
+    @property
+    def ends_phrase(self) -> bool:
+        """Whether nothing follows but punctuation, a statement, or a word for the group."""
+        group = r"duo|duet|trio|quartet|quintet|are the|make up|as the|is the"
+        return precedes(
+            rf"\s*(?:$|[^\w\s'-]|- )| (?:(?:at|in|for|and) +(?:\w+ +)?;|{group})", self.match
+        )
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a list of players, and no description of what they play."""
+        described = len(re.findall(rf"(?i){_JOIN}{_COUNT}{_WORD} {_ANY}", self.match[0]))
+        # "Pop with piano and strings" has more than those two.
+        fewest = (
+            3 if follows(rf"\b(?:with|w/|has|and) {_COUNT}(?:{_WORD} ){{0,2}}", self.match) else 2
+        )
+        joined_by_a_verb = len(self.mentions) == 2 and re.search(" (?:with|over) ", self.match[0])
+        return (
+            sum(self.counts) >= fewest
+            and described <= (len(self.mentions) > 2)
+            and not joined_by_a_verb
+            and all(m.options and not m.is_detail for m in self.mentions)
+            and self.ends_phrase
+            and not follows(_AMONG_OTHERS, self.match)
+        )
+
+    @property
+    def is_only(self) -> bool:
+        if precedes(_ALONE, self.match):
+            return not precedes(_ALONE + _FOR_A_WHILE, self.match)
+        if precedes(_FOR_A_WHILE, self.match):
+            return False
+        return follows(_ONLY, self.match) and precedes(ENDS_PHRASE, self.match)
+
+    @property
+    def is_solo(self) -> bool:
+        """As in "solo piano", "for flute and harp" and "a drum loop"."""
+        if follows(rf"\bfor {_COUNT}(?:{_WORD} )?|\bon 1 ", self.match) and self.ends_phrase:
+            return all(m.options for m in self.mentions)
+        has_it = rf"\b(?:with|and|has|over|featur\w+) {_COUNT}(?:{_WORD} ){{0,3}}"
+        if len(self.mentions) > 1 or precedes(_FOR_A_WHILE, self.match):
+            return False
+        if follows(rf"\b(?:solo|lone|single) (?:{_WORD} )?", self.match):
+            return not follows(rf"\b(?:with|and|has) an? (?:{_WORD} ){{1,3}}", self.match)
+        options = self.mentions[0].options
+        if options == (DRUMS,) and precedes(r" (?:groove|beat|loop|pattern)", self.match):
+            return not follows(rf"{has_it}|\b(?:there is|consists of) .*", self.match)
+        # An electric guitar, a sax or a synth takes its solos in front of a band.
+        in_a_band = set(options) & {*ELECTRIC_GUITARS, *family("sax"), *family("synth")}
+        return precedes(" solo", self.match) and not in_a_band and not follows(has_it, self.match)
 
 
 def parse_instruments(names: str | Sequence[str]) -> tuple[Options, ...]:
-    wanted = []
+    """The instruments of an option, such as "2 violins, bass", an entry for each player."""
+    wanted: list[Options] = []
     for name in re.split(r",|;| and ", names) if isinstance(names, str) else names:
-        if match := re.fullmatch(_ITEM, name.strip(), re.IGNORECASE):
-            wanted.append(_options(match[2]))
+        count, _, rest = Words(name).text.strip().partition(" ")
+        counted = count in tuple("123456789") and rest
+        mention = look_up(rest if counted else name.strip())
+        if mention and mention.options:
+            wanted += [mention.options] * (int(count) if counted else 1)
         elif name.strip():
             raise MusicError(
                 f"no instrument {name.strip()!r}: choose from {', '.join(INSTRUMENTS)}"
             )
-    return tuple(dict.fromkeys(wanted))
+    return tuple(wanted)
 
 
-def _refused(words: Words) -> Options:
-    # The pattern below takes longer to compile than a tune takes to compose.
-    if not words.has(f"{_REFUSAL}|leave|keep|take|cut|less|free|banned|forbidden"):
-        return ()
-    one = rf"(?:(?:any|the|an?|more|other|all) )?{_NAME}(?:e?s)?\b"
-    more = (
-        rf"(?:, {one})*,? (?:or|nor) {one}| ?/ ?{one}| (?:and|&) {one}(?=\s*(?:$|[.;,]|please|out))"
-    )
-    listed = f"{one}(?:{more})*"
-    matches = words.take(
-        rf"{_REFUSAL} {listed}|\b(?:leave|keep|take|cut) {listed} (?:out|off|away)\b"
-        rf"|\b{_NAME}-?(?:less|free)\b|\b{listed} (?:is|are) (?:not allowed|banned|forbidden)"
-    )
-    refused: list[str] = []
-    for match in matches:
-        for _, name in re.findall(_ITEM, re.sub("-?(less|free)$", "", match[0]), re.IGNORECASE):
-            refused += _REFUSED_WITH.get(name.lower(), _options(name))
-    return tuple(dict.fromkeys(refused))
-
-
-def _range(words: Words) -> tuple[tuple[int, int] | None, str | None]:
-    for pattern, (low, high) in _RANGES.items():
-        if match := re.search(rf"(?:\b([A-G]b?) )?\b((?i:{pattern}))\b", words.text):
-            pitched = (
-                match[1]
-                and "whistle" in match[2].lower()
-                and (match[1] != "A" or match.start() > 0)
-            )
-            shift = (
-                ("C.D.EF.G.A.B".index(match[1][0]) - len(match[1]) + 5) % 12 - 6 if pitched else 0
-            )
-            return (low + shift, high + shift), _NAMES.get(match[2].lower(), (None,))[0]
-    return None, None
+def band_of(names: str | Sequence[str], words: Words) -> Band:
+    """The band that an option gives."""
+    return Band(_playable(Counter(parse_instruments(names)), words), True, (), None, None)
 
 
 def read_band(words: Words, tune: bool) -> Band:
-    for short, full in _SHORT_FORMS.items():
-        words.text = re.sub(short, full, words.text, flags=re.IGNORECASE)
-    words.take(_NOT_INSTRUMENTS)
-    refused = _refused(words)
+    spelled_out, whole_ensemble = _spell_out_ensemble(words.text, tune)
+    text, mentions = mark_instruments(spelled_out)
+    text = re.sub(_TALKED_ABOUT, ";", text, flags=re.IGNORECASE)
+    text, refusals = _take_refusals(text, mentions, words)
+    for narrow in (_drop_other_meanings, _drop_own_bass, _merge_alternatives):
+        text = narrow(text, mentions)
+    lists = [_list(match, mentions) for match in re.finditer(_LIST, text, re.IGNORECASE)]
+    lists, exact = _whole_band(lists, text)
+
+    named = [mention for each in lists for mention in each.mentions]
+    asked = {m.options[0] for m in named if len(m.options) == 1}
+    refused = _refused(refusals, asked, words)
+    if spelled_out == words.text:  # "a jazz trio, no drums" is no contradiction
+        _check_refusals(lists, refused, text)
+    wanted = _playable(_players(lists, refused), words)
     pitch_range, range_of = _range(words)
-    lacking = dict.fromkeys(match[0].lower() for match in words.take(rf"\b(?:{_LACKING})\b"))
     if not tune:
+        lacking = dict.fromkeys(mention.name for mention in named if not mention.options)
         words.unmet += [(name, "the model has no such instrument") for name in lacking]
-        pitch_range = pitch_range if range_of == "flute" else None
-
-    closed = _spell_out_ensemble(words, refused, tune)
-    if not words.has(_ITEM):
-        return Band((), False, refused, pitch_range, range_of)
-    closed = closed or words.has(_CLOSED)
-    solo = words.has(_SOLO) or (words.has(rf"{_NAME} solo") and not words.has(_SOLO_WITHIN_A_BAND))
-    open_ended = words.has(_OPEN)
-    # After "just drums and bass", an instrument in another sentence is only being talked about.
-    sentences = re.split(r"(?<=[.!?]) ", words.text)
-    closing = [
-        s for s in sentences if re.search(f"(?i){_CLOSED}", s) and re.search(f"(?i){_ITEM}", s)
-    ]
-    wanted = _wanted(" ".join(closing or sentences), refused)
-    words.take(_ITEM)
-    exact = len(wanted) > 2 or (
-        bool(wanted) and (closed or ((solo or len(wanted) == 2) and not open_ended))
-    )
-    return Band(wanted, exact, refused, pitch_range, range_of)
+        pitch_range = pitch_range if range_of == "flute" and ("flute",) in wanted else None
+    return Band(wanted, bool(wanted) and (exact or whole_ensemble), refused, pitch_range, range_of)
 
 
-def _spell_out_ensemble(words: Words, refused: Options, tune: bool) -> bool:
-    """Put an ensemble's players in place of its name, unless the prompt lists them itself."""
-    others = re.sub(f"(?i){_BRASS}", "", words.text)  # whose "brass" is no player
-    if (named := len(re.findall(_ITEM, others, re.IGNORECASE))) > 1:
-        words.take(any_of(*_ENSEMBLES))
-        return False
-    before = words.text
+def _spell_out_ensemble(text: str, tune: bool) -> tuple[str, bool]:
+    """The text with an ensemble's players in place of its name, and whether they are everyone."""
+    if not re.search(r"(?i)trio|quartet|quintet|section|band|ensemble|combo", text):
+        return text, False
+    others = re.sub(any_of(*_ENSEMBLES), ";", text, flags=re.IGNORECASE)
+    marked, mentions = mark_instruments(others)
+    named = len(re.findall(rf"(?<!no )(?<!without ){_ANY}", _drop_other_meanings(marked, mentions)))
+    if named > 1:  # the prompt lists them itself
+        return others, False
     for name, players in (_ENSEMBLES if named or tune else _ENSEMBLES | _USUAL_ENSEMBLES).items():
-        kept = [player for player in players.split(", ") if set(_options(player)) - set(refused)]
-        words.text = re.sub(rf"(?i)\b{name}\b", ", ".join(kept), words.text)
-    return words.text != before
+        match = re.search(rf"\b{name}\b", text, re.IGNORECASE)
+        if match and not is_refused(match):
+            guest = follows(rf"(?:\bsong with|{_AMONG_OTHERS}).*|^[^{{]* with {_COUNT}", match)
+            guests = "featuring " if guest and not named else ""
+            return f"{text[: match.start()]}{guests}{players}; {text[match.end() :]}", not guests
+    return others, False
 
 
-def _wanted(text: str, refused: Options) -> tuple[Options, ...]:
-    wanted: list[Options] = []
-    for count, name in re.findall(_ITEM, text, re.IGNORECASE):
-        left = tuple(option for option in _options(name) if option not in refused)
-        if not left:
-            raise MusicError(f"the prompt both asks for and refuses {name}")
-        wanted += [left] * (min(int(count or 1), len(left)) - wanted.count(left))
-    # "A guitar ballad for nylon guitar" names one player.
-    return tuple(
-        w for w in wanted if wanted.count(w) > 1 or not any(set(o) < set(w) for o in wanted)
+def _take_refusals(text: str, mentions: list[Mention], words: Words) -> tuple[str, list[Mention]]:
+    one = rf"(?:(?:any|the|an?|more|other|all|lead) )?{_ANY}"
+    more = rf"(?:, {one})*,? n?or {one}| ?/ ?{one}| (?:and|&) {one}(?=\s*(?:$|[.;,]|please|out))"
+    listed = f"{one}(?:{more})*"
+    refusals: list[Mention] = []
+
+    def take(match: re.Match[str]) -> str:
+        named = [mentions[int(index)] for index in re.findall(_MARK, match[0])]
+        # "No cymbals", "no drum fills" and "no drums at first" leave the instrument in the band.
+        partly = precedes(rf"{_FOR_A_WHILE}| (?:solo|fill|roll|melod|chord)", match)
+        for mention in named:
+            if partly or mention.name in KIT_PIECES:
+                name = mention.name + "s" * mention.plural
+                words.unheeded.append(f"no {name} in places" if partly else f"no {name}")
+            else:
+                refusals.append(mention)
+        return ";"
+
+    text = re.sub(
+        rf"{REFUSAL} {listed}|\b(?:leave|keep|take|cut) {listed} (?:out|off|away)\b"
+        rf"|{_ANY}-(?:less|free)\b|{listed} (?:is|are) (?:not allowed|banned|forbidden)",
+        take,
+        text,
+        flags=re.IGNORECASE,
     )
+    for match in re.finditer(r"\b(\w+?)(?:less|free)\b", text, re.IGNORECASE):
+        refusals += filter(None, [look_up(match[1])])
+    # "No heavy drums" neither asks for drums nor refuses them.
+    text = re.sub(rf"(?i)\b(?:no|without|not too \w+) (?:{_WORD} )?{_ANY}", ";", text)
+    return text, refusals
+
+
+def _refused(refusals: list[Mention], asked: set[str], words: Words) -> Options:
+    """`asked` are the instruments that the prompt calls for by their own names."""
+    refused: list[str] = []
+    for mention in refusals:
+        in_passing = mention.name in _VOCALS or mention.name == PERCUSSION
+        refused += [name for name in mention.options if not (in_passing and name in asked)]
+        refused += [name for name in _RELATIVES.get(mention.name, ()) if name not in asked]
+    if "choir" not in asked and words.has(_NO_SINGING):
+        refused.append("choir")
+    return tuple(dict.fromkeys(refused))
+
+
+def _check_refusals(lists: list[_List], refused: Options, text: str) -> None:
+    """Of several sentences, one may only talk about what another refuses. The refusal holds."""
+    one_sentence = not re.search(r"[.!?] +\w", text)
+    for each in lists:
+        stated = one_sentence or each.is_plain or each.is_only or each.is_solo
+        for mention in each.mentions:
+            if stated and mention.options and set(mention.options) <= set(refused):
+                raise MusicError(f"the prompt both asks for and refuses {mention.name}")
+
+
+def _drop_other_meanings(text: str, mentions: list[Mention]) -> str:
+    """Without the marks of "summer vibes", "my keys" and "a song for my drummer"."""
+
+    def kept(match: re.Match[str]) -> str:
+        mention = mentions[int(match[1])]
+        if mention.is_player:
+            return ";" if follows(r"\b(?:my|our|(?:for|as) an?) (?:\w+ )?", match) else match[0]
+        if mention.name not in _EVERYDAY:
+            return match[0]
+        stands_bare = follows(
+            rf"^\s*|[^\w\s] *|\b(?:and|n|with|on|for|solo|only|just) {_COUNT}", match
+        )
+        if mention.name in _ADJECTIVES_TOO and not stands_bare:
+            return "it"
+        in_a_list = follows(rf"{_ANY}{_JOIN}{_COUNT}(?:{_WORD} )?", match) and precedes(
+            rf"{ENDS_PHRASE}", match
+        )
+        begins_a_list = precedes(rf"{_JOIN}{_COUNT}(?:{_WORD} )?{_ANY}", match) and not precedes(
+            rf" {_WORD} {_ANY}", match
+        )
+        played = precedes(r" (?:solo|melod|play)", match) or (
+            follows(r"\b(?:on|for|solo|only|just|with) (?-i:[A-G]b? )?", match)
+            and precedes(r"\s*(?:$|[^\w\s-])| (?:in|at)\b", match)
+            and mention.name not in _VOCALS
+        )
+        return match[0] if in_a_list or begins_a_list or played else "it"
+
+    return re.sub(_MARK, kept, text)
+
+
+def _merge_alternatives(text: str, mentions: list[Mention]) -> str:
+    """One mark for "flute or clarinet", whose mention is then either."""
+
+    def merged(match: re.Match[str]) -> str:
+        first, *others = (int(index) for index in re.findall(_MARK, match[0]))
+        options = [option for index in (first, *others) for option in mentions[index].options]
+        mentions[first] = mentions[first]._replace(options=tuple(dict.fromkeys(options)))
+        return f"{{{first}}}"
+
+    return re.sub(rf"(?i){_ANY}(?: or {_COUNT}{_ANY})+", merged, text)
+
+
+def _list(match: re.Match[str], mentions: list[Mention]) -> _List:
+    named, counts = [], []
+    for mark in re.compile(_MARK).finditer(match.string, *match.span()):
+        mention = mentions[int(mark[1])]
+        lead_in = match.string[max(mark.start() - 30, 0) : mark.start()]
+        number = re.search(rf"(?i)\b(?:([2-9])|(twin|dual|pair of)) (?:{_WORD} )?$", lead_in)
+        named.append(mention)
+        counts.append(int(number[1] or 2) if number and mention.plural else 1)
+    if counts == [1] and precedes(r" (?:duo|duet)\b", match):
+        counts = [2]
+    return _List(match, named, counts)
+
+
+def _whole_band(lists: list[_List], text: str) -> tuple[list[_List], bool]:
+    """The lists whose instruments must play, and whether nothing else may."""
+    if re.search(_IN_STAGES, text, re.IGNORECASE):
+        return lists, False
+    if only := [each for each in lists if each.is_only]:
+        # After "just drums and bass", an instrument in another sentence is only talked about.
+        def sentence(each: _List) -> int:
+            return len(re.findall(r"[.!?] ", text[: each.match.start()]))
+
+        closing = set(map(sentence, only))
+        return [each for each in lists if sentence(each) in closing], True
+    if re.search(_NOTHING_ELSE, text, re.IGNORECASE):
+        return lists, True
+    if re.search(_ACCOMPANIED, text, re.IGNORECASE):
+        return lists, False
+    for each in lists:
+        if (each.is_solo or each.is_plain) and all(_is_within(other, each) for other in lists):
+            return lists if len(each.mentions) == 1 else [each], True
+    return lists, False
+
+
+def _drop_own_bass(text: str, mentions: list[Mention]) -> str:
+    """The bass line of a piece for one piano or guitar is its own."""
+    named = [mentions[int(index)] for index in re.findall(_MARK, text)]
+    families = {INSTRUMENTS[option].family for mention in named for option in mention.options}
+    by_itself = re.search(r"(?i)\b(?:solo \{|alone|unaccompanied|left[ -]hand|fingerstyle)", text)
+    if not by_itself or families - {"bass"} not in ({"keys"}, {"organ"}, {"guitar"}):
+        return text
+
+    def kept(match: re.Match[str]) -> str:
+        name = mentions[int(match[1])].name
+        is_a_line = name == "bassline" or (name == "bass" and follows(r"\wing |stride ", match))
+        return "it" if is_a_line else match[0]
+
+    return re.sub(_MARK, kept, text)
+
+
+def _is_within(other: _List, band: _List) -> bool:
+    """Whether `other` names no one new, as "piano" does not in "piano trio: piano, bass, drums"."""
+    members = {option for mention in band.mentions for option in mention.options}
+    return all(members & {*m.options, *_GROUPS.get(m.name, ())} for m in other.mentions)
+
+
+def _players(lists: list[_List], refused: Options) -> Counter[Options]:
+    """How many play each instrument. One that is named again in another list is the same player."""
+    counted = []
+    for each in lists:
+        players: Counter[Options] = Counter()
+        for mention, count in zip(each.mentions, each.counts, strict=True):
+            if options := tuple(option for option in mention.options if option not in refused):
+                players[options] += count
+        counted.append(players)
+    everyone: Counter[Options] = Counter()
+    for players in counted:
+        everyone |= players
+    # "A guitar ballad for nylon guitar" names one player, and "piano and keys" two.
+    for general in list(everyone):
+        kinds = [options for options in everyone if set(options) < set(general)]
+        together = any(general in players and set(kinds) & set(players) for players in counted)
+        if not together and general != (PERCUSSION, DRUMS):
+            everyone[general] -= sum(everyone[options] for options in kinds)
+            everyone = +everyone
+    return everyone
+
+
+def _playable(players: Counter[Options], words: Words) -> tuple[Options, ...]:
+    """An entry for each player, up to as many of one instrument as the model writes."""
+    wanted: list[Options] = []
+    for options, count in players.items():
+        if set(options) <= set(UNPITCHED):  # one part holds the whole kit, or all the hand drums
+            beside_the_kit = PERCUSSION in options and {(DRUMS,), (PERCUSSION,)} & set(players)
+            part = (PERCUSSION,) if beside_the_kit else options
+            wanted += [] if part in wanted else [part]
+            continue
+        most = MOST_OF_ONE_INSTRUMENT * len(options)
+        wanted += [options] * min(count, most)
+        if count > most:
+            reason = f"a band has at most {MOST_OF_ONE_INSTRUMENT} parts for one instrument"
+            words.unmet.append((f"{count} {options[0]} parts", reason))
+    return tuple(wanted)
+
+
+def _range(words: Words) -> tuple[tuple[int, int] | None, str | None]:
+    """The range of the first instrument that has one of its own, and the model's name for it."""
+    for pattern, (low, high) in _RANGES.items():
+        match = re.search(rf"(?:\b([A-G]b?) )?\b((?i:{pattern}))\b", words.text)
+        if match and not is_refused(match):
+            key, name = match.groups()
+            pitched = key and "whistle" in name.lower() and (key != "A" or match.start() > 0)
+            shift = ("C.D.EF.G.A.B".index(key[0]) - len(key) + 5) % 12 - 6 if pitched else 0
+            mention = look_up(name)
+            return (low + shift, high + shift), next(iter(mention.options if mention else ()), None)
+    return None, None

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from .dances import TUNE_TYPES
-from .prompt_words import ENDS_PHRASE, Words
+from .prompt_words import ENDS_PHRASE, Words, follows, precedes
+from .request import Progression
 from .theory import (
     MODES,
     Chord,
@@ -16,8 +17,6 @@ from .theory import (
     pitch_class,
     spell,
 )
-
-Progression = tuple[tuple[Chord, ...], ...]
 
 _MODE_WORDS = {mode: mode for mode in MODES} | {mode[:3]: mode for mode in MODES}
 _MODE_WORDS |= dict.fromkeys(("aeolian", "aeo", "m", "moll"), "minor")
@@ -33,8 +32,13 @@ _MUSICAL = "|".join(kind.pattern.pattern for kind in TUNE_TYPES) + (
     r"|soul|pop|metal|piano|guitar|fiddle|folk|dance|bossa|tango|reggae|techno|house|lead|chord)s?\b"
 )
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii")
-_NUMERAL = r"[b#]?(?:[IV]{1,3}|[iv]{1,3})(?:maj7|m7b5|m7|7|°|dim|ø)?"
-_SYMBOL = r"[A-G][#b]?(?:maj|min|dim|aug|sus|add|[mM°ø+#b\d])*(?:/[A-G][#b]?)?"
+_NUMERAL = (
+    r"[b#]?(?:[IV]{1,3}|[iv]{1,3})(?:maj[79]|m7b5|m[79]|7?sus[24]|add9|[79]|1[13]|°7?|dim7?|ø7?)?"
+)
+_SYMBOL = (
+    r"[A-G][#b]?(?:[mM]aj|min|dim|aug|sus|add|alt|6/9|[mM°øΔ+#b\d]"
+    r"|\((?:maj|add|[#b])\d\d?(?:,? ?[#b]\d\d?)*\))*(?:/[A-G][#b]?)?"
+)
 _BETWEEN = r"(?:\s*(?:->|[-,|>])+\s*(?:(?:and|then) )?| / | to | then | and | )"
 
 
@@ -103,7 +107,9 @@ class _Mention(NamedTuple):
         return (
             self.musical
             and self.letter.isupper()
-            and not re.match(r"(?i) (?:chord|fiddle)", self.after)
+            # Not the letters of "plan B rock", "type C loop" and "G-funk".
+            and (self.opens or bool(re.search(r"(?i)\b(?:an?|slow|fast) $", self.before)))
+            and not re.match(r"(?i) (?:chord|fiddle)|-", self.after)
         )
 
     def _is_no_article(self) -> bool:
@@ -159,40 +165,37 @@ def _numeral_chord(text: str, minor_key: bool) -> Chord | None:
     degree = _NUMERALS.index(match[2].lower())
     flat = match[1] == "b" or (minor_key and not match[1] and degree in (2, 5, 6))
     root = (0, 2, 4, -1, 1, 3, 5)[degree] + 7 * ((match[1] == "#") - flat)
-    lower = "m" if match[2].islower() and match[3] in ("", "7") else ""
+    lower = "m" if match[2].islower() and match[3] in ("", "7", "9", "11", "13", "add9") else ""
     return Chord.parse(spell(root) + lower + match[3])
 
 
-def take_progression(words: Words) -> str | None:
-    """The text of a progression, in symbols or numerals: three chords, or two after 'chords'."""
+def take_progressions(words: Words) -> list[str]:
+    """The text of each progression, in symbols or numerals. Each leaves a § in its place.
+
+    It takes three chords to make one, or two that are called chords.
+    """
 
     def progression(match: re.Match[str]) -> str | None:
-        names = re.findall(rf"{_NUMERAL}|{_SYMBOL}", match[2])
-        if names[0] == "A" and set(names) <= set("ABCD") and names[1] in "AB" and not match[1]:
+        cue, text = match.groups()
+        names = re.findall(rf"{_NUMERAL}|{_SYMBOL}", text)
+        if names[0] == "A" and set(names) <= set("ABCD") and names[1] in "AB" and not cue:
             return None  # a form, such as A-A-B-A
-        return (
-            match[2]
-            if len(names)
-            >= 3
-            - bool(
-                match[1]
-                or re.match(r"(?i) ?(vamp|chords|progression|loop)", match.string[match.end() :])
+        called_chords = (
+            cue
+            or precedes(r" ?(?:vamp|chords|progression|loop)", match)
+            or follows(
+                r"(?:intro|verse|chorus|bridge|outro)(?:e?s)?(?::| go| goes| is| on) ", match
             )
-            else None
         )
+        return text if len(names) >= (2 if called_chords else 3) else None
 
-    for chord in (_NUMERAL, _SYMBOL):
-        cue = (
-            r"((?i:chords?|progression|changes|over|vamp(?: on)?)"
-            r"(?: are| is| of| go(?:es)?)?:? \|? ?)?"
-        )
-        pattern = (
-            rf"{cue}(?<![\w#/])(?<!\bin )(?<!key of )"
-            rf"({chord}(?:{_BETWEEN}{chord}){{1,63}})(?![\w#']| (?i:major|minor))"
-        )
-        if found := words.read(pattern, progression, re.NOFLAG):
-            return found[0]
-    return None
+    cue = (
+        r"((?i:chords?|progression|changes|over|vamp(?: on)?)"
+        r"(?: are| is| of| go(?:es)?)?:? \|? ?)?"
+    )
+    runs = "|".join(rf"{chord}(?:{_BETWEEN}{chord}){{1,63}}" for chord in (_NUMERAL, _SYMBOL))
+    pattern = rf"{cue}(?<![\w#/])(?<!\bin )(?<!key of )({runs})(?![\w#']| (?i:major|minor))"
+    return words.read(pattern, progression, re.NOFLAG, mark="§")
 
 
 def parse_progression(text: str, mode: str | None) -> tuple[Progression, bool]:
@@ -218,6 +221,7 @@ def twelve_bars(minor: bool) -> Progression:
 def key_of_progression(bars: Progression, tonics: range | list[int], modes: tuple[str, ...]) -> Key:
     """The key that holds most of the chords' notes, and then the one that they start or end on."""
     chords = [chord for bar in bars for chord in bar]
+    dominants = {chord.root for chord in chords if chord.simplified().quality in ("7", "9")}
 
     def fit(key: Key) -> float:
         scale = {pitch_class(key.signature + step) for step in range(-1, 6)}
@@ -227,7 +231,7 @@ def key_of_progression(bars: Progression, tonics: range | list[int], modes: tupl
             and ((c.pitch_classes[1] - c.pitch_classes[0]) % 12 == 3) == key.is_minor
             for c in chords
         ]
-        cadence = any(a.quality == "7" and a.root == key.tonic + 1 for a in chords) and any(home)
+        cadence = any(home) and key.tonic + 1 in dominants
         return inside + 1.2 * home[0] + 0.5 * home[-1] + 0.5 * any(home) + cadence
 
     return max((Key(t, m) for m in modes for t in tonics if abs(t - MODES[m]) <= 7), key=fit)

@@ -4,31 +4,34 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .grammar import MAX_TEMPO, MIN_TEMPO
-from .instruments import DRUMS, INSTRUMENTS
+from .instruments import INSTRUMENTS, UNPITCHED
 from .limits import MAX_PROMPT_CHARACTERS, MAX_REQUEST_BARS, MAX_REQUEST_SECONDS
-from .prompt_band import Band, parse_instruments, read_band
+from .prompt_band import Band, band_of, read_band
+from .prompt_caption import encoder_text
+from .prompt_length import read_length, with_both_lengths
 from .prompt_pitch import (
-    Progression,
     key_of_progression,
     parse_key,
     parse_progression,
     read_key,
     read_range,
     readable,
-    take_progression,
+    take_progressions,
     twelve_bars,
 )
+from .prompt_sections import Layout, read_loop, read_sections
 from .prompt_time import (
     checked_meter,
+    read_bare_tempo,
     read_form,
-    read_length,
-    read_loose_tempo,
     read_meter,
     read_tempo,
+    read_tempo_word,
     read_types,
 )
+from .prompt_unheeded import TUNING, read_unheeded
 from .prompt_words import Words
-from .request import Request, strain_sizes
+from .request import Progression, Request, StatedSection, strain_sizes
 from .theory import Key, MusicError
 
 _CHORD_WORDS = r"(?:guitar |piano )?(?:chords?(?: symbols| names)?|harmony|accompaniment)"
@@ -43,27 +46,34 @@ def read_request(
     tempo: float | None = None,
     bars: int | None = None,
     instruments: str | Sequence[str] | None = None,
+    loop: bool | None = None,
 ) -> Request:
     """What `prompt` states. An option takes the place of whatever the prompt says about it."""
     if not isinstance(prompt, str):
         raise MusicError(f"a prompt is text, not {type(prompt).__name__}")
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         raise MusicError(f"the prompt is over the limit of {MAX_PROMPT_CHARACTERS:,} characters")
+    if not isinstance(loop, bool | None):
+        raise MusicError(f"loop must be True or False, not {loop!r}")
     words, tune = Words(prompt), music_format == "abc"
     overridden = {"key": key, "meter": meter, "tempo": tempo, "length": bars}
     words.settled = {name for name, value in overridden.items() if value is not None}
+    words.unheeded = read_unheeded(words)
+    words.take(rf"\b(?:{TUNING})(?!\w)")  # or "drop D" would be a key
+    loops = read_loop(words) if loop is None else loop
     # Each reader takes its own words away, so those with the most telling patterns go first.
     pitch_range = read_range(words)
     bpm, beat = read_tempo(words)
-    progression = take_progression(words)
+    progressions = take_progressions(words)
     stated_meter = read_meter(words)
     blues, choruses = _read_blues(words)
+    layout = read_sections(words, progressions)
     stated_bars, seconds = read_length(words)
-    form, lead_sheet = read_form(words), _read_lead_sheet(words) if tune else None
+    form, lead_sheet = read_form(words), _read_lead_sheet(words, tune)
     tonic, mode = read_key(words)
-    band = read_band(words, tune)
-    meters = read_types(words, stated_meter if meter is None else checked_meter(meter))
-    bpm = bpm or read_loose_tempo(words, tune)
+    band = band_of(instruments, words) if instruments else read_band(words, tune)
+    meters = read_types(words, stated_meter if meter is None else checked_meter(meter), tune)
+    bpm = bpm or read_bare_tempo(words)
 
     if key is not None:
         tonic, mode = parse_key(key)
@@ -71,19 +81,27 @@ def read_request(
         bpm, beat = (_whole("tempo", tempo), _whole("tempo", tempo)), None
     if bars is not None or choruses:
         stated_bars, seconds = 12 * choruses if bars is None else _whole("bars", bars), None
-    if instruments:
-        band = Band(parse_instruments(instruments), True, (), None, None)
+    layout, stated_bars = _fitted(layout, stated_bars, seconds, overridden=bars is not None)
+    # Bars and seconds together settle the tempo better than a word does.
+    implied_bpm = None if bpm or (stated_bars and seconds) else read_tempo_word(words, tune)
     band = band._replace(pitch_range=pitch_range or band.pitch_range)
-    band = _soloist(band, words) if tune else band
-
-    if not tune and tonic in range(-6, 8) and mode in (None, "major") and words.has(r"\bblues\b"):
+    if tune:
+        band = _soloist(band, words)
+        layout = _without_sections(layout, progressions, words)
+        if loops:
+            words.unmet.append(("a loop", "a tune has an ending; the midi model writes loops"))
+    elif tonic in range(-6, 8) and mode in (None, "major") and words.has(r"\bblues\b"):
         mode = "mixolydian"  # a major blues has a flat seventh; its key signature stays major
+    for spare in dict.fromkeys(layout.other_chords[1:]):
+        if spare != layout.other_chords[0]:
+            words.unmet.append((f"chords {spare}", "a piece or a section has one progression"))
 
     request = Request(
         tonic=None if tonic is None else readable(tonic, mode or "major"),
         modes=(mode or "major",) if mode or tonic is not None else (),
         meters=meters,
-        tempo=bpm,
+        tempo=bpm or implied_bpm,
+        tempo_implied=implied_bpm is not None,
         beat=beat,
         bars=stated_bars,
         seconds=seconds,
@@ -95,12 +113,46 @@ def read_request(
         range_of=band.range_of,
         lead_sheet=lead_sheet,
         unmet=tuple(words.unmet),
+        sections_exact=layout.exact,
+        loop=loops and not tune,
+        unheeded=tuple({word.lower(): word for word in words.unheeded}.values()),
+        caption=encoder_text(prompt),
     )
-    if progression:
-        request = _with_chords(request, *parse_progression(progression, mode))
-    elif blues:
-        request = _with_chords(request, twelve_bars(Key(0, mode or "major").is_minor), True)
-    return _checked(request, tune)
+    request = _with_chords(request, layout, blues, mode)
+    return with_both_lengths(_checked(request, tune), tune)
+
+
+def _fitted(
+    layout: Layout, bars: int | None, seconds: float | None, overridden: bool
+) -> tuple[Layout, int | None]:
+    """The sections and the piece's length in bars, made to agree."""
+    sizes = [section.bars for section in layout.sections]
+    if 0 in sizes:
+        raise MusicError("a section must have at least 1 bar")
+    complete = layout.exact and None not in sizes
+    least = sum(size or 1 for size in sizes)
+    too_long = bars is not None and least > bars and (layout.exact or any(sizes))
+    if bars and overridden and (too_long or (complete and least != bars)):
+        sections = [section._replace(bars=None) for section in layout.sections]
+        return layout._replace(sections=sections, exact=layout.exact and len(sizes) <= bars), bars
+    if too_long:
+        raise MusicError(f"the sections take {least} bars, but the piece is to have {bars}")
+    if not complete or least == bars:
+        return layout, bars
+    if bars is None and seconds is None:
+        return layout, least
+    # "Three minutes, 16 bar verse, 8 bar chorus" gives the sections' sizes, and they come round.
+    if layout.sections[-1].name != "outro":
+        return layout._replace(exact=False), bars
+    if bars is not None:
+        raise MusicError(f"the sections take {least} bars, but the piece is to have {bars}")
+    return layout, least
+
+
+def _without_sections(layout: Layout, progressions: list[str], words: Words) -> Layout:
+    """A tune has strains, which `form` gives, and one progression."""
+    words.unheeded += [section.name for section in layout.sections]
+    return Layout([], False, progressions)
 
 
 def _read_blues(words: Words) -> tuple[bool, int]:
@@ -113,7 +165,13 @@ def _read_blues(words: Words) -> tuple[bool, int]:
     return True, next((int(match[1]) for match in words.take(r"\b(\d\d?) chorus(?:es)?\b")), 0)
 
 
-def _read_lead_sheet(words: Words) -> bool | None:
+def _read_lead_sheet(words: Words, tune: bool) -> bool | None:
+    symbols = r"(?:any |guitar |piano )?chord(?:s| symbols| names)\b"
+    refusal = rf"\b(?:no|without) {symbols}(?! (?:in|on|for|during|until|at)\b)"
+    if words.has(refusal) and words.has(rf"\bwith {symbols}"):
+        raise MusicError("the prompt both asks for and refuses chords")
+    if not tune:
+        return None
     words.take(r"\bbroken chords\b")
     if words.take(rf"\b(?:no|without) {_CHORD_WORDS}|\bmelody only|\bjust the (?:melody|tune)\b"):
         return False
@@ -134,15 +192,40 @@ def _whole(name: str, value: float) -> int:
 def _soloist(band: Band, words: Words) -> Band:
     """A tune has one stave, so its instruments only set the range."""
     players = [INSTRUMENTS[options[0]] for options in band.wanted]
-    if others := [player.name for player in players if player.name == DRUMS or len(players) > 2]:
+    if others := [p.name for p in players if p.name in UNPITCHED or len(players) > 2]:
         words.unmet.append((", ".join(others), "a tune has one stave; the midi model writes parts"))
-    ranges = [(player.low, player.high) for player in players if player.name != DRUMS]
+    ranges = [(player.low, player.high) for player in players if player.name not in UNPITCHED]
     return Band((), False, (), band.pitch_range or next(iter(ranges), None), None)
 
 
-def _with_chords(request: Request, chords: Progression, numerals: bool) -> Request:
+def _with_chords(request: Request, layout: Layout, blues: bool, mode: str | None) -> Request:
+    """The request with its sections, and the chords of the piece and of each section."""
+    texts = [next(iter(layout.other_chords), None), *(s.chords for s in layout.sections)]
+    parsed = [parse_progression(text, mode) if text else ((), True) for text in texts]
+    if blues and not texts[0]:
+        parsed[0] = twelve_bars(Key(0, mode or "major").is_minor), True
+    in_symbols = [bar for chords, numerals in parsed if not numerals for bar in chords]
+    in_numerals = [bar for chords, numerals in parsed if numerals for bar in chords]
+    if in_symbols or in_numerals:
+        request = _in_a_fitting_key(request, tuple(in_symbols or in_numerals), not in_symbols)
+    # Beside chord symbols the tonic is known, so numerals become symbols too.
+    shift = (request.tonic or 0) if in_symbols else 0
+    own, *of_sections = (
+        tuple(tuple(chord.moved(shift) for chord in bar) for bar in chords)
+        if numerals and shift
+        else chords
+        for chords, numerals in parsed
+    )
+    sections = tuple(
+        StatedSection(section.name, section.bars, chords)
+        for section, chords in zip(layout.sections, of_sections, strict=True)
+    )
+    return replace(request, chords=own, sections=sections)
+
+
+def _in_a_fitting_key(request: Request, chords: Progression, numerals: bool) -> Request:
     """The header comes before the chords, so it is held to a key that they fit."""
-    request = replace(request, chords=chords, numerals=numerals)
+    request = replace(request, numerals=numerals)
     if request.tonic is not None or (numerals and request.modes):
         return request
     key = key_of_progression(

@@ -1,9 +1,9 @@
-"""Meter, tempo, length and form in a prompt."""
+"""Meter, tempo and form in a prompt."""
 
 import re
 
 from .dances import TUNE_TYPES
-from .prompt_words import ENDS_PHRASE, Words, any_of
+from .prompt_words import ENDS_PHRASE, Words, after, any_of, before, follows, is_refused, precedes
 from .theory import METERS, Meter, MusicError
 
 _METER_NAMES = {
@@ -11,16 +11,15 @@ _METER_NAMES = {
     r"compound triple": "9/8",
     r"compound quadruple": "12/8",
     r"cut(?:[ -]common)?[ -]time|cut common|alla breve|M: ?C\|": "2/2",
-    r"common time|4[ -]on[ -]the[ -]floor|M: ?C(?!\|)\b": "4/4",
+    r"common time|M: ?C(?!\|)\b": "4/4",
     r"(?:waltz|triple|3[ -]quarter) (?:time|meter|metre)": "3/4",
 }
 _COUNTED = {"2": "2/4", "3": "3/4", "4": "4/4", "5": "5/4", "6": "6/8", "7": "7/8", "9": "9/8"}
-_NOT_TYPES = any_of(
-    r"reel[ -]to[ -]reel|reels? (?:in|of) (?:the|a|film)",
-    r"(?:film|highlight|demo|show|sizzle|fishing|instagram) reels?",
-    r"(?<!irish )(?<!kerry )(?<!luachra )(?<!\ba )slides?|slides? (?:show|deck)",
-    r"(?<!english )rants?|clog(?! dance)|jig is up",
-    r"(?:not|no|n't) (?:an? )?(?:waltz|jig|reel|polka)",
+# Tune types that are everyday words too.
+_EVERYDAY_TYPES = r"(?:reel|slide|rant|clog|sher|giga|val)s?"
+_FOLK = any_of(
+    r"irish|scot\w+|celtic|kerry|luachra|english|northumbrian|swedish|klezmer|trad\w*|folk|fiddle",
+    r"c[eé]ili\w*|jigs?|hornpipes?|polkas?|clog dance",
 )
 _BEATS = {
     r"dotted[ -](?:quarter|crotchet)|♩\.|3/8": 1.5,
@@ -31,8 +30,10 @@ _BEATS = {
 }
 # Beats a minute, as a band counts them. The longer phrases come first.
 _TEMPO_WORDS = {
-    r"not too (?:fast|slow|quick)|moderate(?:ly)?(?: fast| slow)?|moderato"
-    r"|(?:mid|medium)[ -]?(?:tempo|paced?)": (
+    r"(?:medium|moderate(?:ly)?|mid)(?: to |[ -])(?:fast|up(?:[ -]?tempo)?)": (104, 144),
+    r"(?:medium|moderate(?:ly)?)(?: to |[ -])slow|slow(?: to |[ -])(?:medium|moderate)": (72, 104),
+    r"not too (?:fast|slow|quick)|moderato|(?:moderate|moderately(?= paced)|medium|mid)"
+    r"(?:[ -]?(?:tempo|paced?|speed)|(?=\s*(?:$|[,.;])))|(?<=tempo is )(?:medium|moderate)": (
         88,
         120,
     ),
@@ -43,9 +44,16 @@ _TEMPO_WORDS = {
     r"allegretto": (104, 124),
     r"allegro": (120, 164),
     r"vivace": (140, 180),
-    r"slow(?:ly|ish)?(?![ -](?:build|burn|fad|ris|grow|down|motion))|down-?tempo": (50, 88),
+    r"slow(?:ish)?|slowly(?=\s*(?:$|[,.;]))|down-?tempo": (50, 88),
     r"fast|quick(?![ -]?step)|up[ -]?tempo|speedy": (126, 220),
 }
+_TEMPO_IS = r"\b(?:tempo|pace)(?: is|:)? (?:\w+ly |quite |very )?"
+# "Fast hi-hats" and "a slow attack" can be had at any tempo.
+_NOT_THE_TEMPO = (
+    r"[ -](?:build|burn|down|motion|food|\d|little|idea|sketch|demo)"
+    r"|(?:[ -](?!(?:with|and)\b)\w+){0,2}[ -](?:arpeggi|runs?\b|fills?\b|rolls?\b|attack|decay"
+    r"|fade|swell|sweep|vibrato|tremolo|trill|notes|hats|licks?\b|picking|passage|succession|change)"
+)
 _COUNTS_SOMETHING_ELSE = any_of(
     r"turn(?:s|ed|ing)|aged?|is|are|was|be|of|the|my|all|top|for|over|under|nearly",
     r"no|number|op|opus|route|highway|bus|room|psalm|hymn|page|chapter|level|episode|track",
@@ -69,6 +77,7 @@ def read_meter(words: Words) -> Meter | None:
     )
     words.take(r"\b(?:not|no|instead of|rather than)(?: in)? \d+/\d+|\b\d+/\d+/\d+")
     texts = [meter for pattern, meter in _METER_NAMES.items() if words.take(rf"\b(?:{pattern})")]
+    on_the_floor = words.take(r"\b4[ -](?:on|to)[ -]the[ -]floor")
 
     def numbers(match: re.Match[str]) -> str | None:
         cue, beats, slash, unit, time = match.groups()
@@ -93,15 +102,31 @@ def read_meter(words: Words) -> Meter | None:
         r"|\b(\d) beats (?:to|in|per|a) (?:the |a |each )?(?:bar|measure)"
     )
     texts += [] if texts else words.read(counted, lambda match: _COUNTED.get(match[1] or match[2]))
-    return words.single("meter", map(checked_meter, texts))
+    stated = words.single("meter", map(checked_meter, texts))
+    return stated or (Meter(4, 4) if on_the_floor else None)
 
 
-def read_types(words: Words, stated: Meter | None) -> tuple[Meter, ...]:
+def _names_a_type(match: re.Match[str], tune: bool) -> bool:
+    """Not in "hates waltzes", "polka dots", "they waltz into town" or "a film reel"."""
+    if is_refused(match) or follows(r"\b(?:I|we|they|s?he|who) ", match):
+        return False
+    if not re.fullmatch(_EVERYDAY_TYPES, match[0], re.IGNORECASE):
+        return not precedes(r"[ -](?:dots?|into|is up)\b", match)
+    if precedes(r"[ -](?:to[ -]reel|show|deck|of|in (?:the|a) (?!key|style))", match):
+        return False
+    if follows(r"\b(?:film|highlight|demo|show|sizzle|fishing|instagram|to)[ -]", match):
+        return False
+    is_the_subject = follows(r"^\W*(?:an? )?", match) and precedes(ENDS_PHRASE, match)
+    in_folk_music = bool(re.search(_FOLK, before(match) + after(match), re.IGNORECASE))
+    return is_the_subject or in_folk_music or (tune and match[0].lower().startswith("reel"))
+
+
+def read_types(words: Words, stated: Meter | None, tune: bool) -> tuple[Meter, ...]:
     """The meters that the named tune types imply. A stated meter wins, and the clash is noted."""
-    words.take(_NOT_TYPES)
     meters: list[Meter] = []
-    for kind in TUNE_TYPES:
-        if kind.meters and words.take(kind.pattern.pattern):
+    prompt = words.text
+    for kind in (kind for kind in TUNE_TYPES if kind.meters and kind.pattern.search(prompt)):
+        if any(_names_a_type(match, tune) for match in words.take(kind.pattern.pattern)):
             meters += kind.meters[:2]
             if stated and stated not in kind.meters:
                 words.unmet.append(
@@ -135,72 +160,33 @@ def read_tempo(words: Words) -> tuple[tuple[int, int] | None, float | None]:
     return (tempo[0], tempo[1]) if tempo else None, beat
 
 
-def read_loose_tempo(words: Words, tune: bool) -> tuple[int, int] | None:
-    """A number that nothing else has claimed, as in "house 124 in A minor", or else a word."""
+def read_bare_tempo(words: Words) -> tuple[int, int] | None:
+    """A number that nothing else has claimed, as in "house 124 in A minor"."""
     words.take(rf"{_COUNTS_SOMETHING_ELSE}\.? ?\d+")
-    for match in words.take(
-        rf"(?<![\w.:#$£€'-])(\d{{2,3}})(?:{ENDS_PHRASE}|(?= ?/ ))(?![%°-]|[.:]\d| of\b)"
-    ):
-        if 60 <= int(match[1]) <= 200:
-            return int(match[1]), int(match[1])
-    words.take(
-        r"\b(?:not|never|n't)(?: very| so)? (?:fast|slow|quick)"
-        r"|\b(?:a|1) quick(?= (?:\d|little|idea|sketch|demo))|fast food"
-    )
-    for pattern, (low, high) in _TEMPO_WORDS.items():
-        if words.take(rf"\b(?:{pattern})\b"):
-            # Folk tunes count longer beats: a jig at 116 dotted quarters is already fast.
-            return (round(low * 0.85), 260) if tune and low >= 126 else (low, high)
-    return None
+    bare = rf"(?<![\w.:#$£€'-])(\d{{2,3}})\b(?:{ENDS_PHRASE}|(?= ?/ ))(?![%°-]|[.:]\d| of\b)"
+    numbers = [int(match[1]) for match in words.take(bare)]
+    return next(((number, number) for number in numbers if 60 <= number <= 200), None)
 
 
-def read_length(words: Words) -> tuple[int | None, float | None]:
-    """Bars, or seconds."""
-    parts = r"(?:(?:phrase|intro|outro|section|part|strain|break|bridge|rest|fill)s?|each|apiece)"
-    words.take(r"\b(?:every|each|first|last|after|final) \d+ (?:bars?|measures?|seconds)")
-    words.take(
-        r"\b\d+ bars (?:of (?:chocolate|soap|gold|signal|candy)|in (?:town|our|my|1 night))\b"
-    )
-    words.take(r"\b(?:crawl\w*(?: through| of| round| around)?|visit\w*|played|hit) \d+ bars\b")
-    bars = [int(m[1]) * int(m[2]) for m in words.take(r"\b(\d\d?) ?[x×] ?(\d\d?) bars\b")]
-    bars += [12 for _ in words.take(r"\ba dozen (?:bars|measures)\b")]
-    bars += [
-        int(m[1])
-        for m in words.take(rf"\b(\d{{1,9}})[ -]?(?:bars?|measures?)\b(?! (?:[AB] )?{parts})")
-    ]
-    bars += [int(m[1]) for m in words.take(r"\b(?:bars|measures)\s?[:=]\s?(\d{1,9})")]
-    if not bars:  # the whole piece may be an intro or a phrase
-        bars = [
-            int(m[1])
-            for m in words.take(
-                r"^\W*(?:an? )?(\d{1,9})[ -](?:bar|measure) (?:intro|outro|phrase|break|bridge)\b"
-            )
-        ]
-    number = r"(\d{1,6}(?:\.\d+)?)"
-    words.take(
-        r"\b\d+[ -]minutes? (?:to|past|before|after|late|ago|walk|drive|of fame)\b"
-        r"|\b(?:stage|leav\w+|due|starts?|arrives?) in \d+ (?:seconds|minutes)\b"
-        r"|\b\d+:\d\d ?[ap]\.?m\b|\b(?:at|the) \d+:\d\d"
-    )
-    seconds = [30.0 for _ in words.take(r"\bhalf(?: an?|-)? ?min(?:ute)?\b")]
-    seconds += [15.0 for _ in words.take(r"\bquarter (?:of )?a minute\b")]
-    seconds += [90.0 for _ in words.take(r"\b(?:a|1) minute and a half\b")]
-    minutes = (
-        rf"\b(?:{number}[ -]?min(?:ute)?s?|(?<!in )(?<!wait )a minute)\b"
-        r"(?:(?: and)? (\d\d?)(?: ?s(?:ec(?:ond)?s?)?\b|(?=\s*(?:$|[,.;]))))?"
-    )
-    seconds += [60 * float(m[1] or 1) + int(m[2] or 0) for m in words.take(minutes)]
-    seconds += [60.0 * int(m[1]) + int(m[2]) for m in words.take(r"\b(\d{1,2}):([0-5]\d)\b")]
-    # "80s" is a decade, unless it is called a length.
-    unit = r"(?:[ -]?sec(?:ond)?s?\b|s(?= long| loop| clip| cue)|(?<![2-9]0)(?<!\d\d\d) ?s\b)"
-    seconds += [
-        float(m[1] or m[2])
-        for m in words.take(rf"\b{number}{unit}|(?:^|[,;] *)([2-4]0)s(?=\s*(?:$|[,;.]))")
-    ]
-    count = words.single("length", bars, "{} bars".format)
-    return count, (
-        None if count is not None else words.single("length", seconds, "{:g} seconds".format)
-    )
+def read_tempo_word(words: Words, tune: bool) -> tuple[int, int] | None:
+    """The range that words give. If they disagree, the tempo is left to the model."""
+    of_the_tempo, others = set(), set()
+    for pattern, bounds in _TEMPO_WORDS.items():
+        for match in words.take(rf"\b(?:{pattern})\b"):
+            if is_refused(match):
+                continue
+            if follows(_TEMPO_IS, match) or precedes(r"[ -](?:tempo|pace)\b", match):
+                of_the_tempo.add(bounds)
+            elif not precedes(_NOT_THE_TEMPO, match):
+                others.add(bounds)
+    ranges = of_the_tempo or others
+    if not ranges:
+        return None
+    low, high = max(low for low, _ in ranges), min(high for _, high in ranges)
+    if low >= high:
+        return None
+    # Folk tunes count longer beats: a jig at 116 dotted quarters is already fast.
+    return (round(low * 0.85), 260) if tune and low >= 126 else (low, high)
 
 
 def read_form(words: Words) -> str | None:

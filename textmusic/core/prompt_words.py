@@ -16,12 +16,14 @@ _NUMBERS = {word: n for n, word in enumerate(_SMALL.split())}
 _NUMBERS |= {word: 20 + 10 * n for n, word in enumerate(_TENS.split())}
 _DIGIT = "|".join(_SMALL.split()[1:10])
 _UNDER_100 = rf"(?:{_TENS.replace(' ', '|')})(?:[ -](?:{_DIGIT}))?|{_SMALL.replace(' ', '|')}"
+NUMBER_IN_WORDS = rf"(?:(?:an?|{_DIGIT}) )?hundred(?:(?: and)? (?:{_UNDER_100}))?|{_UNDER_100}"
 _NUMBER_WORDS = re.compile(
     rf"\b(?:(?:(an?|{_DIGIT}) )?(hundred)(?:(?: and)? ({_UNDER_100}))?"
     rf"|(one)[ -]((?=\w+ty\b|ten\b|fifteen\b)(?:{_UNDER_100}))|({_UNDER_100}))\b",
     re.IGNORECASE,
 )
-_SIGNS = str.maketrans(dict(zip("♭♯–—‑−’‘“”⁄→", "b#----''\"\"/>", strict=True)))
+# Readers leave § and braces as marks of their own, so a prompt's are replaced.
+_SIGNS = str.maketrans("♭♯–—‑−’‘“”⁄→§{}", "b#----''\"\"/> ()")
 
 # What may follow a key or a bare number, so that "in A minor way" and "at 80 miles" are left alone.
 ENDS_PHRASE = (
@@ -34,6 +36,42 @@ ENDS_PHRASE = (
 def any_of(*patterns: str) -> str:
     """A pattern for whole words that match one of `patterns`."""
     return rf"\b(?:{'|'.join(patterns)})(?!\w)"
+
+
+REFUSAL = any_of(
+    r"no|without|w/o|sans|minus|0|not|never|neither|(?<!nothing )except|\w+n't",
+    r"instead of|rather than|anything but|free of|lacks?|lacking|absence of",
+    r"skip|drop|lose|omit|avoid|exclude|remove|ditch|ban|mute|hold",
+    r"leave (?:out|off)|(?:take|cut) out|forget",
+    r"hates?|dislikes?|sick of|tired of|allergic to|can'?t (?:stand|bear|have)|stay away from",
+    r"(?:do(?:es)? not|don'?t|doesn'?t|won'?t) (?:use|want|add|include|need|put|like|have)",
+)
+_REACH = 80  # characters of context that a rule may look at, which keeps reading linear
+
+
+def before(match: re.Match[str]) -> str:
+    """The words that lead up to a match, within its sentence."""
+    return re.split(r"[.!?] ", match.string[max(match.start() - _REACH, 0) : match.start()])[-1]
+
+
+def after(match: re.Match[str]) -> str:
+    return match.string[match.end() : match.end() + _REACH]
+
+
+def follows(pattern: str, match: re.Match[str]) -> bool:
+    """Whether a match comes straight after `pattern`."""
+    return bool(re.search(rf"(?:{pattern})$", before(match), re.IGNORECASE))
+
+
+def precedes(pattern: str, match: re.Match[str]) -> bool:
+    """Whether a match comes straight before `pattern`."""
+    return bool(re.match(pattern, after(match), re.IGNORECASE))
+
+
+def is_refused(match: re.Match[str]) -> bool:
+    """As in "no reverb", "hates waltzes" and "not a jig or a reel"."""
+    article = r"(?:(?:an?|any|the|in|too|very|so) )?"
+    return follows(rf"{REFUSAL} {article}(?:[\w-]+(?:, [\w-]+)* n?or {article})?", match)
 
 
 def _under_100(words: str | None) -> int:
@@ -54,10 +92,10 @@ class Words:
         text = unicodedata.normalize("NFKC", prompt).translate(_SIGNS)
         text = re.sub(r"[^\S\n]+", " ", text.replace("\r", "\n")).replace("\n", " ; ")
         self.text = _NUMBER_WORDS.sub(_digits, text)
-        self.settled: set[str] = (
-            set()
-        )  # what an option has decided, so that the prompt cannot clash
+        # What an option has decided, so that the prompt cannot clash.
+        self.settled: set[str] = set()
         self.unmet: list[tuple[str, str]] = []
+        self.unheeded: list[str] = []
         if not re.fullmatch(r'\s*"[^"]*"\s*', self.text):
             self.take(r'"[^"]{1,200}"')
         self.take(r"\b(?:Title|Source)\s?[-:][^;]*")
@@ -75,15 +113,16 @@ class Words:
         pattern: str,
         meaning: Callable[[re.Match[str]], T | None],
         flags: re.RegexFlag = re.IGNORECASE,
+        mark: str = ";",
     ) -> list[T]:
-        """The meaning of every match. One that has none stays in the text."""
+        """The meaning of every match, which `mark` replaces. One that has none stays."""
         found: list[T] = []
 
         def replace(match: re.Match[str]) -> str:
             if (value := meaning(match)) is None:
                 return match[0]
             found.append(value)
-            return " ; "
+            return f" {mark} "
 
         self.text = re.sub(pattern, replace, self.text, flags=flags)
         return found

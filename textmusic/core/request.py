@@ -1,9 +1,23 @@
 """What a user has asked for, in the terms that decoding can enforce."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import gcd
+from typing import NamedTuple
 
 from .theory import Chord, Meter, MusicError
+
+Progression = tuple[tuple[Chord, ...], ...]  # the chords of each bar, one or two
+
+SECTION_NAMES = ("intro", "verse", "pre-chorus", "chorus", "bridge", "solo", "break", "outro")
+MOST_OF_ONE_INSTRUMENT = 2
+
+
+class StatedSection(NamedTuple):
+    """A section that a prompt names. Its chords are repeated to its end."""
+
+    name: str  # one of SECTION_NAMES
+    bars: int | None = None
+    chords: Progression = ()
 
 
 @dataclass(frozen=True)
@@ -16,18 +30,25 @@ class Request:
         key_implied: Whether the key only follows from `chords`.
         meters: Any of these.
         tempo: The lowest and highest beats a minute.
+        tempo_implied: Whether `tempo` only follows from a word, such as "slow".
         beat: The note that `tempo` counts, in quarters, if it was named.
         bars: As played, with repeats.
         form: A letter for each strain as played: "AABB".
-        instruments: A part for each entry, on any of the entry's instruments.
+        instruments: A part for each entry, on any of the entry's instruments. Entries
+            may repeat.
         more_instruments: Whether the model may add parts to `instruments`.
         refused: Instruments that must not play.
         pitch_range: The lowest and highest MIDI pitch of the melody.
         range_of: The instrument that `pitch_range` belongs to.
         lead_sheet: Whether a tune has chord symbols.
         chords: The chords of each bar, one or two, repeated to the end.
-        numerals: Whether `chords` are relative to a tonic of C.
+        numerals: Whether `chords`, and those of `sections`, are relative to a tonic of C.
         unmet: Things that were read but cannot be had, each with the reason.
+        sections: Sections that the piece must have. Their chords take the place of `chords`.
+        sections_exact: Whether `sections` is the whole piece, in order.
+        loop: Whether the last bar leads back into the first.
+        unheeded: Musical words in the prompt that nothing can act on.
+        caption: The prompt as the text encoder should see it.
     """
 
     tonic: int | None = None
@@ -45,9 +66,15 @@ class Request:
     pitch_range: tuple[int, int] | None = None
     range_of: str | None = None
     lead_sheet: bool | None = None
-    chords: tuple[tuple[Chord, ...], ...] = ()
+    chords: Progression = ()
     numerals: bool = False
     unmet: tuple[tuple[str, str], ...] = ()
+    sections: tuple[StatedSection, ...] = ()
+    sections_exact: bool = False
+    loop: bool = False
+    tempo_implied: bool = False
+    unheeded: tuple[str, ...] = ()
+    caption: str = field(default="", compare=False)
 
     def chords_in(self, bar: int, tonic: int) -> tuple[Chord, ...]:
         """The chords asked for in a bar, counted from 0, of a piece on `tonic`."""

@@ -1,0 +1,222 @@
+"""The sections that a prompt names, and whether the piece loops."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from .prompt_length import BARS, WITHIN_THE_PIECE
+from .prompt_words import ENDS_PHRASE, Words, follows, is_refused, precedes
+from .request import SECTION_NAMES
+
+_NAMES = {name.replace("-", ""): name for name in SECTION_NAMES} | {
+    "introduction": "intro",
+    "buildup": "pre-chorus",
+    "build": "pre-chorus",
+    "drop": "chorus",
+    "hook": "chorus",
+    "refrain": "chorus",
+    "middle8": "bridge",
+    "breakdown": "break",
+    "interlude": "break",
+    "coda": "outro",
+    "ending": "outro",
+}
+# These have other meanings, so they name a section only at the end of a phrase...
+_AMBIGUOUS = {"solo", "break", "breakdown", "drop", "buildup", "build", "hook", "ending"}
+# ...and these only beside another section, or with their bars or chords.
+_NEVER_ALONE = {"build", "hook", "ending"}
+
+_ADJECTIVES = r"(?:(?!(?:with|and|then|in|of|for|no|to)\b)[a-z][\w-]* ){0,2}?"
+_NAME = rf"pre[ -]?chorus|build[ -]?up|middle[ -]8|(?<!\b1[ -])drop|(?!drop)(?:{'|'.join(_NAMES)})"
+_MENTION = (
+    rf"\b(?:(?:(?P<bars>\d{{1,9}}){BARS}(?: long)?(?: of| for)?|(?P<count>[2-9])) "
+    rf"(?P<adjectives>{_ADJECTIVES}))?(?P<name>{_NAME})(?P<plural>e?s)?\b"
+    r"(?:(?<=verse|horus) [123]\b(?![ -]?(?:bar|measure)))?"  # "verse 2" is no length
+    r"(?(bars)|(?:(?: of| is| are| lasts?| lasting| for| should be)?[ :(=-]{1,3}"
+    r"(?:(?P<bars_after>\d{1,9}) ?(?:bars|measures)\b|(?P<bare>\d\d?)(?= ?(?:$|[,;)/|>.-])(?!\w)))"
+    r"(?: long| each)?\)?)?)"
+    r"(?: \(?[x×] ?(?P<times>[1-9])\b\)?| (?P<twice>twice))?"
+)
+_NEXT_IN_A_LIST = (
+    r"[\s,;:>/|+&()§.-]*(?:(?:and|then|into|to|followed by|an?|the|another|back|finally) )*"
+    + _ADJECTIVES
+)
+_LEADS_TO_CHORDS = (
+    r"(?:[\s:=(-]|'s|\b(?:go|goes|is|are|uses?|on|with|has|of|should|be|that|the)\b)*"
+)
+_LEADS_FROM_CHORDS = r"\s*(?:(?:chords )?(?:in|for|on|during|under|as) (?:(?:the|each|every) )?)?"
+
+
+class Section(NamedTuple):
+    """Like a `StatedSection`, with its chords still as text."""
+
+    name: str
+    bars: int | None
+    chords: str | None
+
+
+class Layout(NamedTuple):
+    sections: list[Section]
+    exact: bool
+    other_chords: list[str]  # the progressions that belong to no section
+
+
+@dataclass
+class _Mention:
+    match: re.Match[str]
+    chords: str | None = None
+
+    @property
+    def word(self) -> str:
+        return re.sub("[ -]", "", self.match["name"].lower())
+
+    @property
+    def name(self) -> str:
+        return _NAMES[self.word]
+
+    @property
+    def bars(self) -> int | None:
+        number = self.match["bars"] or self.match["bars_after"] or self.match["bare"]
+        return int(number) if number else None
+
+    @property
+    def times(self) -> int:
+        count = self.match["count"] if self.match["plural"] else None
+        return 2 if self.match["twice"] else int(self.match["times"] or count or 1)
+
+    @property
+    def within_the_piece(self) -> bool:
+        return follows(rf"{WITHIN_THE_PIECE}|\b(?:the|each|every) (?:\w+ )?", self.match)
+
+    def gap_to(self, other: "_Mention") -> str:
+        return self.match.string[self.match.end() : other.match.start()]
+
+    def leads_to(self, other: "_Mention") -> bool:
+        gap = self.gap_to(other)
+        comments_on_it = re.search(r"(?i)\bthe $", gap) and (other.bars or other.chords)
+        return not comments_on_it and bool(re.fullmatch(_NEXT_IN_A_LIST, gap, re.IGNORECASE))
+
+    def could_be_section(self) -> bool:
+        if precedes(r" (?:effect|pedal|pickup|of|(?:to|for) (?:my|our))", self.match):
+            return False
+        if self.word == "build" and self.match["plural"]:
+            return False
+        return self.word not in _AMBIGUOUS or precedes(
+            rf"{ENDS_PHRASE}| (?:goes|section|{_NAME})", self.match
+        )
+
+    def is_section_alone(self) -> bool:
+        """As in "with a bridge", but not in "a podcast intro" or "guitar with chorus"."""
+        if self.chords or (self.bars and (self.within_the_piece or self.word not in _AMBIGUOUS)):
+            return True
+        article = "" if self.match["plural"] or self.word in ("intro", "outro") else "(?:an?|the) "
+        leading = (
+            rf"\b(?:with|has|and|plus|then|to|into|in(?= the)) {article}(?:an? )?{_ADJECTIVES}"
+        )
+        timed = r"(?:\d+[ -]seconds? )?"
+        return self.word not in _NEVER_ALONE and follows(leading + timed, self.match)
+
+
+def read_sections(words: Words, progressions: list[str]) -> Layout:
+    """`progressions` are those that have left a § in the text, in order."""
+    mentions = []
+    for match in re.finditer(_MENTION, words.text, re.IGNORECASE):
+        if is_refused(match):
+            words.unheeded.append(f"no {match['name'].lower()}")
+        elif (mention := _Mention(match)).could_be_section():
+            mentions.append(mention)
+    other_chords = _share_out(progressions, mentions, words.text)
+    lists = [run for run in _lists(mentions) if len(run) > 1 or run[0].is_section_alone()]
+    mentions = [mention for run in lists for mention in run]
+    # The length of "an 8-bar bridge" may be that of the piece, so it stays to be read as one.
+    if len(mentions) > 1 or any(mention.within_the_piece for mention in mentions):
+        for mention in reversed(mentions):
+            start, end = mention.match.span()
+            kept = mention.match["adjectives"] or ""  # they may name an instrument
+            words.text = f"{words.text[:start]} {kept}; {words.text[end:]}"
+    words.text = words.text.replace("§", ";")
+
+    longest = max(lists, key=len, default=[])
+    exact = _is_whole_piece(longest) and {m.name for m in mentions} == {m.name for m in longest}
+    played = longest if exact else _once_each(mentions)
+    sections = [_section(mention, mentions) for mention in played for _ in range(mention.times)]
+    return Layout(sections, exact, other_chords)
+
+
+def _share_out(progressions: list[str], mentions: list[_Mention], text: str) -> list[str]:
+    """Give each progression to the section beside it, and return those that have none."""
+    spare = []
+    for mark, chords in zip(re.finditer("§", text), progressions, strict=True):
+        earlier = [m for m in mentions if m.match.end() <= mark.start()][-1:]
+        later = [m for m in mentions if m.match.start() >= mark.end()][:1]
+        owners = [
+            m
+            for m in earlier
+            if re.fullmatch(_LEADS_TO_CHORDS, text[m.match.end() : mark.start()], re.IGNORECASE)
+        ] + [
+            m
+            for m in later
+            if re.fullmatch(_LEADS_FROM_CHORDS, text[mark.end() : m.match.start()], re.IGNORECASE)
+        ]
+        if owner := next((m for m in owners if not m.chords), None):
+            owner.chords = chords
+        else:
+            spare.append(chords)
+    return spare
+
+
+def _lists(mentions: list[_Mention]) -> list[list[_Mention]]:
+    lists: list[list[_Mention]] = []
+    for mention in mentions:
+        last = lists[-1][-1] if lists else None
+        # "Piano solo, verse and chorus" does not begin with a solo.
+        names_the_band = last and len(lists[-1]) == 1 and last.word == "solo" and not last.bars
+        if last and last.leads_to(mention) and not names_the_band:
+            lists[-1].append(mention)
+        else:
+            lists.append([mention])
+    return lists
+
+
+def _is_whole_piece(run: list[_Mention]) -> bool:
+    """Whether a list gives the sections in order, rather than only naming some."""
+    names = [mention.name for mention in run]
+    if len(run) < 2 or any(m.match["plural"] and m.times == 1 for m in run):
+        return False
+    gaps = "".join(first.gap_to(second) for first, second in pairwise(run)).lower()
+    if len(set(names)) < len(names) or re.search(r"then|followed|into|>", gaps):
+        return len(run) > 2 or all(mention.bars for mention in run)
+    if all(mention.bars for mention in run) and {"verse", "chorus"} & set(names):
+        return len(run) > 2 or not run[0].within_the_piece
+    only_named = " and " in gaps or follows(r"\bwith (?:an? )?", run[0].match)
+    return len(run) > 2 and not only_named and not all(mention.chords for mention in run)
+
+
+def _once_each(mentions: list[_Mention]) -> list[_Mention]:
+    """For each name, the mention that asks for it most often."""
+    names = dict.fromkeys(mention.name for mention in mentions)
+    return [max((m for m in mentions if m.name == name), key=lambda m: m.times) for name in names]
+
+
+def _section(mention: _Mention, mentions: list[_Mention]) -> Section:
+    """What is said of one chorus holds for the others, unless they say otherwise."""
+    alike = [mention, *(other for other in mentions if other.name == mention.name)]
+    bars = next((m.bars for m in alike if m.bars is not None), None)
+    return Section(mention.name, bars, next((m.chords for m in alike if m.chords), None))
+
+
+def read_loop(words: Words) -> bool:
+    """Whether the piece is to loop. In "with a drum loop" and "half of the loop", it is not."""
+    named = r"\b(?:loop(?:s|ed|ing|able)?|seamless(?:ly)?(?! transition| blend)|on repeat)\b"
+    something_else = (
+        r"\b(?:(?:of|in|throughout) (?:the|this)|(?:with|over|of) an?(?: \w+){1,2}|non)[ -]"
+    )
+    return any(
+        not (
+            is_refused(match)
+            or precedes(r" (?:pedal|station)", match)
+            or (follows(something_else, match) and not follows(r"seamless |perfect ", match))
+        )
+        for match in re.finditer(named, words.text, re.IGNORECASE)
+    )
