@@ -2,12 +2,12 @@
 
 import json
 import secrets
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from threading import Lock
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 from ..core.formats import FORMATS, load_vocabulary
@@ -15,7 +15,7 @@ from ..core.grammar import Grammar
 from ..core.limits import CHECKPOINT_VERSION
 from ..core.request import Request
 from ..core.sampling import Sampling, make_rng, sample, write_bars
-from ..core.scoring import CachedScorer, StackedScorer
+from ..core.scoring import CachedScorer, Logits, Scorer, StackedScorer
 from ..core.theory import MusicError
 from .base import Engine, load_engine, usual_device
 from .copying import MelodyIndex
@@ -75,9 +75,11 @@ class Model:
         engine, sampling = self.engine, decodings[0].sampling
         size = min(model.engine.batch_size for model in (self, self.unconditional or self))
 
+        stop = Event()
+
         def batch(start: int) -> list[T]:
             own = decodings[start : start + size]
-            scorer = self.scorer([decoding.prompt for decoding in own], sampling)
+            scorer = _Stoppable(self.scorer([decoding.prompt for decoding in own], sampling), stop)
             rngs = [decoding.rng for decoding in own]
             return sample(grammars[start : start + size], scorer, sampling, rngs, own[0].on_bar)
 
@@ -85,12 +87,28 @@ class Model:
         if min(len(starts), engine.workers) == 1:
             return [made for start in starts for made in batch(start)]
         with ThreadPoolExecutor(engine.workers) as pool:
-            return [made for own in pool.map(batch, starts) for made in own]
+            try:
+                return [made for own in pool.map(batch, starts) for made in own]
+            finally:
+                stop.set()  # after Ctrl-C or an error, the pool would wait for whole pieces
+
+
+@dataclass
+class _Stoppable:
+    """A scorer whose next step fails once `stop` is set."""
+
+    scorer: Scorer
+    stop: Event
+
+    def logits(self, contexts: Mapping[int, list[int]]) -> Mapping[int, Logits]:
+        if self.stop.is_set():
+            raise CancelledError
+        return self.scorer.logits(contexts)
 
 
 @dataclass
 class Decoding:
-    """One use of a model: a prompt, its request, and the stream of chance that its seed starts."""
+    """One use of a model: a prompt, its request, and the random generator that its seed starts."""
 
     model: Model
     prompt: str

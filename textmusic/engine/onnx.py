@@ -4,10 +4,10 @@ A model is exported on first use and kept under its weights' hash. After that, c
 neither PyTorch nor transformers.
 """
 
-import hashlib
 import json
 import logging
 import os
+import shutil
 import time
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -15,37 +15,29 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime as ort
-from platformdirs import user_cache_path
 from tokenizers import Tokenizer
 
 from ..core.limits import check_prompt_tokens
 from ..core.scoring import LONGEST_DRAFT, CachedScorer, Feed, Logits
+from .cache import export_folder, is_whole
 from .cores import SecondCore
 
 log = logging.getLogger(__name__)
 
 SMALL_MODEL = 20 * 2**20  # bytes of weights, below which a step is not worth every core
+EVERY_CORE = 0  # as a number of threads
 MOST_WORKERS = 4  # past which they only wait for each other's Python
 
 
-def export_folder(model: Path) -> Path:
-    digest = hashlib.sha256(ort.__version__.encode())
-    code = sorted(Path(__file__).parents[1].glob("core/net_*.py"))
-    code.append(Path(__file__).with_name("onnx_export.py"))
-    for path in [model / "config.json", *sorted(model.glob("model*.safetensors")), *code]:
-        with open(path, "rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return Path(
-        os.environ.get("TEXTMUSIC_CACHE") or user_cache_path("textmusic"), digest.hexdigest()[:24]
-    )
-
-
 def _session(path: Path, threads: int, once: bool = False) -> ort.InferenceSession:
-    """0 threads is one for each core. A graph that runs `once` a piece is not worth tuning."""
+    """A graph that runs `once` a piece is not worth tuning."""
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
+    # On x86 without VNNI, sums of unsigned by signed bytes saturate. There, and only there, this
+    # makes the weights unsigned too.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     if once:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.add_session_config_entry("session.disable_prepacking", "1")
@@ -59,10 +51,14 @@ class OnnxEngine:
 
     def __init__(self, model: Path) -> None:
         folder = export_folder(model)
-        if not folder.exists():
+        if not is_whole(folder):
+            if folder.exists():
+                log.info(f"The engine's cache in {folder} is damaged, and is being rebuilt.")
+                shutil.rmtree(folder, ignore_errors=True)
+            else:
+                log.info("Tuning the model for this machine. This happens once.")
             from .onnx_export import export_onnx
 
-            log.info("Tuning the model for this machine. This happens once.")
             export_onnx(model, folder)
         self.config = json.loads((model / "config.json").read_text("utf-8"))
         self.text_tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -78,13 +74,12 @@ class OnnxEngine:
         [prompt] = prompts
         ids = self.text_tokenizer.encode(prompt).ids or [0]
         check_prompt_tokens(len(ids))
-        mask = np.zeros((1 + guided, len(ids)), np.int64)
+        rows = 2 if guided else 1  # the second reads no caption
+        mask = np.zeros((rows, len(ids)), np.int64)
         mask[0] = bool(prompt.strip())
         arrays = self.reader.run(None, {"ids": np.array([ids]), "mask": mask})
-        memory = dict(
-            zip((output.name for output in self.reader.get_outputs()), arrays, strict=True)
-        )
-        return OnnxScorer(self, memory, len(mask))
+        names = [output.name for output in self.reader.get_outputs()]
+        return OnnxScorer(self, dict(zip(names, arrays, strict=True)), rows)
 
 
 class OnnxScorer(CachedScorer):
@@ -124,13 +119,19 @@ class OnnxScorer(CachedScorer):
         kept, ids, skipped = feeds[0]
         end, second_core = kept + len(ids), self.engine.second_core
         if end > self.cache.shape[3]:
-            self.cache, self.threads = np.pad(self.cache, [(0, 0)] * 3 + [(0, end), (0, 0)]), None
-        threads = 1 + second_core.helps(end) if self.engine.small else 0
+            self.cache = np.pad(self.cache, [(0, 0), (0, 0), (0, 0), (0, end), (0, 0)])
+            self.threads = None  # so that the new array is bound
+        threads = EVERY_CORE
+        if self.engine.small:
+            threads = 2 if second_core.helps(end) else 1
         if threads != self.threads:
             self._attach(threads)
         if len(ids) != len(self.ids):
             self._resize(len(ids))
-        self.ids.T[:], self.start[0], self.last[0], self.total[()] = ids, kept, end - 1, end
+        self.ids.T[:] = ids
+        self.start[0] = kept
+        self.last[0] = end - 1
+        self.total[()] = end
         started = time.perf_counter()
         self.session.run_with_iobinding(self.binding)
         if len(ids) <= 1 + LONGEST_DRAFT:

@@ -20,6 +20,7 @@ from torch.onnx import symbolic_helper
 
 from ..core.net_attention import Attention, Memory
 from ..core.net_decoder import NORM_EPSILON
+from .cache import is_whole, seal
 from .pytorch import TorchEngine
 
 OPSET = 20
@@ -256,9 +257,10 @@ def export_onnx(source: Path, folder: Path) -> None:
         for rows in (1, 2):
             onnx.save(_step_graph(engine.model, rows), staging / f"step{rows}.onnx")
         engine.text_tokenizer.backend_tokenizer.save(str(staging / "tokenizer.json"))
+        seal(staging)
         staging.rename(folder)
     except OSError:
-        if not folder.exists():  # otherwise another process has just exported the same model
+        if not is_whole(folder):  # otherwise another process has just exported the same model
             raise
     finally:
         shutil.rmtree(staging, ignore_errors=True)
