@@ -1,7 +1,9 @@
 import json
 import math
+from collections import Counter
 from dataclasses import replace
 from random import Random
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -131,5 +133,6 @@ def test_the_grid_is_a_heat_map(song_folder, tmp_path, monkeypatch):
     monkeypatch.setattr("textmusic.evaluation.agreement.TEMPERATURES", (0.8,))
     paths = {"--data": song_folder, "--plot": tmp_path / "grid.svg", "--json": tmp_path / "r.json"}
     evaluate([*"--model midi --only grid".split(), *(str(x) for p in paths.items() for x in p)])
-    assert (tmp_path / "grid.svg").read_text().count("<rect x=") == 6
-    assert len(json.loads((tmp_path / "r.json").read_text())) == 6
+    labels = list(ElementTree.parse(tmp_path / "grid.svg").getroot().itertext())
+    cells = [f"{round(100 * r['value'], 1):g}" for r in json.loads(paths["--json"].read_text())]
+    assert len(cells) == 6 and not Counter(cells) - Counter(labels)
