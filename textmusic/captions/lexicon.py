@@ -1,0 +1,29 @@
+"""The wordings of arrangements' captions, which `wordings/*.toml` hold by topic and by form."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+from random import Random
+
+_ALTERNATIVES = re.compile(r"\[([^\]]*)\]")
+
+
+@cache
+def lexicon() -> dict[str, dict[str, tuple[str, ...]]]:
+    topics = {}
+    for path in sorted((Path(__file__).parent / "wordings").glob("*.toml")):
+        for topic, forms in tomllib.loads(path.read_text(encoding="utf-8")).items():
+            topics[topic] = {form: tuple(text.split("; ")) for form, text in forms.items()}
+    return topics
+
+
+def has(topic: str, form: str) -> bool:
+    return form in lexicon().get(topic, ())
+
+
+def say(topic: str, form: str, rng: Random, *fields: str) -> str:
+    """One wording, with one of each `[this|that]` chosen, and the fields in its `{}` gaps."""
+    wording = rng.choice(lexicon()[topic][form])
+    chosen = _ALTERNATIVES.sub(lambda found: rng.choice(found[1].split("|")), wording)
+    return chosen.format(*fields) if fields else chosen
