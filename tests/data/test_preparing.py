@@ -10,6 +10,7 @@ from textmusic import MusicError, Piece
 from textmusic.captions.care import names_in, without_names
 from textmusic.captions.tune import measure_tune, tune_caption
 from textmusic.captions.tune_context import tune_context
+from textmusic.cli import main
 from textmusic.core.abc_normalize import normalize
 from textmusic.core.abc_reader import read_tune
 from textmusic.core.midi_performance import PlayedNote
@@ -253,3 +254,20 @@ def test_a_copy_is_drawn_again(tunes, monkeypatch):
     again = tunes.compose("a jig, 16 bars", seed=1)
     assert again != first and again.report.met
     assert tunes.extend(first, bars=4, seed=0).report.met  # the user's own bars are no copy of ours
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+def test_label_rows_that_match_no_file_are_listed(tmp_path, monkeypatch, capsys, pooled):
+    monkeypatch.setattr("textmusic.data.prepare._WORTH_A_POOL", 0 if pooled else 10**9)
+    monkeypatch.setattr("textmusic.data.prepare.DEFAULT_ENCODER", None)
+    (folder := tmp_path / "tunes").mkdir()
+    (folder / "book.abc").write_text(f"{random_tune(0)}\nX:7\nK:C\nCDEF|\n")
+    (folder / "empty.abc").write_text("")
+    (folder / "band.mid").write_bytes(band().to_midi())
+    matching = ["BOOK.abc", "book.abc#1", "book.abc#7", "*.abc", "empty.abc", "band.mid"]
+    stray = ["bok.abc", "book.abc#9", "reels/*"]
+    rows = [f"{name},a tune" for name in matching + stray]
+    (folder / "labels.csv").write_text("\n".join(["file_name,caption", *rows]))
+    main(["prepare", str(folder), "-o", str(tmp_path / "data")])
+    listed = [line for line in capsys.readouterr().out.splitlines() if " in labels.csv" in line]
+    assert listed == [f"{name} in labels.csv: a label row that matches no file" for name in stray]

@@ -83,29 +83,36 @@ def read_prompts(path: Path) -> list[str]:
             prompts = text.splitlines()
     except (MusicError, csv.Error) as error:
         raise MusicError(f"{path}: {error}") from None
-    if not (
-        prompts := [
-            normalize("NFC", " ".join(prompt.split())) for prompt in prompts if prompt.strip()
-        ]
-    ):
+    prompts = [_tidy(prompt) for prompt in prompts if prompt.strip()]
+    if not prompts:
         raise MusicError(f"{path}: no prompts")
     return prompts
 
 
+def _tidy(text: str) -> str:
+    return normalize("NFC", " ".join(text.split()))
+
+
+def _texts(column: str, value: Any) -> list[str]:
+    """What a cell holds. Tags may be several in one cell; a caption is never split."""
+    if value is None:
+        return []
+    if isinstance(value, str) and column in LISTS and column != "captions":
+        value = re.split(r"[,;|]", value)
+    values = value if isinstance(value, list) else [value]
+    return [text for each in values if (text := _tidy(str(each)))]
+
+
 def _cells(row: Any) -> dict[str, Any]:
+    """`row` is a JSON object, or a CSV row as pairs, since a column may come twice."""
     if not isinstance(row, dict | list):
         raise MusicError(f"a row is not an object: {row!r:.40}")
+    pairs = row.items() if isinstance(row, dict) else [p for p in row if isinstance(p, tuple)]
     label: dict[str, Any] = {}
-    for name, value in (
-        row.items() if isinstance(row, dict) else (p for p in row if isinstance(p, tuple))
-    ):
-        name = _column(name)
-        if name in LISTS and isinstance(value, str):
-            value = [value] if name == "captions" else re.split(r"[,;|]", value)
-        values = value if isinstance(value, list) else [] if value is None else [value]
-        texts = [text for v in values if (text := normalize("NFC", " ".join(str(v).split())))]
-        if texts:
-            label[name] = label.get(name, []) + texts if name in LISTS else texts[0]
+    for heading, value in pairs:
+        column = _column(heading)
+        if texts := _texts(column, value):
+            label[column] = label.get(column, []) + texts if column in LISTS else texts[0]
     return label
 
 
@@ -118,25 +125,44 @@ def _clean(row: Any) -> dict[str, Any]:
 
 
 class Labels:
-    """A `file_name` is the end of a file's path, or a glob. Later rows win; captions add up."""
+    """A `file_name` is the end of a file's path, or a glob. Later rows win; captions add up.
+
+    Attributes:
+        matched: The `file_name`s that `of` has found a piece for.
+    """
 
     def __init__(self, tables: Iterable[Path]) -> None:
         self.exact: dict[str, list[dict[str, Any]]] = {}
         self.globs: list[dict[str, Any]] = []
-        for row in (row for table in tables for row in read_table(table)):
-            if "*" in row["file_name"]:
-                self.globs.append(row)
-            else:
-                self.exact.setdefault(row["file_name"].casefold(), []).append(row)
+        self.table_of: dict[str, str] = {}
+        self.matched: set[str] = set()
+        for table in tables:
+            for row in read_table(table):
+                self.table_of[row["file_name"]] = table.name
+                if "*" in row["file_name"]:
+                    self.globs.append(row)
+                else:
+                    self.exact.setdefault(row["file_name"].casefold(), []).append(row)
 
     def of(self, name: str) -> dict[str, Any]:
         """The label for a path, or for one tune of a book as 'book.abc#12', by its X: number."""
         parts = PurePosixPath(normalize("NFC", name).casefold()).parts
         endings = ["/".join(parts[start:]) for start in reversed(range(len(parts)))]
         rows = [
-            r for r in self.globs if any(fnmatchcase(e, r["file_name"].casefold()) for e in endings)
+            row
+            for row in self.globs
+            if any(fnmatchcase(ending, row["file_name"].casefold()) for ending in endings)
         ]
+        for ending in endings:
+            rows += self.exact.get(ending, [])
         label: dict[str, Any] = {}
-        for row in rows + [row for ending in endings for row in self.exact.get(ending, [])]:
-            label |= row | {"captions": label.get("captions", []) + row.get("captions", [])}
+        for row in rows:
+            self.matched.add(row["file_name"])
+            captions = label.get("captions", []) + row.get("captions", [])
+            label |= row | {"captions": captions}
         return label
+
+    def unmatched(self) -> list[str]:
+        """The rows that `of` has not used, each with its table."""
+        unused = (name for name in self.table_of if name not in self.matched)
+        return [f"{name} in {self.table_of[name]}" for name in unused]

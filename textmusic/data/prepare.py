@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from copy import copy
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from multiprocessing import get_context
@@ -25,6 +26,7 @@ from .store import ENCODER_FOLDER, MANIFEST, Prepared, Row, write_prepared
 
 _READERS = {"abc": ".tunes", "midi": ".songs", "remi": ".remi_songs"}
 _WORTH_A_POOL = 400_000  # bytes of input
+UNMATCHED_LABEL = "a label row that matches no file"
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
@@ -52,17 +54,24 @@ class _Job:
     labels: Labels
     options: ReadOptions
 
-    def __call__(self, path: Path) -> Outcome:
-        name = os.fsencode(path.relative_to(self.folder).as_posix()).decode(errors="replace")
+    def name_of(self, path: Path) -> str:
+        return os.fsencode(path.relative_to(self.folder).as_posix()).decode(errors="replace")
+
+    def __call__(self, path: Path) -> tuple[Outcome, set[str]]:
+        """What the file gave, and the label rows that it matched, which a worker must send back."""
+        labels = copy(self.labels)
+        labels.matched = set()
+        return self._read(path, labels), labels.matched
+
+    def _read(self, path: Path, labels: Labels) -> Outcome:
+        name = self.name_of(path)
+        labels.of(name)  # its rows match, whether or not it can be read
         try:
-            outcome: Outcome = _reader(self.music_format).read_file(
-                path, name, self.labels, self.options
-            )
+            return _reader(self.music_format).read_file(path, name, labels, self.options)
         except (MusicError, OSError) as error:
             return Outcome(dropped=[(name, getattr(error, "strerror", None) or str(error))])
         except Exception as error:  # whatever one file sets off, the others are still wanted
             return Outcome(dropped=[(name, f"unexpected {type(error).__name__}: {error}")])
-        return outcome
 
 
 class _Spool:
@@ -108,6 +117,9 @@ def _prepare(source: Path, output: Path, options: PrepareOptions, spool: _Spool)
     if not candidates:
         causes = "".join(f"\n  {name}: {cause}" for name, cause in dropped[:10])
         raise MusicError(f"no usable {music_format} music in {source}{causes}")
+    for other in set(files) - set(paths):  # such as MIDI files beside the tunes
+        job.labels.of(job.name_of(other))
+    dropped += [(row, UNMATCHED_LABEL) for row in job.labels.unmatched()]
 
     group_variants(candidates, reader.VARIANT_OVERLAP)
     rows = [candidate.row for candidate in candidates]
@@ -117,7 +129,8 @@ def _prepare(source: Path, output: Path, options: PrepareOptions, spool: _Spool)
 
         add_captions(candidates, options.captioner, options.reading.keep_offensive)
     frozen = json.loads(Path(options.splits).read_text("utf-8")) if options.splits else {}
-    splits = split_rows(rows, options.held_out, {i: s for s, ids in frozen.items() for i in ids})
+    split_of = {name: split for split, names in frozen.items() for name in names}
+    splits = split_rows(rows, options.held_out, split_of)
     trained = {row.id for row in splits["train"]}
     causes_of = defaultdict(list)
     for name, cause in dropped:
@@ -166,6 +179,12 @@ def _commonest_format(files: list[Path]) -> str:
 
 
 def _read_all(job: _Job, paths: list[Path]) -> Iterator[Outcome]:
+    for outcome, matched in _map(job, paths):
+        job.labels.matched |= matched
+        yield outcome
+
+
+def _map(job: _Job, paths: list[Path]) -> Iterator[tuple[Outcome, set[str]]]:
     if sum(path.stat().st_size for path in paths if path.exists()) < _WORTH_A_POOL:
         yield from map(job, paths)
         return
@@ -182,7 +201,7 @@ def _adopt(job: _Job) -> None:
     _adopted.append(job)
 
 
-def _run_adopted(path: Path) -> Outcome:
+def _run_adopted(path: Path) -> tuple[Outcome, set[str]]:
     return _adopted[0](path)
 
 

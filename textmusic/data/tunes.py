@@ -57,13 +57,13 @@ def read_file(path: Path, name: str, labels: Labels, options: ReadOptions) -> Ou
     outcome, file_label = Outcome(), labels.of(name)
     for place, (number, read) in enumerate(_tunes(path), 1):
         identity = f"{name}#{place}"
+        label = file_label | labels.of(f"{name}#{number}")
         try:
             tune = read()
             if options.old_only and looks_modern(tune):
                 raise MusicError("credits suggest that it is in copyright")
             repairs: Counter[str] = Counter()
             sheet = normalize(tune, repairs)
-            label = file_label | labels.of(f"{name}#{number}")
             context = tune_context(tune, path.stem, label)
             text = sheet_text(sheet, context.get("title", ""))
             sheet = _checked(text, context)
