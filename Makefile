@@ -8,7 +8,7 @@ demo: $(VENV)/.installed
 	$(BIN)/textmusic generate "a lively Irish jig in D major, with chords" \
 		-o demo/jig.abc -o demo/jig.svg -o demo/jig.wav -o demo/jig.mid
 
-app: $(VENV)/.installed
+app: $(VENV)/.app
 	$(BIN)/python app.py
 
 test: $(VENV)/.developing
@@ -20,9 +20,14 @@ lint: $(VENV)/.developing
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy textmusic *.py
 
+# The base package alone, at the tested versions.
 $(VENV)/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -q -r requirements.txt -e .
+	$(BIN)/python -m pip install -q -c requirements.txt -e .
+	touch $@
+
+$(VENV)/.app: $(VENV)/.installed
+	$(BIN)/python -m pip install -q -c requirements.txt -e ".[app]"
 	touch $@
 
 $(VENV)/.developing: $(VENV)/.installed requirements-dev.txt

@@ -1,6 +1,9 @@
 """The studio, locally or as a Hugging Face Space: python app.py"""
 
-from textmusic.ui.app import main
+from textmusic.console import needing
 
 if __name__ == "__main__":
-    main()
+    with needing("app"):
+        from textmusic.ui.app import main
+
+        main()

@@ -1,6 +1,9 @@
 """Measure a model: python eval.py --model MODEL --data FOLDER"""
 
-from textmusic.evaluation.command import main
+from textmusic.console import needing
 
 if __name__ == "__main__":
-    main()
+    with needing("eval"):
+        from textmusic.evaluation.command import main
+
+        main()

@@ -1,6 +1,9 @@
 """Train or fine-tune a model: accelerate launch train.py --data FOLDER --output DIR"""
 
-from textmusic.training.command import main
+from textmusic.console import needing
 
 if __name__ == "__main__":
-    main()
+    with needing("train"):
+        from textmusic.training.command import main
+
+        main()

@@ -31,3 +31,16 @@ def reporting_errors() -> Iterator[None]:
         sys.exit(130)
     finally:
         logger.removeHandler(handler)
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """End with one line, and the command that mends it, if the block lacks a package."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        package = (error.name or "textmusic").partition(".")[0]
+        if package == "textmusic":
+            raise
+        command = f'python -m pip install "textmusic[{extra}]"'
+        sys.exit(f"error: this needs {package}, of the {extra} extra: {command}")

@@ -1,18 +1,30 @@
 """The wheel, and the remote code without our package: from folders and from a mock Hub."""
 
+import json
 import os
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from textmusic import MusicError, Piece
+from textmusic.core.net_encoder import copy_encoder
 from textmusic.publishing.export import export
 
 ROOT = Path(__file__).parents[2]
 WITHOUT_US = "import sys; sys.modules['textmusic'] = None\n"
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+BASE = {Requirement(text).name for text in PROJECT["dependencies"]}
+EXTRAS = {
+    Requirement(text).name for own in PROJECT["optional-dependencies"].values() for text in own
+}
+# The Hub's client needs filelock anyway.
+_ABSENT = (EXTRAS - {"textmusic", "filelock"} - BASE) | {"sklearn"}
+WITHOUT_EXTRAS = f"import sys; sys.modules.update(dict.fromkeys({sorted(_ABSENT)}))\n"
 
 
 def python(code, *arguments, cwd, env=None):
@@ -26,6 +38,11 @@ def python(code, *arguments, cwd, env=None):
     )
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
+
+
+def files_of(folder, *patterns):
+    paths = (path for pattern in patterns for path in folder.glob(pattern))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
 def test_the_repository_loads_with_transformers_alone(tmp_path):
@@ -51,6 +68,22 @@ open("song.mid", "wb").write(song["midi"])
         "F minor",
         3,
     )
+
+
+def test_the_repository_loads_from_the_hub_by_subfolder(hub, tmp_path):
+    """The bundled model names its encoder, so that is served too."""
+    encoder = json.loads((ROOT / "checkpoints/abc/config.json").read_text())["text_encoder"]
+    copy_encoder(encoder, tmp_path / "encoder")
+    hub.repositories[encoder] = files_of(tmp_path / "encoder", "*")
+    hub.repositories["me/textmusic"] = files_of(ROOT, "textmusic/core/*.py", "checkpoints/abc/*")
+    code = """
+from transformers import pipeline
+where = {"subfolder": "checkpoints/abc"}
+compose = pipeline("text-to-music", "me/textmusic", model_kwargs=where, trust_remote_code=True)
+print(compose("a jig in G", seed=1, bars=8)["abc"])
+"""
+    tune = Piece.from_abc(python(WITHOUT_US + code, cwd=tmp_path, env=hub.environment))
+    assert (tune.bars, str(tune.key)) == (8, "G major")
 
 
 PIPELINE = """
@@ -102,6 +135,8 @@ def test_a_pushed_model_loads_back_and_the_app_serves_it(exported, hub, tmp_path
     for name, data in hub.repositories["me/studio"].items():
         (tmp_path / "space" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "space" / name).write_bytes(data)
+    pinned = (tmp_path / "space/requirements.txt").read_text()
+    assert "torch==" in pinned and "pyarrow==" in pinned and "+" not in pinned
     serve = """
 import textmusic
 from gradio_client import Client
@@ -123,7 +158,7 @@ def test_export_refuses_a_folder_that_is_not_its_own(tmp_path):
         export("abc", tmp_path)
 
 
-def test_the_wheel_works_outside_the_checkout(tmp_path):
+def test_the_wheel_works_outside_the_checkout_with_no_extras(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
         cwd=ROOT,
@@ -131,12 +166,39 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         capture_output=True,
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path)
-    code = """
+    assert not [*tmp_path.glob("*.py")]  # nothing loose from the checkout's root
+    code = f"""{WITHOUT_EXTRAS}
 from textmusic.cli import main
 main(["generate", "a lively Irish jig in D major", "-o", "jig.abc"])
 main(["generate", "slow soul ballad in F minor, organ, bass and drums", "-o", "song.mid"])
+main(["accompany", "jig.abc", "-o", "band.svg", "-o", "band.wav", "-o", "band.musicxml"])
+main(["describe", "song.mid"])
 from textmusic.engine.checkpoints import BUNDLED_FOLDER
 print(BUNDLED_FOLDER)
 """
     assert python(code, cwd=tmp_path).splitlines()[-1] == str(tmp_path / "textmusic/checkpoints")
     assert Piece.load(tmp_path / "jig.abc").bars and Piece.load(tmp_path / "song.mid").bars == 16
+
+
+def test_the_base_is_small_and_every_requirement_has_a_tested_version():
+    lines = (ROOT / "requirements.txt").read_text("utf-8").splitlines()
+    tested = {Requirement(line).name for line in lines if not line.startswith("#")}
+    assert len(BASE) <= 20 and (BASE | EXTRAS) - tested <= {"textmusic", "python-rtmidi"}
+
+
+@pytest.mark.parametrize(
+    ("extra", "module", "arguments"),
+    [
+        ("train", "train", ["--data", ".", "--output", "run"]),
+        ("train", "textmusic", ["prepare", ".", "-o", "data"]),
+        ("eval", "eval", ["--data", "."]),
+        ("app", "app", []),
+    ],
+)
+def test_a_missing_extra_gets_one_line_with_the_command(extra, module, arguments, tmp_path):
+    code = f"{WITHOUT_EXTRAS}import runpy; runpy.run_module({module!r}, run_name='__main__')"
+    env = os.environ | {"PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-c", code, *arguments]
+    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 1 and line.endswith(f'pip install "textmusic[{extra}]"')

@@ -1,14 +1,18 @@
 """`textmusic jam`, `prepare` and `export`."""
 
 import argparse
+import json
 from pathlib import Path
 
+from ..console import needing
 from .shared import (
     Commands,
     add_command,
     add_model_options,
     options_of,
 )
+
+_MOST_LISTED = 20
 
 
 def add_commands(commands: Commands) -> None:
@@ -91,9 +95,10 @@ def _jam(arguments: argparse.Namespace) -> None:
     jam(arguments, options_of(arguments))
 
 
+@needing("train")
 def _prepare(arguments: argparse.Namespace) -> None:
     from ..data.outcome import ReadOptions
-    from ..data.prepare import DEFAULT_ENCODER, PrepareOptions, prepare
+    from ..data.prepare import DEFAULT_ENCODER, UNMATCHED_LABEL, PrepareOptions, prepare
 
     reading = ReadOptions(arguments.public_domain, arguments.keep_offensive)
     encoder = arguments.encoder or DEFAULT_ENCODER
@@ -111,7 +116,10 @@ def _prepare(arguments: argparse.Namespace) -> None:
         print(f"{heading}:")
         for name, count in manifest[heading].items():
             print(f"{count:8,}  {name}")
-    print(f"{Path(arguments.output, 'dropped.json')} names each dropped piece.")
+    dropped = Path(arguments.output, "dropped.json")
+    for entry in json.loads(dropped.read_text("utf-8")).get(UNMATCHED_LABEL, [])[:_MOST_LISTED]:
+        print(entry)
+    print(f"{dropped} names all that was dropped.")
 
 
 def _export(arguments: argparse.Namespace) -> None:

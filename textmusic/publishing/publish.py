@@ -1,7 +1,7 @@
 """Uploading a model, or the app as a Space, to the Hugging Face Hub."""
 
 import shutil
-from importlib.metadata import requires, version
+from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -55,6 +55,14 @@ def push_model(exported: Path, repository: str, public: bool = False) -> str:
     return _upload(exported, repository, public, "model")
 
 
+def _pin(requirement: Requirement) -> str:
+    """The version that is installed here, without a build tag such as +cpu, or else our range."""
+    try:
+        return f"{requirement.name}=={version(requirement.name).partition('+')[0]}"
+    except PackageNotFoundError:
+        return f"{requirement.name}{requirement.specifier}"
+
+
 def write_space(folder: Path, exported: Path) -> None:
     """The package with its bundled models, and `exported` as the model that the app opens with."""
     package = shutil.copytree(
@@ -65,12 +73,9 @@ def write_space(folder: Path, exported: Path) -> None:
     shutil.copytree(BUNDLED_FOLDER, package / "checkpoints", dirs_exist_ok=True)
     shutil.copytree(exported, folder / "model")
     needed = [Requirement(text) for text in requires("textmusic") or []]
-    names = [
-        each.name for each in needed if each.marker is None or each.marker.evaluate({"extra": ""})
-    ]
-    (folder / "requirements.txt").write_text(
-        "".join(f"{n}=={version(n).split('+')[0]}\n" for n in names), "utf-8"
-    )
+    for_app = [each for each in needed if not each.marker or each.marker.evaluate({"extra": "app"})]
+    pins = [_pin(each) for each in for_app if each.name != "gradio"]  # a Space brings its own
+    (folder / "requirements.txt").write_text("".join(f"{pin}\n" for pin in pins), "utf-8")
     gradio = next(each for each in needed if each.name == "gradio")
     oldest = next(bound.version for bound in gradio.specifier if bound.operator == ">=")
     (folder / "README.md").write_text(_SPACE_CARD.format(gradio=oldest), "utf-8")
