@@ -1,43 +1,52 @@
 """Briefs that need no music: drawn from the table, and varied as people vary them."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
 from random import Random
 
 from ..core.instruments import DRUMS, PERCUSSION
-from ..core.theory import Key
+from ..core.theory import Key, Meter
 from . import variations
 from .brief import LISTENERS, SELF_ACCOMPANIED, Brief, Player
-from .playable import clash, make_room, reached_by, suits, usual_roles
+from .playable import clash, reached_by, suits, usual_roles
 from .table import Choices, Entry, entries
 from .variations import MAX_PARTS, WANTED
 
+_MAIN_ROLES = ("melody", "chords", "arpeggio", "riff")
 _SIGNATURES = (0, 0, 0, 1, 1, -1, -1, 2, 2, -2, -2, 3, -3, 4, -4, 5, -5)
 _ASKED_MODES = (*("major", "minor") * 6, "dorian", "mixolydian", "phrygian", "lydian")
+# A style whose name holds one of these words has said who plays.
+_LINE_UP = re.compile(
+    r"\b(solo|duet|trio|quartet|quintet|band|orchestra|piano|guitar|strings?|drums?|bass|organ"
+    r"|choir|brass|violin|cello|harp|flute|percussion)\b"
+)
 
 
 def imagine(rng: Random) -> Brief:
-    kind = rng.choices(["style", "scene", "mood", None], [55, 15, 12, 18])[0]
+    kind = rng.choices(["style", "scene", "mood", None], [55, 14, 11, 20])[0]
     entry = draw_entry(kind or "style", rng)
     brief = draw_plan(entry, rng)
     brief.listener = rng.random() < LISTENERS
     if kind:
         _name(brief, entry, rng)
-    if kind == "style" and rng.random() < 0.1:
-        _colour(brief, draw_entry("scene", rng), rng)
+    if kind == "style" and rng.random() < 0.07:
+        _colour(brief, draw_entry("scene", rng), entry.modes, rng)
 
-    varied = not kind or rng.random() < 0.58
+    varied = not kind or rng.random() < 0.56
+    fixed = bool(_LINE_UP.search(brief.style))
     if not kind:
         _draw_band(brief, rng)
-    elif varied and rng.random() < (0.4 if kind == "mood" else 0.13):
+    elif varied and not fixed and rng.random() < (0.45 if kind == "mood" else 0.12):
         _narrow_band(brief, rng)
-    elif varied:
+    elif varied and (not fixed or rng.random() < 0.3):
         _vary_band(brief, rng)
-    if kind != "mood" and rng.random() < (0.1 if kind == "scene" else 0.25) + 0.4 * brief.listener:
-        _colour(brief, draw_entry("mood", rng), rng)
+    coloured = 0.55 if brief.listener else 0.08 if kind == "scene" else 0.22
+    if kind != "mood" and rng.random() < coloured:
+        _colour(brief, draw_entry("mood", rng), entry.modes, rng)
     if brief.listener:
-        _hear(brief, rng)
+        _hear(brief, fixed, rng)
     if varied:
         _vary_playing(brief, rng)
     if not any(player.pitched for player in brief.players):
@@ -101,32 +110,37 @@ def _name(brief: Brief, entry: Entry, rng: Random) -> None:
         brief.style = brief.style or name
 
 
-def _colour(brief: Brief, entry: Entry, rng: Random) -> None:
-    """Leans a plan towards a mood or scene, without leaving its style."""
+def _colour(brief: Brief, entry: Entry, modes: Sequence[str], rng: Random) -> None:
+    """Leans a plan towards a mood or scene, without leaving its style and that style's modes."""
+    styled = bool(brief.style or brief.scene)
     _name(brief, entry, rng)
     own = round(rng.triangular(*entry.tempo))
-    if brief.style or brief.scene and entry.kind == "mood":
-        if not entry.tempo[0] <= brief.tempo <= entry.tempo[1]:
-            brief.tempo += max(-12, min(12, (own - brief.tempo) // 3))
-    else:
+    if not styled:
         brief.tempo = own
+    elif not entry.tempo[0] <= brief.tempo <= entry.tempo[1]:
+        reach = 5 if brief.traits["layout"] == "dance" else 14
+        brief.tempo += max(-reach, min(reach, (own - brief.tempo) // 2))
     if brief.key:
-        brief.key = Key.from_signature(brief.key.signature, rng.choice(entry.modes))
+        usual = [mode for mode in entry.modes if mode in (*modes, "major", "minor")]
+        brief.key = Key.from_signature(brief.key.signature, rng.choice(usual or entry.modes))
+    main = [player for player in brief.players if player.role in _MAIN_ROLES]
     for way in _draw(entry.colour, rng).items():
-        for player in reached_by(way, brief.players):
+        for player in reached_by(way, main):
             contradicts = any(clash(way, mark) for mark in player.marks.items())
-            if suits(player, player.role, way) and (way[0] == "loudness" or not contradicts):
-                make_room(player, way)
+            if suits(player, player.role, way) and not contradicts:
                 player.marks[way[0]] = way[1]
 
 
 def _draw_band(brief: Brief, rng: Random) -> None:
-    """With no style named, the caption lists the band, and nothing else is implied."""
+    """With no style named, nothing is implied: the caption lists the band, or leaves it open."""
     brief.traits = {"layout": brief.traits["layout"]}
-    brief.meter = brief.meter if rng.random() < 0.2 else type(brief.meter)()
+    brief.meter = brief.meter if rng.random() < 0.2 else Meter()
     for player in brief.players:
         player.marks = {}
-    if rng.random() < 0.35:
+    chance = rng.random()
+    if chance < 0.22:
+        brief.tempo = round(rng.triangular(75, 145, 110))
+    elif chance < 0.48:
         brief.players = rng.sample(brief.players, min(len(brief.players), rng.randint(2, 5)))
         brief.name_everyone()
         brief.whole_band = True
@@ -186,7 +200,7 @@ def _vary_band(brief: Brief, rng: Random) -> None:
             change(brief, rng)
 
 
-def _hear(brief: Brief, rng: Random) -> None:
+def _hear(brief: Brief, fixed: bool, rng: Random) -> None:
     """A listener names nearly all that is there, so most of what goes unnamed leaves the band."""
     thinned = rng.random() < 0.3
     for player in brief.players:
@@ -195,10 +209,11 @@ def _hear(brief: Brief, rng: Random) -> None:
     driven = any(one.named and one.family in ("bass", "synth") for one in brief.players)
     driven = driven or any(one.named for one in brief.on("distorted guitar"))
     stays = 0.7 if driven and not thinned else 0.05
+    heard = [player.instrument for player in brief.players if player.named or fixed]
     brief.players = [
         player
         for player in brief.players
-        if player.named or (player.role in (DRUMS, "bass") and rng.random() < stays)
+        if player.instrument in heard or (player.role in (DRUMS, "bass") and rng.random() < stays)
     ]
     for player in brief.players:
         player.role_said |= player.named and player.pitched and rng.random() < 0.55

@@ -10,6 +10,7 @@ from .mentions import Mention, mention_band
 from .wording import listed, sentence, with_article
 
 _LONG = 42  # words, past which a listener adds no more chatter
+_PARTICIPLE = re.compile(r"(\w+(ing|ed|ly)|kept|held|hit|heard|not|never|neither|always|just)\b")
 _REPEATED_WORD = re.compile(r"\b(\w+) \1\b")
 
 
@@ -115,6 +116,8 @@ def _terse(words: _Words, rng: Random) -> str:
             head += [say("subject", "piece", rng), "for", names]
         else:
             head.append(names)
+    elif brief.style and len(band) == 1 and not brief.asides and rng.random() < 0.2:
+        head.append(band[0].bare)
     else:
         extras = [rng.choice([mention.full, mention.bare]) for mention in band] + extras
         if brief.scene and not brief.style and rng.random() < 0.6:
@@ -186,7 +189,7 @@ def _heard(mention: Mention, rng: Random) -> str:
     verb = "are" if mention.plural else "is"
     if mention.after and rng.random() < 0.7:
         clauses = listed(mention.after)
-        participle = clauses.split()[0].endswith(("ing", "ed"))
+        participle = _PARTICIPLE.match(clauses)
         subject = replace(mention, after=[]).bare
         return f"the {subject} {verb} {'' if participle else 'playing '}{clauses}"
     if mention.before and not mention.after and rng.random() < 0.25:

@@ -25,7 +25,7 @@ def listed(items: Sequence[str], last: str = " and ") -> str:
 
 def with_article(phrase: str) -> str:
     vowel = phrase[:1].lower() in "aeio8" or phrase.startswith(("up", "un", "11", "18"))
-    return f"{'an' if vowel and not phrase.startswith('Eu') else 'a'} {phrase}"
+    return f"{'an' if vowel and not phrase.startswith(('Eu', 'eu', 'one')) else 'a'} {phrase}"
 
 
 def sentence(text: str) -> str:
