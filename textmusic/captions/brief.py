@@ -12,6 +12,7 @@ from .wording import key_words, meter_words
 Way = tuple[str, str]  # the name of a manner or trait, and one of its values
 
 LISTENERS = 0.15  # the share of captions that are a listener's description
+MIDDLES = ("medium", "middle")  # of the scales, which people seldom ask for
 TEMPO_BANDS = {
     "very slow": (44, 65),
     "slow": (60, 88),

@@ -125,10 +125,16 @@ def _colour(brief: Brief, entry: Entry, modes: Sequence[str], rng: Random) -> No
         brief.key = Key.from_signature(brief.key.signature, rng.choice(usual or entry.modes))
     main = [player for player in brief.players if player.role in _MAIN_ROLES]
     for way in _draw(entry.colour, rng).items():
+        if way == ("loudness", "soft") and any(map(_is_loud, brief.players)):
+            continue
         for player in reached_by(way, main):
             contradicts = any(clash(way, mark) for mark in player.marks.items())
             if suits(player, player.role, way) and not contradicts:
                 player.marks[way[0]] = way[1]
+
+
+def _is_loud(player: Player) -> bool:
+    return player.marks.get("loudness") == "loud" or player.instrument == "distorted guitar"
 
 
 def _draw_band(brief: Brief, rng: Random) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..core.instruments import DRUMS, INSTRUMENTS, PERCUSSION, UNPITCHED
 from ..core.plan_model import Part, Plan
-from ..core.plan_terms import SCALES
+from ..core.plan_terms import MANNERS, SCALES
 from ..core.theory import Meter
-from .brief import LISTENERS, Brief, Player, Way
+from .brief import LISTENERS, MIDDLES, Brief, Player, Way
 from .imagining import draw_name
 from .lexicon import has
 from .playable import reached_by, suits
@@ -17,16 +17,21 @@ from .table import Entry, Seat, entries, meant_by
 
 # How likely a way is to be said, beside one that is not listed, which has 3.
 _SALIENCE = {
-    **{(name, value): 0.08 for name in SCALES for value in ("medium", "middle")},
-    **{("density", value): 1.5 for value in ("very sparse", "sparse", "busy")},
+    **{(name, value): 0.08 for name in SCALES for value in MIDDLES},
+    **{("density", value): 1.5 for value in MANNERS["density"] if value not in MIDDLES},
     **{("register", value): 1.0 for value in ("low", "high")},
     ("polyphony", "single"): 0.2,
     ("polyphony", "double"): 1.0,
     ("polyphony", "chords"): 0.3,
-    ("length", "legato"): 0.6,
+    ("register", "very high"): 1.5,
+    ("length", "short"): 6.0,
+    ("length", "legato"): 0.3,
     ("length", "held"): 1.5,
     ("loudness", "soft"): 1.5,
-    ("loudness", "loud"): 0.8,
+    ("loudness", "loud"): 0.5,
+    ("pattern", "broken"): 1.5,
+    ("pattern", "eighths"): 8.0,
+    ("pattern", "root and fifth"): 8.0,
     ("pattern", "walking"): 12.0,
     ("pattern", "octaves"): 9.0,
     ("pattern", "offbeat"): 9.0,
@@ -41,12 +46,13 @@ _SALIENCE = {
     ("snare", "double time"): 8.0,
     ("cymbal", "eighths"): 1.0,
     ("cymbal", "offbeat"): 8.0,
-    ("feel", "straight"): 0.6,
+    ("feel", "straight"): 0.3,
     ("feel", "swung"): 12.0,
     ("harmony", "triads"): 0.5,
     ("harmony", "one chord"): 6.0,
 }
-_CANDIDATES = 24  # the most entries that are tried closely for one caption
+_CURT = 0.18  # the share of captions that name the music and say no more
+_CANDIDATES = 40  # the most entries that are tried closely for one caption
 
 
 def observe(plan: Plan, context: dict[str, Any], rng: Random) -> Brief:
@@ -55,10 +61,13 @@ def observe(plan: Plan, context: dict[str, Any], rng: Random) -> Brief:
     brief = Brief(plan.key, plan.meter, plan.tempo, players, {"layout": "song"}, listener)
     detail = rng.choice([0.5, 0.8] if listener else [0.0, 0.0, 0.1, 0.25, 0.5, 0.8])
     _name_subject(brief, plan, context, rng)
+    band = len({player.instrument for player in players}) > 2
+    if band and not listener and (brief.style or brief.scene) and rng.random() < _CURT:
+        return brief
     if rng.random() < 0.04 + detail / 6:
         brief.theme = context.get("theme") or ""
     _name_band(brief, detail, rng)
-    if rng.random() < 0.6:
+    if rng.random() < 0.68:
         _state_ways(brief, plan, rng.choices([1, 2, 3, 4], [48, 30, 16, 6])[0], rng)
     _state_facts(brief, detail, rng)
     return brief
@@ -77,28 +86,36 @@ def _seated(entry: Entry, parts: Sequence[Part]) -> Iterator[tuple[Seat, int | N
 
 
 def fits(entry: Entry, plan: Plan) -> bool:
-    """Whether the music has the entry's line-up, and most of its marks."""
-    families = [INSTRUMENTS[part.instrument].family for part in plan.parts]
+    """Whether the music has the entry's line-up and feel, and most of its marks."""
+    # In a band, any instrument may stand in for a singer.
+    backing = [part for part in plan.parts if part.role != "melody" or len(plan.parts) < 3]
+    families = [INSTRUMENTS[part.instrument].family for part in backing]
     strangers = [kind for kind in families if kind not in entry.families]
-    if DRUMS in strangers or len(strangers) > len(families) / 3:
+    if DRUMS in strangers or len(strangers) > 0.4 * len(families):
         return False
-    if "feel" in entry.traits and plan.traits.get("feel") not in entry.traits["feel"]:
+    if plan.traits.get("feel") not in entry.traits.get("feel", ("straight",)):
         return False
-    if plan.traits.get("feel") == "swung" and "feel" not in entry.traits:
-        return False
-    checks = (
-        [plan.traits.get("harmony") in entry.traits["harmony"]] if "harmony" in entry.traits else []
-    )
+    line_up, marks = [], []
+    if "harmony" in entry.traits:
+        marks.append(plan.traits.get("harmony") in entry.traits["harmony"])
     for seat, number in _seated(entry, plan.parts):
         if number is not None:
-            manner = plan.parts[number].manner
-            checks += [manner.get(name) in values for name, values in seat.marks.items()]
-            checks.append(plan.parts[number].instrument in seat.instruments)
+            part = plan.parts[number]
+            marks += [_near(name, part.manner.get(name), one) for name, one in seat.marks.items()]
+            if seat.role != "melody" or len(plan.parts) < 3:
+                line_up.append(part.instrument in seat.instruments)
         elif seat.chance == 1:
-            if seat.role == DRUMS and DRUMS in seat.instruments:
+            if DRUMS in seat.instruments:
                 return False
-            checks += [False] * (1 + len(seat.marks))
-    return bool(checks) and sum(checks) >= 0.65 * len(checks)
+            line_up.append(False)
+    return bool(line_up) and sum(line_up) >= 0.55 * len(line_up) and sum(marks) >= 0.55 * len(marks)
+
+
+def _near(name: str, value: str | None, wanted: Sequence[str]) -> bool:
+    """Whether a value is a wanted one, or on the same side of its scale as one."""
+    if name not in SCALES or value is None:
+        return value in wanted
+    return value.removeprefix("very ") in [one.removeprefix("very ") for one in wanted]
 
 
 def fitting_entry(plan: Plan, genres: Sequence[str], rng: Random) -> Entry | None:
@@ -130,7 +147,7 @@ def _name_subject(brief: Brief, plan: Plan, context: dict[str, Any], rng: Random
     genres = list(context.get("genres") or ())
     genre = rng.choice(genres[:1] + genres) if genres else ""
     meant = rng.choice(meant_by(genre)) if meant_by(genre) else None
-    fitting = fitting_entry(plan, genres, rng) if rng.random() < 0.4 else None
+    fitting = fitting_entry(plan, genres, rng) if rng.random() < 0.5 else None
     if entry := meant or fitting:
         brief.traits["layout"] = rng.choice(entry.traits.get("layout", ("song",)))
     if fitting:

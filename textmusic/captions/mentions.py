@@ -48,6 +48,8 @@ def mention_band(brief: Brief, rng: Random) -> list[Mention]:
             mentions.append(_mention(brief, players[0], players[0].role_said, rng))
         elif alike and not any(player.role_said for player in players):
             mentions.append(_mention_both(brief, players, rng))
+        elif instrument in SELF_ACCOMPANIED and instrument != brief.doubled and rng.random() < 0.65:
+            mentions.append(_mention_hands(brief, players, rng))
         else:
             # Only their roles tell two of one instrument apart.
             mentions += [_mention(brief, player, True, rng) for player in named]
@@ -63,7 +65,8 @@ def _instrument_word(brief: Brief, player: Player, rng: Random) -> str:
         return player.instrument
     if player.implied and distinct and has(topic, "loose") and rng.random() < 0.55:
         return say(topic, "loose", rng)
-    if brief.listener and has(topic, "heard") and rng.random() < 0.45:
+    whole_kit = "none" not in player.marks.values()  # a listener may name its pieces
+    if brief.listener and whole_kit and has(topic, "heard") and rng.random() < 0.45:
         return say(topic, "heard", rng)
     return player.instrument if rng.random() < 0.45 else say(topic, "names", rng)
 
@@ -93,12 +96,31 @@ def _mention_both(brief: Brief, players: list[Player], rng: Random) -> Mention:
     return mention
 
 
+def _mention_hands(brief: Brief, players: list[Player], rng: Random) -> Mention:
+    """One musician with two parts: "piano with a high melody and sparse chords"."""
+    pianist = players[0].family == "keys" and any(one.role == "melody" for one in players)
+    by_hand = pianist and rng.random() < 0.3
+    phrases = []
+    for player in players:
+        if player.said or player.role_said:
+            hand = "melody" if player.role == "melody" else "accompaniment"
+            handed = by_hand and not player.role_said
+            part = Mention("")
+            part.set_noun(
+                say("hands", hand, rng) if handed else say(f"role {player.role}", "alone", rng)
+            )
+            for way in player.said:
+                _qualify(part, _way_topic(player, way), rng)
+            phrases.append(part.full)
+    return Mention(_instrument_word(brief, players[0], rng), after=[f"with {listed(phrases)}"])
+
+
 def _mention(brief: Brief, player: Player, role_said: bool, rng: Random) -> Mention:
     word = _instrument_word(brief, player, rng)
     massed = word.endswith(("s", "ing", "percussion")) or " and " in word
     mention = Mention(word, counted=not massed and rng.random() < (0.7 if brief.listener else 0.25))
     if not player.pitched:
-        _word_drums(mention, player, rng)
+        _word_drums(mention, player, brief.whole_band, rng)
     else:
         _word_pitched(mention, brief, player, role_said, rng)
     if not mention.before and rng.random() < (0.35 if brief.listener else 0.13):
@@ -119,7 +141,7 @@ def _word_pitched(
         if "bass" in word and rng.random() < 0.35:
             mention.set_noun(say(role, "line", rng, word))
     phrased = [topic for topic in topics if has(topic, "noun")]
-    if nameless and topics and rng.random() < 0.3:
+    if nameless and topics and rng.random() < 0.38:
         standing = [topic for topic in topics if has(topic, "alone")]
         if standing:
             topics.remove(standing[0])
@@ -135,7 +157,7 @@ def _word_pitched(
         _qualify(mention, topic, rng)
 
 
-def _word_drums(mention: Mention, player: Player, rng: Random) -> None:
+def _word_drums(mention: Mention, player: Player, in_list: bool, rng: Random) -> None:
     """A kick, a snare or a conga can stand for the whole part."""
     scales = [way for way in player.said if way[0] in SCALES]
     pieces = [way for way in player.said if way not in scales]
@@ -146,7 +168,8 @@ def _word_drums(mention: Mention, player: Player, rng: Random) -> None:
     elif pieces:
         nouns = [say(" ".join(way), "alone", rng) for way in pieces]
         negated = any(value == "none" for _, value in pieces)
-        standing = not negated and (not scales or len(pieces) == 1) and rng.random() < 0.7
+        standing = not negated and (not scales or len(pieces) == 1)
+        standing = standing and rng.random() < (0.2 if in_list else 0.75)
         if standing or player.instrument == PERCUSSION:
             mention.set_noun(listed(nouns))
         else:

@@ -1,6 +1,7 @@
 """Puts a brief into words, in one of the registers that people write in."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -35,11 +36,11 @@ def write_caption(brief: Brief, rng: Random) -> str:
     words = _gather(brief, rng)
     if brief.listener:
         text = _description(words, rng)
-    elif words.count <= 2 and rng.random() < 0.68:
+    elif words.count <= 2 and rng.random() < (0.85 if words.count == 1 else 0.62):
         text = _terse(words, rng)
     else:
         _add_chatter(words, rng)
-        text = rng.choices([_tags, _terse, _prose], [30, 20, 50])[0](words, rng)
+        text = rng.choices(_REGISTERS, [30, 20, 50])[0](words, rng)
     return _typed(_REPEATED_WORD.sub(r"\1", text), brief.listener, rng)
 
 
@@ -80,7 +81,11 @@ def _whole_band(words: _Words, rng: Random) -> str:
         return names
     if not any(player.pitched for player in brief.players):
         return say("band", "drums", rng, names)
-    alone = len(band) == 1 and not band[0].after and not brief.doubled
+    alone = len(band) == 1 and not brief.doubled
+    if alone and band[0].after:
+        # "Solo" belongs beside the instrument, and not after its clauses.
+        solo = say("band", "solo", rng, replace(band[0], after=[]).bare)
+        return f"{solo} {listed(band[0].after)}"
     return say("band", "solo" if alone else "only", rng, names)
 
 
@@ -120,12 +125,11 @@ def _terse(words: _Words, rng: Random) -> str:
         head.append(band[0].bare)
     else:
         extras = [rng.choice([mention.full, mention.bare]) for mention in band] + extras
+        lone_adjective = words.count == len(words.adjectives) == 1
         if brief.scene and not brief.style and rng.random() < 0.6:
             head.append(say("subject", "scene", rng, _uncounted(brief.scene)))
             occasion = occasion[1:]
-        elif rng.random() < 0.2 or (
-            not brief.style and (words.count > 1 or rng.random() < 0.5 or occasion)
-        ):
+        elif rng.random() < (0.2 if brief.style else 0.5 if lone_adjective else 1):
             head.append(say("subject", "piece", rng))
     phrase = " ".join(filter(None, [*head, *occasion, *_with(extras, rng)]))
     return rng.choice([" ", ", "]).join([phrase, *words.details])
@@ -178,6 +182,9 @@ def _prose(words: _Words, rng: Random) -> str:
     return " ".join(map(sentence, [text, *later]))
 
 
+_REGISTERS: tuple[Callable[[_Words, Random], str], ...] = (_tags, _terse, _prose)
+
+
 def _direction(mention: Mention, rng: Random) -> str:
     if mention.before and not mention.after:
         return say("request", "make", rng, mention.noun, listed(mention.before))
@@ -227,7 +234,12 @@ def _description(words: _Words, rng: Random) -> str:
     lines = [opening, *middle, *closing]
     if brief.whole_band and len(words.band) == 1 and rng.random() < 0.25:
         lines.append(say("listener", "alone", rng))
-    for form, chance in (("sound", 0.55), ("use", 0.0 if brief.scene else 0.35)):
+    voiceless = 0.0 if brief.on("choir") else 0.08
+    for form, chance in (
+        ("sound", 0.55),
+        ("voiceless", voiceless),
+        ("use", 0.0 if brief.scene else 0.35),
+    ):
         short = sum(len(line.split()) for line in lines) < _LONG and len(lines) < 5
         if len(lines) == 1 or (short and rng.random() < chance):
             lines.insert(

@@ -5,7 +5,7 @@ from random import Random
 from ..core.instruments import DRUMS, INSTRUMENTS, PERCUSSION, UNPITCHED, family
 from ..core.plan_terms import MANNERS, ROLES, SCALES, TRAITS, manners_of
 from ..core.theory import Meter
-from .brief import TEMPO_BANDS, Brief, Player, Way
+from .brief import MIDDLES, TEMPO_BANDS, Brief, Player, Way
 from .lexicon import has
 from .playable import make_room, reached_by, suits, usual_roles
 
@@ -25,16 +25,21 @@ _DOUBLED = (
 )
 _METERS = (*[Meter(3, 4)] * 4, *[Meter(6, 8)] * 2, Meter(4, 4), Meter(4, 4), Meter(2, 4))
 _ODD_METERS = (Meter(5, 4), Meter(7, 8), Meter(12, 8))
-_MIDDLES = ("medium", "middle")
-# The scales come up more, since each is said of any instrument and of whole pieces too.
-_WAYS = [
-    *[(name, one) for name in SCALES for one in MANNERS[name] if one not in _MIDDLES] * 2,
-    *[(name, one) for name in ("density", "length", "loudness") for one in MANNERS[name]],
-    *[(name, one) for name in MANNERS if name != "density" for one in MANNERS[name]],
-    *[("pattern", "offbeat"), ("pattern", "syncopated"), ("pattern", "walking")],
-    *[(name, one) for name in ("feel", "feel", "harmony", "arc") for one in TRAITS[name]],
-    *[("role", role) for role in (*ROLES, "melody", "arpeggio", "arpeggio") if role != DRUMS],
-]
+# How often each way is tried. Those that few bands can play are tried more, to be asked as often.
+_TRIES = {
+    **{(name, value): 6 for name, values in MANNERS.items() for value in values},
+    **{(name, value): 5 for name in SCALES for value in MANNERS[name]},
+    **{(name, value): 1 for name in SCALES for value in MANNERS[name] if value in MIDDLES},
+    **{("polyphony", value): 3 for value in MANNERS["polyphony"]},
+    **{("pattern", value): 4 for value in manners_of(PERCUSSION, DRUMS)["pattern"]},
+    **{("pattern", value): 10 for value in ("power chords", "walking", "offbeat")},
+    **{(name, value): 4 for name in ("feel", "harmony", "arc") for value in TRAITS[name]},
+    **{("role", role): 3 for role in ROLES if role != DRUMS},
+    ("kick", "four on the floor"): 10,
+    ("feel", "swung"): 6,
+    ("role", "arpeggio"): 8,
+}
+_WAYS = [way for way, tries in _TRIES.items() for _ in range(tries)]
 
 
 def ask_way(brief: Brief, rng: Random) -> None:
