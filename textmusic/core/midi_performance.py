@@ -7,10 +7,11 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from .limits import MAX_BARS
-from .theory import Key, Meter, MusicError
+from .theory import Chord, Key, Meter, MusicError
 
 TICKS_PER_QUARTER = 480
 DRUM_CHANNEL = 9  # channel 10, counted from 1
+CHORD_TAG = "Chord: "  # starts a text event that holds a chord symbol
 MELODIC_CHANNELS = tuple(channel for channel in range(16) if channel != DRUM_CHANNEL)
 
 
@@ -32,6 +33,7 @@ class Track:
     source: tuple[int, int] | None = None  # the file's track and channel, if it was read from one
     # Syllables. A word ends at a space or a line break, or a hyphen joins it to the next syllable.
     lyrics: list[tuple[int, str]] = field(default_factory=list)
+    chords: list[tuple[int, Chord]] = field(default_factory=list)  # the symbols that it plays
 
 
 @dataclass
@@ -46,6 +48,7 @@ class Performance:
     resolution: int = TICKS_PER_QUARTER
     title: str = ""
     markers: list[tuple[int, str]] = field(default_factory=list)  # where each section starts
+    copyright: str = ""
 
     def seconds(self, tick: int | None = None) -> float:
         """The time of `tick`, or of the end."""
@@ -81,6 +84,7 @@ class Performance:
     def to_midi(self) -> bytes:
         """A type 1 file: a conductor track, then one named track for each part."""
         conductor = [(0, _meta(0x03, self.title.encode()))] if self.title else []
+        conductor += [(0, _meta(0x02, self.copyright.encode()))] if self.copyright else []
         for tick, meter in self.meters:
             clocks = min(round(24 * meter.pulse), 255)
             conductor.append(
@@ -131,6 +135,7 @@ def track_events(track: Track, channel: int, port: int = 0) -> list[tuple[int, b
     for down, up in track.pedals:
         events += [(down, bytes([0xB0 | channel, 64, 127])), (up, bytes([0xB0 | channel, 64, 0]))]
     events += [(tick, _meta(0x05, text.encode())) for tick, text in track.lyrics]
+    events += [(tick, _meta(0x01, f"{CHORD_TAG}{chord}".encode())) for tick, chord in track.chords]
     return events + note_events(without_overlaps(track.notes), channel)
 
 

@@ -13,7 +13,7 @@ Event = tuple[int, bytes]  # its tick, and its message with the status byte spel
 
 NOTE_OFF, NOTE_ON, CONTROL, PROGRAM, SYSTEM, META = 0x80, 0x90, 0xB0, 0xC0, 0xF0, 0xFF
 NAME, END, TEMPO, METER, KEY = (bytes([META, kind]) for kind in (0x03, 0x2F, 0x51, 0x58, 0x59))
-TEXT, LYRIC, MARKER, PORT = (bytes([META, kind]) for kind in (0x01, 0x05, 0x06, 0x21))
+TEXT, NOTICE, LYRIC, MARKER = (bytes([META, kind]) for kind in (0x01, 0x02, 0x05, 0x06))
 _DATA_BYTES = {0xC0: 1, 0xD0: 1, 0xF1: 1, 0xF2: 2, 0xF3: 1}
 _LENGTHS = [
     _DATA_BYTES.get(s, 0) if s >= SYSTEM else _DATA_BYTES.get(s & 0xF0, 2) for s in range(256)

@@ -149,7 +149,8 @@ def _pair_notes(
             channel = status & 0x0F
             rows = held[channel * 128 + pitch]
             if velocity and status >= NOTE_ON:
-                rows.append(row := [tick, tick + 1, pitch, velocity, place, None])
+                row: list[Any] = [tick, tick + 1, pitch, velocity, place, None]
+                rows.append(row)
                 parts[channel, programs[channel]].append(row)
             elif rows:
                 row = rows.popleft()

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..core.midi_performance import Performance, Track
+from ..core.midi_performance import CHORD_TAG, Performance, Track
+from ..core.theory import Chord
 from ..files import decode_text
-from .events import LYRIC, MARKER, TEXT, Event, meta_data
+from .events import LYRIC, MARKER, NOTICE, TEXT, Event, meta_data
 
 _LEAST_SYLLABLES = 16  # for plain text events to be taken as sung, where nothing says that they are
 _LONGEST_SYLLABLE = 8
@@ -23,17 +24,24 @@ def _decoded(messages: list[bytes]) -> list[str]:
 
 
 def read_words(performance: Performance, metas: list[list[Event]]) -> None:
-    """Fill in the markers and lyrics from the meta events of each of the file's tracks."""
+    """Fill in the copyright, markers, lyrics and chords from the meta events of each of the file's tracks."""
     markers = sorted((e for track in metas for e in _texts(track, MARKER)), key=lambda e: e[0])
     performance.markers = [(tick, " ".join(text.split())) for tick, text in markers if text.strip()]
     lyrics = [_texts(track, LYRIC) for track in metas]
-    karaoke = _karaoke(metas)
+    notices = (" ".join(text.split()) for track in metas for _, text in _texts(track, NOTICE))
+    performance.copyright = "; ".join(dict.fromkeys(filter(None, notices)))
+    texts = [_texts(track, TEXT) for track in metas]
+    karaoke = _karaoke(texts)
     # A karaoke file often has its words twice, once in each kind of event.
     if sum(map(len, karaoke)) > 2 * sum(map(len, lyrics)):
         lyrics = karaoke
     homes: dict[int, list[Track]] = {}
     for track in performance.tracks:
         homes.setdefault(track.source[0] if track.source else 0, []).append(track)
+    for index, tracks in homes.items():
+        tagged = ((tick, text.partition(CHORD_TAG)) for tick, text in texts[index])
+        chords = ((tick, Chord.parse(name)) for tick, (lead, _, name) in tagged if not lead)
+        tracks[0].chords = [(tick, chord) for tick, chord in chords if chord]
     for index, syllables in enumerate(lyrics):
         if any(text.strip() for _, text in syllables):
             singer = _singer(
@@ -48,13 +56,12 @@ def _texts(events: list[Event], kind: bytes) -> list[tuple[int, str]]:
     return [(tick, text) for (tick, _), text in zip(chosen, texts, strict=False) if text]
 
 
-def _karaoke(metas: list[list[Event]]) -> list[list[tuple[int, str]]]:
+def _karaoke(texts: list[list[tuple[int, str]]]) -> list[list[tuple[int, str]]]:
     """Text events that are sung. In a .kar file, @ starts a header, and a slash starts a line."""
-    texts = [_texts(track, TEXT) for track in metas]
     declared = any(text.startswith("@K") for track in texts for _, text in track)
     sung = []
     for track in texts:
-        words = [(tick, text) for tick, text in track if not text.startswith(("@", "%"))]
+        words = [(tick, text) for tick, text in track if not text.startswith(("@", "%", CHORD_TAG))]
         moments = len({tick for tick, _ in words})
         short = sum(len(text) <= _LONGEST_SYLLABLE for _, text in words)
         in_lines = any(text.startswith(("/", "\\")) for _, text in words)
