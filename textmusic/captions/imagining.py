@@ -104,6 +104,9 @@ def _name(brief: Brief, entry: Entry, rng: Random) -> None:
     name = draw_name(entry, rng)
     if entry.kind == "mood":
         brief.moods.append(name)
+        # Listeners pile up words for one mood.
+        while rng.random() < (0.5 if brief.listener else 0.08) and len(brief.moods) < 4:
+            brief.moods.append(rng.choice(entry.names))
     elif entry.kind == "scene":
         brief.scene = name
     else:
