@@ -231,7 +231,8 @@ def _hear(brief: Brief, fixed: bool, rng: Random) -> None:
 
 
 def _vary_playing(brief: Brief, rng: Random) -> None:
-    if rng.random() < 0.07:
+    # A style that is not in 4/4, such as a waltz, is named for its meter.
+    if rng.random() < 0.08 and (brief.meter == Meter() or not brief.style):
         variations.ask_meter(brief, rng)
     if rng.random() < (0.5 if brief.listener else 0.17):
         variations.ask_pace(brief, rng)

@@ -130,7 +130,9 @@ def fitting_entry(plan: Plan, genres: Sequence[str], rng: Random) -> Entry | Non
     ]
     tried = rng.sample(near, min(len(near), _CANDIDATES))
     fitting = [entry for entry in tried if fits(entry, plan)]
-    return rng.choices(fitting, [entry.weight for entry in fitting])[0] if fitting else None
+    # The entries that no label means have no other way to get real notes.
+    weights = [entry.weight * (0.2 if entry.labels else 1) for entry in fitting]
+    return rng.choices(fitting, weights)[0] if fitting else None
 
 
 def _keep_true_marks(brief: Brief, entry: Entry, plan: Plan) -> None:

@@ -9,6 +9,8 @@ from .brief import SELF_ACCOMPANIED, Brief, Player, Way
 from .lexicon import has, say
 from .wording import listed, with_article
 
+_DETERMINERS = ("the", "two", "2", "twin", "dual")  # which go before a noun's adjectives
+
 
 @dataclass
 class Mention:
@@ -25,9 +27,8 @@ class Mention:
 
     @property
     def bare(self) -> str:
-        words = [*self.before, self.noun]
-        if self.noun.startswith("two "):
-            words = ["two", *self.before, self.noun.removeprefix("two ")]
+        first, _, rest = self.noun.partition(" ")
+        words = [first, *self.before, rest] if first in _DETERMINERS else [*self.before, self.noun]
         return " ".join([*words, listed(self.after)]).strip()
 
     @property
@@ -35,7 +36,9 @@ class Mention:
         return with_article(self.bare) if self.counted else self.bare
 
     def set_noun(self, phrase: str) -> None:
-        self.noun, self.counted = phrase.removeprefix("a "), phrase.startswith("a ")
+        first, _, rest = phrase.partition(" ")
+        self.counted = first in ("a", "an")
+        self.noun = rest if self.counted else phrase
 
 
 def mention_band(brief: Brief, rng: Random) -> list[Mention]:

@@ -141,7 +141,7 @@ def _tags(words: _Words, rng: Random) -> str:
     band = [_whole_band(words, rng)] if brief.whole_band else [one.bare for one in words.band]
     rest = [*words.adjectives, *band, *map(_uncounted, words.features + words.details)]
     rng.shuffle(rest)
-    tags = list(filter(None, subject + rest))
+    tags = list(filter(None, subject + rest)) or [say("subject", "piece", rng)]
     if rng.random() < 0.25:
         rng.shuffle(tags)
     return rng.choice([", "] * 12 + ["; ", " / ", ". ", " - "]).join(tags)
