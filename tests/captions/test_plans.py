@@ -75,7 +75,7 @@ def test_every_way_of_playing_is_taught(imagined):
 
 def test_words_and_plans_agree(imagined):
     for text, plan in imagined:
-        if "no drums" in text:
+        if " no drums" in text:
             assert all(part.instrument != "drums" for part in plan.parts), text
         if "walking bass" in text:
             assert any(part.manner.get("pattern") == "walking" for part in plan.parts), text

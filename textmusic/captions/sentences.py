@@ -1,7 +1,6 @@
 """Puts a brief into words, in one of the registers that people write in."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -40,7 +39,8 @@ def write_caption(brief: Brief, rng: Random) -> str:
         text = _terse(words, rng)
     else:
         _add_chatter(words, rng)
-        text = rng.choices(_REGISTERS, [30, 20, 50])[0](words, rng)
+        register = rng.choices([_tags, _terse, _prose], [30, 20, 50])[0]
+        text = register(words, rng)
     return _typed(_REPEATED_WORD.sub(r"\1", text), brief.listener, rng)
 
 
@@ -148,7 +148,7 @@ def _tags(words: _Words, rng: Random) -> str:
 
 
 def _subject(words: _Words, rng: Random) -> str:
-    adjectives = rng.choice([", ".join, " ".join, listed])(words.adjectives)
+    adjectives = listed(words.adjectives, rng.choice([", ", " ", " and "]))
     phrase = " ".join(filter(None, [adjectives, words.brief.style]))
     if words.brief.style and rng.random() < 0.3:
         return phrase if words.brief.listener else rng.choice(["some ", ""]) + phrase
@@ -180,9 +180,6 @@ def _prose(words: _Words, rng: Random) -> str:
     if rng.random() < 0.35:
         text = say("request", "opening", rng, text)
     return " ".join(map(sentence, [text, *later]))
-
-
-_REGISTERS: tuple[Callable[[_Words, Random], str], ...] = (_tags, _terse, _prose)
 
 
 def _direction(mention: Mention, rng: Random) -> str:
