@@ -6,10 +6,13 @@ import signal
 import threading
 import time
 
+import numpy as np
+import onnx
 import pytest
 
 from textmusic import Composer
 from textmusic.engine.cache import CONTENTS, export_folder, is_whole, seal
+from textmusic.engine.onnx import _session
 
 
 def overwrite(path):
@@ -61,3 +64,18 @@ def test_ctrl_c_stops_every_piece_of_a_list(bands, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         bands.compose(["funk"] * 4, bars=200, seed=0, on_bar=on_bar)
     assert time.monotonic() - interrupted[0] < 1
+
+
+def test_int8_sums_are_right_with_the_weights_that_this_processor_gets(tunes):
+    engine = tunes.model.engine
+    assert "DynamicQuantizeMatMul" in str(onnx.load(engine.folder / "probe.onnx").graph.node)
+    session = _session(engine.folder / "probe.onnx", 1, unsigned=engine.unsigned)
+    [sums] = session.run(None, {"ones": np.ones((2, 128), np.float32)})
+    np.testing.assert_allclose(sums, 128, rtol=1e-4)
+
+
+def test_a_processor_that_saturates_gets_the_same_tune(tunes, monkeypatch):
+    monkeypatch.setattr("textmusic.engine.onnx.saturates", lambda _: True)
+    cured = Composer.load("abc")
+    assert cured.model.engine.unsigned
+    assert cured.compose("a jig", bars=8, seed=0) == tunes.compose("a jig", bars=8, seed=0)

@@ -29,19 +29,31 @@ EVERY_CORE = 0  # as a number of threads
 MOST_WORKERS = 4  # past which they only wait for each other's Python
 
 
-def _session(path: Path, threads: int, once: bool = False) -> ort.InferenceSession:
-    """A graph that runs `once` a piece is not worth tuning."""
+def _session(
+    path: Path, threads: int, once: bool = False, unsigned: bool = False
+) -> ort.InferenceSession:
+    """A graph that runs `once` a piece is not worth tuning. `unsigned` converts int8 weights."""
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
-    # On x86 without VNNI, sums of unsigned by signed bytes saturate. There, and only there, this
-    # makes the weights unsigned too.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    options.add_session_config_entry("session.x64quantprecision", "1" if unsigned else "0")
     if once:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.add_session_config_entry("session.disable_prepacking", "1")
     return ort.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+def saturates(probe: Path) -> bool:
+    """Whether this processor gets large int8 sums wrong, as x86 without VNNI does.
+
+    Unsigned weights cure that. ONNX Runtime would use them on some that do not need it, where they
+    are slower, so we ask only after a product has come out wrong.
+    """
+    session = _session(probe, threads=1)
+    ones = np.ones(session.get_inputs()[0].shape, np.float32)
+    [sums] = session.run(None, {"ones": ones})
+    return not np.allclose(sums, ones.shape[1], rtol=0.01)
 
 
 class OnnxEngine:
@@ -67,8 +79,12 @@ class OnnxEngine:
         self.reader = _session(folder / "reader.onnx", threads=1, once=True)
         self.small = (folder / "step1.onnx").stat().st_size < SMALL_MODEL
         self.workers = min(os.cpu_count() or 1, MOST_WORKERS) if self.small else 1
-        self.step = cache(lambda rows, threads: _session(folder / f"step{rows}.onnx", threads))
+        self.folder, self.unsigned = folder, saturates(folder / "probe.onnx")
+        self.step = cache(self._step)
         self.second_core = SecondCore()
+
+    def _step(self, rows: int, threads: int) -> ort.InferenceSession:
+        return _session(self.folder / f"step{rows}.onnx", threads, unsigned=self.unsigned)
 
     def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
         [prompt] = prompts

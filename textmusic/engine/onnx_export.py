@@ -227,6 +227,15 @@ def _step_graph(model: Any, rows: int) -> onnx.ModelProto:
     return graph
 
 
+def _probe_graph() -> onnx.ModelProto:
+    """Ones times ones, quantised as a step is: the largest sums that int8 can be asked for."""
+    layer = nn.Linear(BLOCK, BLOCK, bias=False)
+    nn.init.ones_(layer.weight)
+    graph = _trace(layer, {"ones": torch.ones(2, BLOCK)}, ["sums"], {})
+    _quantize(graph, in_blocks=False)
+    return graph
+
+
 def _example_text(rows: int) -> dict[str, Tensor]:
     return {"ids": torch.ones(1, 5).long(), "mask": torch.ones(rows, 5).long()}
 
@@ -238,7 +247,7 @@ def _example_memory(model: Any, rows: int) -> dict[str, Tensor]:
 
 
 def export_onnx(source: Path, folder: Path) -> None:
-    """Write `reader.onnx`, and `step1.onnx` and `step2.onnx` for one row and for two."""
+    """Write the reader, a step for one row and for two, and the probe for int8 saturation."""
     engine = TorchEngine(source)
     text, memory = _example_text(2), _example_memory(engine.model, 2)
     axes = {"ids": {1: "words"}, "mask": {0: "rows", 1: "words"}}
@@ -256,6 +265,7 @@ def export_onnx(source: Path, folder: Path) -> None:
         )
         for rows in (1, 2):
             onnx.save(_step_graph(engine.model, rows), staging / f"step{rows}.onnx")
+        onnx.save(_probe_graph(), staging / "probe.onnx")
         engine.text_tokenizer.backend_tokenizer.save(str(staging / "tokenizer.json"))
         seal(staging)
         staging.rename(folder)
