@@ -63,15 +63,17 @@ _RELATIVES = {
     **dict.fromkeys(("drums", "drum", "drummer"), (PERCUSSION,)),
 }
 # Names that are everyday words too, so that they count only in a list or after "on" or "for".
-_ADJECTIVES_TOO = {"vibes", "acoustic", "upright", "nylon", "tenor", "alto", "ep"}
+_ADJECTIVES = {"acoustic", "upright", "nylon", "tenor", "alto", "ep"}
 _VOCALS = {"vocal", "vocals", "voice", "voices", "vox"}
-_EVERYDAY = _ADJECTIVES_TOO | _VOCALS | {"keys", "kit", "brushes", "horn", "whistle", "bell"}
+_EVERYDAY = _ADJECTIVES | _VOCALS | {"vibes", "keys", "kit", "brushes", "horn", "whistle", "bell"}
 _GROUPS = {"brass": ("trumpet", "trombone", "French horn", "tuba"), "woodwind": WOODWINDS}
 
 # From here on, patterns are for text in which `mark_instruments` has left its marks.
 _MARK = r"\{(\d+)\}"
 _ANY = r"\{\d+\}"
-_WORD = r"(?!(?:and|or|with|over|on|in|of|no|for|by|is|are|the|an?)\b)[a-z][\w-]*"
+_GRAMMAR_WORDS = "and|or|with|over|on|in|of|no|for|by|is|are|the|an?|while|that|as|his|her|my|our"
+_WORD = rf"(?!(?:{_GRAMMAR_WORDS})\b)[a-z][\w-]*"
+_WORDS = rf"(?:{_WORD} ){{0,2}}"
 _JOIN = r"(?:,? (?:and|&|n|'n'|plus|with|w/|over) | ?[,+/] ?| )"
 _COUNT = r"(?:(?:an?|the|\d\d?) )?"
 _LIST = rf"{_ANY}(?:{_JOIN}{_COUNT}(?:{_WORD} )?{_ANY})*"
@@ -102,12 +104,12 @@ _NOTHING_ELSE = any_of(
     r"(?:no|without(?: any)?) (?:musical )?(?:accompaniment|backing|band)",
 )
 _AMONG_OTHERS = (
-    r"\b(?:featur\w+|includ\w+|feat\.?|ft\.?|led by|backed by|such as|some) (?:\w+ ){0,2}"
+    r"\b(?:featur\w+|includ\w+|feat\.?|ft\.?|led by|backed by|such as|some|hear) (?:\w+ ){0,2}"
 )
 _ACCOMPANIED = any_of(
     r"(?:with|and|plus|over|against|by)(?: an?| the)?(?: [\w-]+){0,2} "
     r"(?:band|orchestra|backing|track|beat|groove|accompaniment|playback|instrumental|instruments)",
-    r"among|concerto|\w+-led|whatever else",
+    r"orchestra|among|concerto|\w+-led|whatever else",
 )
 _IN_STAGES = any_of(
     r"(?:start|begin|open)(?:s|ing)? (?:with|on|as)|joined|joins?|enters?|comes? in"
@@ -141,13 +143,13 @@ class _List(NamedTuple):
     def is_plain(self) -> bool:
         """Whether it is a list of players, and no description of what they play."""
         described = len(re.findall(rf"(?i){_JOIN}{_COUNT}{_WORD} {_ANY}", self.match[0]))
-        # "Pop with piano and strings" has more than those two.
-        fewest = (
-            3 if follows(rf"\b(?:with|w/|has|and) {_COUNT}(?:{_WORD} ){{0,2}}", self.match) else 2
-        )
+        # "Pop with piano and strings" has more than those two, and so has "metal, two guitars".
+        fewest = 3 if follows(rf"\b(?:with|w/|has|and) {_COUNT}{_WORDS}", self.match) else 2
+        opens = follows(rf"^\W*{_COUNT}{_WORDS}", self.match)
+        players = sum(self.counts) if opens else len(self.mentions)
         joined_by_a_verb = len(self.mentions) == 2 and re.search(" (?:with|over) ", self.match[0])
         return (
-            sum(self.counts) >= fewest
+            players >= fewest
             and described <= (len(self.mentions) > 2)
             and not joined_by_a_verb
             and all(m.options and not m.is_detail for m in self.mentions)
@@ -157,6 +159,8 @@ class _List(NamedTuple):
 
     @property
     def is_only(self) -> bool:
+        if follows(r"\bon (?:just|only) the ", self.match):  # how one part is played
+            return False
         if precedes(_ALONE, self.match):
             return not precedes(_ALONE + _FOR_A_WHILE, self.match)
         if precedes(_FOR_A_WHILE, self.match):
@@ -168,17 +172,23 @@ class _List(NamedTuple):
         """As in "solo piano", "for flute and harp" and "a drum loop"."""
         if follows(rf"\bfor {_COUNT}(?:{_WORD} )?|\bon 1 ", self.match) and self.ends_phrase:
             return all(m.options for m in self.mentions)
-        has_it = rf"\b(?:with|and|has|over|featur\w+) {_COUNT}(?:{_WORD} ){{0,3}}"
         if len(self.mentions) > 1 or precedes(_FOR_A_WHILE, self.match):
             return False
         if follows(rf"\b(?:solo|lone|single) (?:{_WORD} )?", self.match):
             return not follows(rf"\b(?:with|and|has) an? (?:{_WORD} ){{1,3}}", self.match)
         options = self.mentions[0].options
         if options == (DRUMS,) and precedes(r" (?:groove|beat|loop|pattern)", self.match):
-            return not follows(rf"{has_it}|\b(?:there is|consists of) .*", self.match)
+            opening = self.match.string[: self.match.start()]
+            return not re.search(
+                r"(?i)[,.;]|\b(?:with|and|has|over|featur\w+)\b", opening.lstrip(" ;")
+            )
         # An electric guitar, a sax or a synth takes its solos in front of a band.
         in_a_band = set(options) & {*ELECTRIC_GUITARS, *family("sax"), *family("synth")}
-        return precedes(" solo", self.match) and not in_a_band and not follows(has_it, self.match)
+        has_it = rf"\b(?:with|and|has|over|featur\w+) {_COUNT}(?:{_WORD} ){{0,3}}"
+        in_a_group = r"\b(?:band|trio|quartet|quintet|combo|ensemble|song,).*"
+        return precedes(" solo", self.match) and not (
+            in_a_band or follows(f"{has_it}|{in_a_group}", self.match)
+        )
 
 
 def parse_instruments(names: str | Sequence[str]) -> tuple[Options, ...]:
@@ -222,7 +232,8 @@ def read_band(words: Words, tune: bool) -> Band:
     if not tune:
         lacking = dict.fromkeys(mention.name for mention in named if not mention.options)
         words.unmet += [(name, "the model has no such instrument") for name in lacking]
-        pitch_range = pitch_range if range_of == "flute" and ("flute",) in wanted else None
+        narrow_flute = any(m.options == ("flute",) and m.name != "flute" for m in named)
+        pitch_range = pitch_range if range_of == "flute" and narrow_flute else None
     return Band(wanted, bool(wanted) and (exact or whole_ensemble), refused, pitch_range, range_of)
 
 
@@ -305,27 +316,27 @@ def _drop_other_meanings(text: str, mentions: list[Mention]) -> str:
         mention = mentions[int(match[1])]
         if mention.is_player:
             return ";" if follows(r"\b(?:my|our|(?:for|as) an?) (?:\w+ )?", match) else match[0]
-        if mention.name not in _EVERYDAY:
-            return match[0]
-        stands_bare = follows(
-            rf"^\s*|[^\w\s] *|\b(?:and|n|with|on|for|solo|only|just) {_COUNT}", match
-        )
-        if mention.name in _ADJECTIVES_TOO and not stands_bare:
-            return "it"
-        in_a_list = follows(rf"{_ANY}{_JOIN}{_COUNT}(?:{_WORD} )?", match) and precedes(
-            rf"{ENDS_PHRASE}", match
-        )
-        begins_a_list = precedes(rf"{_JOIN}{_COUNT}(?:{_WORD} )?{_ANY}", match) and not precedes(
-            rf" {_WORD} {_ANY}", match
-        )
-        played = precedes(r" (?:solo|melod|play)", match) or (
-            follows(r"\b(?:on|for|solo|only|just|with) (?-i:[A-G]b? )?", match)
-            and precedes(r"\s*(?:$|[^\w\s-])| (?:in|at)\b", match)
-            and mention.name not in _VOCALS
-        )
-        return match[0] if in_a_list or begins_a_list or played else "it"
+        return match[0] if mention.name not in _EVERYDAY or _is_played(mention, match) else "it"
 
     return re.sub(_MARK, kept, text)
+
+
+def _is_played(mention: Mention, match: re.Match[str]) -> bool:
+    """Whether an everyday word is used as the name of an instrument."""
+    bare = rf"^\s*|[^\w\s] *|\b(?:and|n|with|on|for|solo|only|just) {_COUNT}"
+    if mention.name in (*_ADJECTIVES, "vibes") and not follows(bare, match):
+        return False
+    if mention.name in _ADJECTIVES and not precedes(ENDS_PHRASE + rf"(?! {_ANY})", match):
+        return False
+    link = rf"{_JOIN}{_COUNT}(?:{_WORD} )?"
+    ends_a_list = follows(_ANY + link, match) and precedes(ENDS_PHRASE, match)
+    begins_a_list = precedes(link + _ANY, match) and not precedes(rf" {_WORD} {_ANY}", match)
+    if ends_a_list or begins_a_list:
+        return True
+    cued = follows(r"\b(?:on|for|solo|only|just|with) (?-i:[A-G]b? )?", match)
+    ends_phrase = precedes(r"\s*(?:$|[^\w\s-])| (?:in|at)\b", match)
+    plays = precedes(r" (?:solo|melod|(?:is )?play)", match)
+    return mention.name not in _VOCALS and (plays or (cued and ends_phrase))
 
 
 def _merge_alternatives(text: str, mentions: list[Mention]) -> str:
@@ -347,7 +358,8 @@ def _list(match: re.Match[str], mentions: list[Mention]) -> _List:
         lead_in = match.string[max(mark.start() - 30, 0) : mark.start()]
         number = re.search(rf"(?i)\b(?:([2-9])|(twin|dual|pair of)) (?:{_WORD} )?$", lead_in)
         named.append(mention)
-        counts.append(int(number[1] or 2) if number and mention.plural else 1)
+        several = mention.plural or precedes(" players", mark)
+        counts.append(int(number[1] or 2) if number and several else 1)
     if counts == [1] and precedes(r" (?:duo|duet)\b", match):
         counts = [2]
     return _List(match, named, counts)
@@ -375,7 +387,13 @@ def _whole_band(lists: list[_List], text: str) -> tuple[list[_List], bool]:
 
 
 def _drop_own_bass(text: str, mentions: list[Mention]) -> str:
-    """The bass line of a piece for one piano or guitar is its own."""
+    """Without the bass of "a cello playing the bass", or of a piece for one piano or guitar."""
+    plays_it = rf"(?i)({_ANY} (?:is |are )?(?:play|provid)\w+ {_COUNT}(?:{_WORD} )?){_MARK}"
+    text = re.sub(
+        plays_it,
+        lambda m: f"{m[1]}it" if mentions[int(m[2])].name in ("bass", "bassline") else m[0],
+        text,
+    )
     named = [mentions[int(index)] for index in re.findall(_MARK, text)]
     families = {INSTRUMENTS[option].family for mention in named for option in mention.options}
     by_itself = re.search(r"(?i)\b(?:solo \{|alone|unaccompanied|left[ -]hand|fingerstyle)", text)
@@ -412,7 +430,7 @@ def _players(lists: list[_List], refused: Options) -> Counter[Options]:
     for general in list(everyone):
         kinds = [options for options in everyone if set(options) < set(general)]
         together = any(general in players and set(kinds) & set(players) for players in counted)
-        if not together and general != (PERCUSSION, DRUMS):
+        if not together:
             everyone[general] -= sum(everyone[options] for options in kinds)
             everyone = +everyone
     return everyone

@@ -13,7 +13,7 @@ from .theory import MusicError
 
 _MAY_HAVE_NUMBERS = r"(?i)\d|\b(?:bars?|measures?|min(?:ute)?s?|sec(?:ond)?s?)\b"
 _COUNT = rf"(?:\d+(?:\.\d+)?|{NUMBER_IN_WORDS})"
-_UNIT = r"(?:bars?|measures?|min(?:ute)?s?|sec(?:ond)?s?)\b"
+_UNIT = r"(?:bars?|measures?|min(?:ute)?s?|sec(?:ond)?s?|hours?)\b"
 _LENGTHS = "|".join(
     (
         # "12-bar blues" names a style.
@@ -23,19 +23,20 @@ _LENGTHS = "|".join(
         r"(?:half|(?:a )?quarter(?: of)?)(?: an?|-)? ?min(?:ute)?\b",
         r"(?<!beats )(?<!quarters )(?<!notes )a minute(?: and a half)?\b",
         r"a dozen (?:bars|measures)\b|(?:bars|measures) ?[:=] ?\d+|\d\d?[:m]\d\ds?\b",
-        r"\d+s(?= long| clip| cue)|\d?[1-9]s\b|(?<!the )[1-4]0s(?= loop|\s*(?:$|[,;.]))",
+        r"\d+s(?= long| clip| cue)|\d?[1-9]s\b|(?<!the )[1-4]0s(?= loop)",
+        r"(?:^|(?<=[,;] )|(?<=bpm ))[1-4]0s(?=\s*(?:$|[,;.]))",
     )
 )
 _LENGTH = (
     r"(?i)(?<![\w/.#'])(?:(?:for|of|lasting|lasts|length:?|duration:?) )?"
     rf"(?:(?:about|around|roughly|exactly) |~)?(?:{_LENGTHS})(?:[ -]long\b| in length| of\b)?"
 )
-# Numbers that are part of a name, a count of players, a year or a tempo mark.
+# Numbers that are part of a name, a year or a tempo mark.
 _MEANINGFUL = (
-    r"[389]0[389]\b|(?:1[5-9]|20)\d\d\b|[2-4] (?!times)(?:\w+ )?[a-z]+[a-rt-z]s\b"
+    r"[389]0[389]\b|(?:1[5-9]|20)\d\d\b"
     r"|\d+ (?:bpm|beats|bar|bit|step|string|tone|part|piece|chord|note|on the floor)"
 )
-_BARE_NUMBER = rf"(?i)(?<![\w/.#=(-])(?!{_MEANINGFUL})\d+(?:\.\d+)?(?![\w/'’-]|\.\d)"
+_BARE_NUMBER = rf"(?i)(?<![\w/.#=(-])(?!{_MEANINGFUL})\d+(?:\.\d+)?(?![\w/'’%-]|\.\d)"
 _NO_METER = r"(?<![\w/])(?:24/7|\d+/\d+/\d+)(?![\w/])"
 
 

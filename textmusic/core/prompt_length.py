@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import filterfalse
 
 from .grammar import MAX_TEMPO, MIN_TEMPO
-from .prompt_words import Words, any_of, follows, precedes
+from .prompt_words import Words, any_of, follows, is_refused, precedes
 from .request import Request
 from .theory import Meter, MusicError
 
@@ -30,6 +31,8 @@ _NO_LENGTHS = any_of(
     r"(?:crawl\w*(?: through| of| round| around)?|visit\w*|played|hit) \d+ bars",
     r"\d+[ -](?:minute|second)s? (?:to|past|before|after|later?|ago|into|mark|walk|drive|of fame)",
     r"(?:stage|leav\w+|due|starts?|arrives?|enters?|in) (?:in|at) \d+ (?:seconds|minutes)",
+    rf"(?:start|begin|open|end)s?(?: off)? with \d+(?:{BARS}|{_SECONDS})",
+    rf"(?:rings|held|holds|pauses|rests) for \d+(?:{BARS}|{_SECONDS})",
     r"\d+:\d\d ?[ap]\.?m|(?:at|the|from|until) \d+:\d\d",
 )
 _Meaning = Callable[[re.Match[str]], float]
@@ -69,11 +72,12 @@ def read_length(words: Words) -> tuple[int | None, float | None]:
     another length.
     """
     words.take(_NO_LENGTHS)
+    words.unheeded += [match[0] for match in words.take(r"\b\d+[ -]hours?(?= of | long|\W*$)")]
     whole: dict[str, list[float]] = {"bars": [], "seconds": []}
     perhaps_whole: dict[str, list[float]] = {"bars": [], "seconds": []}
     for unit, patterns in (("bars", _IN_BARS), ("seconds", _IN_SECONDS)):
         for pattern, meaning in patterns.items():
-            for match in words.take(pattern):
+            for match in filterfalse(is_refused, words.take(pattern)):
                 if not precedes(rf"{_PART}(?:e?s)?\b", match):
                     whole[unit].append(meaning(match))
                 elif precedes(rf"{_PART}\b", match) and not follows(WITHIN_THE_PIECE, match):

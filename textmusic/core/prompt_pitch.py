@@ -119,31 +119,40 @@ class _Mention(NamedTuple):
         )
         if self.mode:
             modal = _MODE_WORDS[self.mode.lower()] not in ("major", "minor")
+            # "Plays a major and a minor chord" goes on; "house, a minor" does not.
+            stands_apart = self.cue or self.opens or not re.match(r" \w", self.after)
             return (
-                self.closed
+                (self.closed and bool(stands_apart))
                 or capital
                 or bool(self.sign)
                 or (modal and bool(self.cue) and not self.musical)
             )
         if self.cue:
+            if not (capital or self.sign) and self.after.startswith("  ;"):
+                return False  # "in a 7/4 groove", whose meter has been taken out
             return self.closed and (
                 capital or not re.match(r" (?!with|at|and)\w" if self.sign else r" \w", self.after)
             )
         return self.letter == "A" and self.opens and self.after.lstrip().startswith(",")
 
 
-def _stated_key(match: re.Match[str]) -> tuple[int, str | None] | None:
+def _key_mention(match: re.Match[str]) -> _Mention | None:
     cue, text = (match[1] or "").lower(), match.string
     around = text[max(match.start() - 40, 0) : match.start()], text[match.end() : match.end() + 40]
     mention = _Mention(cue, match[0][len(cue) :], match[2], match[3], match[4], *around)
-    return _key_of(mention.letter, mention.sign, mention.mode) if mention.is_key() else None
+    return mention if mention.is_key() else None
 
 
 def read_key(words: Words) -> tuple[int | None, str | None]:
     """The tonic and the mode, each if it is stated."""
     named = r"key(?: signature)?(?: of| is|\s?[-:=])? ?|K: ?|(?:tonic|root) (?:of |is )?"
     cue = rf"((?i:\b(?:{named}|in (?!the key)))|\bon (?=[A-G][#b]?{ENDS_PHRASE}))?"
-    keys = words.read(cue + _KEY, _stated_key, re.NOFLAG)
+    mentions = words.read(cue + _KEY, _key_mention, re.NOFLAG)
+    # A bare "Ab" or "Em" may be a note or a chord, so it counts only if nothing says otherwise.
+    stated = [m for m in mentions if m.cue or len(m.mode or "") > 1]
+    if stated or len({mention.name for mention in mentions}) > 1:
+        mentions = stated
+    keys = [_key_of(mention.letter, mention.sign, mention.mode) for mention in mentions]
     modes = words.take(
         r"\b(dorian|mixolydian|phrygian|lydian|locrian|aeolian|ionian|freygish|hijaz)\b"
         rf"|\b(major|minor)(?=[ -](?:{_MUSICAL}))(?! (?:chord|theme|piece|track|rock|pop))"

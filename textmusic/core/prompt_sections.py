@@ -8,6 +8,9 @@ from typing import NamedTuple
 from .prompt_length import BARS, WITHIN_THE_PIECE
 from .prompt_words import ENDS_PHRASE, Words, follows, is_refused, precedes
 from .request import SECTION_NAMES
+from .theory import MusicError
+
+MAX_SECTIONS = 64
 
 _NAMES = {name.replace("-", ""): name for name in SECTION_NAMES} | {
     "introduction": "intro",
@@ -27,7 +30,7 @@ _AMBIGUOUS = {"solo", "break", "breakdown", "drop", "buildup", "build", "hook", 
 # ...and these only beside another section, or with their bars or chords.
 _NEVER_ALONE = {"build", "hook", "ending"}
 
-_ADJECTIVES = r"(?:(?!(?:with|and|then|in|of|for|no|to)\b)[a-z][\w-]* ){0,2}?"
+_ADJECTIVES = r"(?:(?!(?:with|and|or|then|in|of|for|no|to)\b)[a-z][\w-]* ){0,2}?"
 _NAME = rf"pre[ -]?chorus|build[ -]?up|middle[ -]8|(?<!\b1[ -])drop|(?!drop)(?:{'|'.join(_NAMES)})"
 _MENTION = (
     rf"\b(?:(?:(?P<bars>\d{{1,9}}){BARS}(?: long)?(?: of| for)?|(?P<count>[2-9])) "
@@ -39,11 +42,11 @@ _MENTION = (
     r"(?: \(?[x×] ?(?P<times>[1-9])\b\)?| (?P<twice>twice))?"
 )
 _NEXT_IN_A_LIST = (
-    r"[\s,;:>/|+&()§.-]*(?:(?:and|then|into|to|followed by|an?|the|another|back|finally) )*"
+    r"[\s,;:>/|+&()\[\]§.-]*(?:(?:and|then|into|to|followed by|an?|the|another|back|finally) )*"
     + _ADJECTIVES
 )
 _LEADS_TO_CHORDS = (
-    r"(?:[\s:=(-]|'s|\b(?:go|goes|is|are|uses?|on|with|has|of|should|be|that|the)\b)*"
+    r"(?:[\s:=(\]-]|'s|\b(?:go|goes|is|are|uses?|on|with|has|of|should|be|that|the)\b)*"
 )
 _LEADS_FROM_CHORDS = r"\s*(?:(?:chords )?(?:in|for|on|during|under|as) (?:(?:the|each|every) )?)?"
 
@@ -98,7 +101,10 @@ class _Mention:
         return not comments_on_it and bool(re.fullmatch(_NEXT_IN_A_LIST, gap, re.IGNORECASE))
 
     def could_be_section(self) -> bool:
-        if precedes(r" (?:effect|pedal|pickup|of|(?:to|for) (?:my|our))", self.match):
+        if precedes(
+            r" (?:(?:and \w+ )?(?:effect|pedal)|applied|pickup|of|(?:to|for) (?:my|our))",
+            self.match,
+        ):
             return False
         if self.word == "build" and self.match["plural"]:
             return False
@@ -114,6 +120,8 @@ class _Mention:
         leading = (
             rf"\b(?:with|has|and|plus|then|to|into|in(?= the)) {article}(?:an? )?{_ADJECTIVES}"
         )
+        if self.word in _AMBIGUOUS and follows(r"\band ", self.match):  # "swells and drops"
+            return False
         timed = r"(?:\d+[ -]seconds? )?"
         return self.word not in _NEVER_ALONE and follows(leading + timed, self.match)
 
@@ -126,6 +134,8 @@ def read_sections(words: Words, progressions: list[str]) -> Layout:
             words.unheeded.append(f"no {match['name'].lower()}")
         elif (mention := _Mention(match)).could_be_section():
             mentions.append(mention)
+    if len(mentions) > MAX_SECTIONS:
+        raise MusicError(f"the prompt names more than {MAX_SECTIONS} sections")
     other_chords = _share_out(progressions, mentions, words.text)
     lists = [run for run in _lists(mentions) if len(run) > 1 or run[0].is_section_alone()]
     mentions = [mention for run in lists for mention in run]
@@ -184,11 +194,14 @@ def _is_whole_piece(run: list[_Mention]) -> bool:
     names = [mention.name for mention in run]
     if len(run) < 2 or any(m.match["plural"] and m.times == 1 for m in run):
         return False
+    sized, has_a_body = all(m.bars for m in run), bool({"verse", "chorus"} & set(names))
     gaps = "".join(first.gap_to(second) for first, second in pairwise(run)).lower()
-    if len(set(names)) < len(names) or re.search(r"then|followed|into|>", gaps):
-        return len(run) > 2 or all(mention.bars for mention in run)
-    if all(mention.bars for mention in run) and {"verse", "chorus"} & set(names):
-        return len(run) > 2 or not run[0].within_the_piece
+    if re.search(r"then|followed|into|>", gaps):
+        return len(run) > 2 or sized
+    if not has_a_body:
+        return sized and (names[0], names[-1]) == ("intro", "outro") and len(run) > 2
+    if sized or len(set(names)) < len(names):
+        return len(run) > 2 or (sized and not run[0].within_the_piece)
     only_named = " and " in gaps or follows(r"\bwith (?:an? )?", run[0].match)
     return len(run) > 2 and not only_named and not all(mention.chords for mention in run)
 
@@ -210,7 +223,7 @@ def read_loop(words: Words) -> bool:
     """Whether the piece is to loop. In "with a drum loop" and "half of the loop", it is not."""
     named = r"\b(?:loop(?:s|ed|ing|able)?|seamless(?:ly)?(?! transition| blend)|on repeat)\b"
     something_else = (
-        r"\b(?:(?:of|in|throughout) (?:the|this)|(?:with|over|of) an?(?: \w+){1,2}|non)[ -]"
+        r"\b(?:(?:of|in|throughout) (?:the|this)|(?:with|over|of) an?(?: \w+){0,2}|non)[ -]"
     )
     return any(
         not (

@@ -14,6 +14,7 @@ _METER_NAMES = {
     r"common time|M: ?C(?!\|)\b": "4/4",
     r"(?:waltz|triple|3[ -]quarter) (?:time|meter|metre)": "3/4",
 }
+_COUNTED_THINGS = r"-\d|[ -](?:year|times|chords|notes|instruments|voices|people|hours?|days?)"
 _COUNTED = {"2": "2/4", "3": "3/4", "4": "4/4", "5": "5/4", "6": "6/8", "7": "7/8", "9": "9/8"}
 # Tune types that are everyday words too.
 _EVERYDAY_TYPES = r"(?:reel|slide|rant|clog|sher|giga|val)s?"
@@ -57,6 +58,7 @@ _NOT_THE_TEMPO = (
 _COUNTS_SOMETHING_ELSE = any_of(
     r"turn(?:s|ed|ing)|aged?|is|are|was|be|of|the|my|all|top|for|over|under|nearly",
     r"no|number|op|opus|route|highway|bus|room|psalm|hymn|page|chapter|level|episode|track",
+    r"ages|nintendo|commodore",
 )
 _FORM_NAMES = {"binary": "AABB", "ternary": "ABA", "rondo": "ABACA"}
 
@@ -73,7 +75,7 @@ def checked_meter(text: str) -> Meter:
 def read_meter(words: Words) -> Meter | None:
     words.take(
         r"(?:\bL:|note length\s?[-:]?) ?1/\d+"
-        r"|\b1/(?:4|8|16|32)(?:th|nd)?s?\b(?! time)|\b3/4 (?:size|of|stars?|cup|mile|inch)\b"
+        r"|\b1/(?:4|8|16|32)(?:th|nd)?s?\b(?! time)|\b\d/\d (?:size|of|stars?|cup|mile|inch)\b"
     )
     words.take(r"\b(?:not|no|instead of|rather than)(?: in)? \d+/\d+|\b\d+/\d+/\d+")
     texts = [meter for pattern, meter in _METER_NAMES.items() if words.take(rf"\b(?:{pattern})")]
@@ -82,7 +84,8 @@ def read_meter(words: Words) -> Meter | None:
     def numbers(match: re.Match[str]) -> str | None:
         cue, beats, slash, unit, time = match.groups()
         if "/" not in slash:
-            known = Meter(int(beats), int(unit)) in METERS
+            counts = follows(r"\d-|\bage[sd]? ", match) or precedes(_COUNTED_THINGS, match)
+            known = Meter(int(beats), int(unit)) in METERS and not counts
             closed = re.match(r"\s*(?:$|[,.;])", match.string[match.end() :])
             return f"{beats}/{unit}" if known and (cue or time or closed or unit != "16") else None
         return (
@@ -117,7 +120,7 @@ def _names_a_type(match: re.Match[str], tune: bool) -> bool:
     if follows(r"\b(?:film|highlight|demo|show|sizzle|fishing|instagram|to)[ -]", match):
         return False
     is_the_subject = follows(r"^\W*(?:an? )?", match) and precedes(ENDS_PHRASE, match)
-    in_folk_music = bool(re.search(_FOLK, before(match) + after(match), re.IGNORECASE))
+    in_folk_music = bool(re.search(_FOLK, before(match) + match[0] + after(match), re.IGNORECASE))
     return is_the_subject or in_folk_music or (tune and match[0].lower().startswith("reel"))
 
 
@@ -145,13 +148,14 @@ def read_tempo(words: Words) -> tuple[tuple[int, int] | None, float | None]:
         beat, found = quarters if marks else beat, found + marks
     found += words.take(rf"{number}(?:ish)?[ -]?(?:bpm|b\.p\.m|beats? ?(?:per|a|/) ?min(?:ute)?)\b")
     roughly = r"(?: of| is| at| to| should be)?(?: about| around| roughly)?\s?[-:=~]?\s?"
-    found += words.take(
-        rf"\b(?:bpm|tempo|metronome|click|m\.?m\.?){roughly}{number}(?![ -](?:bars?|measures?|sec))"
-    )
+    labelled = rf"\b(?:bpm|tempo|metronome|click|m\.?m\.?){roughly}{number}\b"
 
     def plausible(match: re.Match[str]) -> re.Match[str] | None:
         return match if 40 <= float(match[1]) <= 260 else None
 
+    # In "a mid-tempo 2 chord vamp", the number counts what follows it.
+    found += words.take(rf"{labelled}(?=\s*(?:$|[^\w\s'-]))")
+    found += words.read(rf"{labelled}(?!'|[ -](?:bars?|measures?|sec))", plausible)
     found = found or words.read(
         rf"(?:\bat (?:about |around )?|@ ?){number}(?!:\d){ENDS_PHRASE}", plausible
     )

@@ -10,7 +10,7 @@ _SINGING = (
 )
 TUNING = (
     r"(?-i:(?:[Dd]rop(?:ped)?|[Oo]pen)[ -][A-G][#b]?|[Dd]rop [b-g]#?)(?! m[ai])(?: tuning)?|dadgad"
-    r"|(?:[A-G][#b]?|standard|alternate|open) tuning|(?:de|down-?)tuned|out of tune"
+    r"|(?:(?-i:[A-G][#b]?)|standard|alternate|open) tuning|(?:de|down-?)tuned|out of tune"
     r"|microton\w+|quarter[ -]tones?|just intonation|4\d\d ?hz"
 )
 _SPEECH = r"spoken word|speech|narrat\w+|talking|whisper(?:s|ing)|humming|beatbox\w*|auto-?tuned?"

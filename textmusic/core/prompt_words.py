@@ -39,7 +39,8 @@ def any_of(*patterns: str) -> str:
 
 
 REFUSAL = any_of(
-    r"no|without|w/o|sans|minus|0|not|never|neither|(?<!nothing )except|\w+n't",
+    r"no|without|w/o|sans|minus|0|not|never|neither|\w+n't",
+    r"(?:everything|anything|all|band|(?:any|all|every) instruments?) except(?: for)?",
     r"instead of|rather than|anything but|free of|lacks?|lacking|absence of",
     r"skip|drop|lose|omit|avoid|exclude|remove|ditch|ban|mute|hold",
     r"leave (?:out|off)|(?:take|cut) out|forget",
@@ -71,7 +72,8 @@ def precedes(pattern: str, match: re.Match[str]) -> bool:
 def is_refused(match: re.Match[str]) -> bool:
     """As in "no reverb", "hates waltzes" and "not a jig or a reel"."""
     article = r"(?:(?:an?|any|the|in|too|very|so) )?"
-    return follows(rf"{REFUSAL} {article}(?:[\w-]+(?:, [\w-]+)* n?or {article})?", match)
+    others = rf"[\w;-]+(?:, +[\w;-]+)* +(?:n?or {article}|and )"
+    return follows(rf"{REFUSAL} +{article}(?:{others})?", match)
 
 
 def _under_100(words: str | None) -> int:
