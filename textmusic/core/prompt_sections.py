@@ -33,7 +33,8 @@ _NEVER_ALONE = {"build", "hook", "ending"}
 _ADJECTIVES = r"(?:(?!(?:with|and|or|then|in|of|for|no|to)\b)[a-z][\w-]* ){0,2}?"
 _NAME = rf"pre[ -]?chorus|build[ -]?up|middle[ -]8|(?<!\b1[ -])drop|(?!drop)(?:{'|'.join(_NAMES)})"
 _MENTION = (
-    rf"\b(?:(?:(?P<bars>\d{{1,9}}){BARS}(?: long)?(?: of| for)?|(?P<count>[2-9])) "
+    rf"\b(?:(?:(?P<bars>\d{{1,9}}){BARS}(?: long)?(?: of| for)?|(?P<count>[2-9])"
+    r"|(?P<seconds>\d{1,9}[ -]sec(?:ond)?s?)) "
     rf"(?P<adjectives>{_ADJECTIVES}))?(?P<name>{_NAME})(?P<plural>e?s)?\b"
     r"(?:(?<=verse|horus) [123]\b(?![ -]?(?:bar|measure)))?"  # "verse 2" is no length
     r"(?(bars)|(?:(?: of| is| are| lasts?| lasting| for| should be)?[ :(=-]{1,3}"
@@ -122,8 +123,7 @@ class _Mention:
         )
         if self.word in _AMBIGUOUS and follows(r"\band ", self.match):  # "swells and drops"
             return False
-        timed = r"(?:\d+[ -]seconds? )?"
-        return self.word not in _NEVER_ALONE and follows(leading + timed, self.match)
+        return self.word not in _NEVER_ALONE and follows(leading, self.match)
 
 
 def read_sections(words: Words, progressions: list[str]) -> Layout:
@@ -143,6 +143,7 @@ def read_sections(words: Words, progressions: list[str]) -> Layout:
     if len(mentions) > 1 or any(mention.within_the_piece for mention in mentions):
         for mention in reversed(mentions):
             start, end = mention.match.span()
+            words.unheeded += filter(None, [mention.match["seconds"]])  # sections count bars
             kept = mention.match["adjectives"] or ""  # they may name an instrument
             words.text = f"{words.text[:start]} {kept}; {words.text[end:]}"
     words.text = words.text.replace("§", ";")

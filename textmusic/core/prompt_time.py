@@ -20,7 +20,7 @@ _COUNTED = {"2": "2/4", "3": "3/4", "4": "4/4", "5": "5/4", "6": "6/8", "7": "7/
 _EVERYDAY_TYPES = r"(?:reel|slide|rant|clog|sher|giga|val)s?"
 _FOLK = any_of(
     r"irish|scot\w+|celtic|kerry|luachra|english|northumbrian|swedish|klezmer|trad\w*|folk|fiddle",
-    r"c[eé]ili\w*|jigs?|hornpipes?|polkas?|clog dance",
+    r"c[eé]ili\w*|jigs?|hornpipes?|clog dance",
 )
 _BEATS = {
     r"dotted[ -](?:quarter|crotchet)|♩\.|3/8": 1.5,
@@ -51,7 +51,7 @@ _TEMPO_WORDS = {
 _TEMPO_IS = r"\b(?:tempo|pace)(?: is|:)? (?:\w+ly |quite |very )?"
 # "Fast hi-hats" and "a slow attack" can be had at any tempo.
 _NOT_THE_TEMPO = (
-    r"[ -](?:build|burn|down|motion|food|\d|little|idea|sketch|demo)"
+    r"[ -](?:build|burn|down|motion|food)"
     r"|(?:[ -](?!(?:with|and)\b)\w+){0,2}[ -](?:arpeggi|runs?\b|fills?\b|rolls?\b|attack|decay"
     r"|fade|swell|sweep|vibrato|tremolo|trill|notes|hats|licks?\b|picking|passage|succession|change)"
 )
@@ -174,6 +174,7 @@ def read_bare_tempo(words: Words) -> tuple[int, int] | None:
 
 def read_tempo_word(words: Words, tune: bool) -> tuple[int, int] | None:
     """The range that words give. If they disagree, the tempo is left to the model."""
+    words.take(r"\b(?:a|1) quick(?= (?:\d|little|idea|sketch|demo))")
     of_the_tempo, others = set(), set()
     for pattern, bounds in _TEMPO_WORDS.items():
         for match in words.take(rf"\b(?:{pattern})\b"):
