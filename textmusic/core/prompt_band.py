@@ -10,16 +10,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .instruments import DRUMS, INSTRUMENTS, PERCUSSION, UNPITCHED, family
+from .prompt_mentions import ANY, COUNT, JOIN, MARK, WORD, WORDS, drop_talk, only_players
 from .prompt_names import (
     ELECTRIC_GUITARS,
-    KIT_PIECES,
     WOODWINDS,
     Mention,
     Options,
     look_up,
     mark_instruments,
 )
-from .prompt_words import ENDS_PHRASE, REFUSAL, Words, any_of, follows, is_refused, precedes
+from .prompt_refusals import FOR_A_WHILE, refused_by, take_refusals
+from .prompt_words import ENDS_PHRASE, Words, any_of, follows, is_refused, precedes
 from .request import MOST_OF_ONE_INSTRUMENT
 from .theory import MusicError
 
@@ -53,47 +54,13 @@ _USUAL_ENSEMBLES = {
     "big[ -]band": "trumpet, trombone, sax, piano, upright bass, drums",
     "rock trio": "electric guitar, electric bass, drums",
 }
-# Refusing one of these refuses its relatives too, unless they are asked for.
-_RELATIVES = {
-    "piano": ("electric piano",),
-    "organ": family("organ"),
-    "synth": ("synth bass", "synth strings"),
-    "strings": (*family("strings"), "violin", "viola", "cello"),
-    **dict.fromkeys(("brass", "horns"), ("trumpet", "trombone", "French horn", "tuba")),
-    **dict.fromkeys(("drums", "drum", "drummer"), (PERCUSSION,)),
-}
-# Names that are everyday words too, so that they count only in a list or after "on" or "for".
-_ADJECTIVES = {"acoustic", "upright", "nylon", "tenor", "alto", "ep"}
-_VOCALS = {"vocal", "vocals", "voice", "voices", "vox"}
-_EVERYDAY = _ADJECTIVES | _VOCALS | {"vibes", "keys", "kit", "brushes", "horn", "whistle", "bell"}
 _GROUPS = {"brass": ("trumpet", "trombone", "French horn", "tuba"), "woodwind": WOODWINDS}
 
-# From here on, patterns are for text in which `mark_instruments` has left its marks.
-_MARK = r"\{(\d+)\}"
-_ANY = r"\{\d+\}"
-_GRAMMAR_WORDS = "and|or|with|over|on|in|of|no|for|by|is|are|the|an?|while|that|as|his|her|my|our"
-_WORD = rf"(?!(?:{_GRAMMAR_WORDS})\b)[a-z][\w-]*"
-_WORDS = rf"(?:{_WORD} ){{0,2}}"
-_JOIN = r"(?:,? (?:and|&|n|'n'|plus|with|w/|over) | ?[,+/] ?| )"
-_COUNT = r"(?:(?:an?|the|\d\d?) )?"
-_LIST = rf"{_ANY}(?:{_JOIN}{_COUNT}(?:{_WORD} )?{_ANY})*"
-_TALKED_ABOUT = (
-    rf"{_ANY}[ -](?:style|like|ish|esque|sounding)\b"
-    rf"|{_ANY} (?:practice|students?|teachers?|lessons?|class|shop|store|tuner|bar)\b"
-    rf"|(?:(?<!'d )(?<!would )(?<!I )\blike|imitat\w+|mimic\w+|resembl\w+) {_COUNT}{_ANY}"
-    rf"|\b(?:I|s?he|they) plays? {_COUNT}{_ANY}|\b(?:I'?m|I am) {_COUNT}(?:\w+ )?{_ANY}"
-    rf"|\b(?:for an?|for|my|our) {_ANY} players?\b"
-    rf"|\b(?:practi[sc]e|play|learn\w*|improvise|solo on) (?:my |the )?{_ANY}"
-    r" (?:over|along|to it|on top)"
-)
-_NO_SINGING = r"\b(?:(?:no|without) (?:any |lead )?(?:singing|singers?|lyrics)|instrumental)\b"
-_FOR_A_WHILE = (
-    r" (?:until|at first|at the (?:start|beginning|end)"
-    r"|(?:in|during|for|on) the +(?:\w+ +)?(?:;|first|last|start|beginning|end|half|part))"
-)
+# From here on, patterns are for marked text.
+_LIST = rf"{ANY}(?:{JOIN}{COUNT}(?:{WORD} )?{ANY})*"
 _ONLY = (
     r"(?<!not )\b(?:only|just|solely|nothing but|nothing except|(?:stripped|down) to)"
-    rf"(?: {_WORD}| are| an?| the| \d){{0,3}}:? "
+    rf"(?: {WORD}| are| an?| the| \d){{0,3}}:? "
 )
 _ALONE = r",?[ -](?:only|alone|(?:all )?(?:by|on) (?:its|their)|by themselves|duo|duet)"
 _NOTHING_ELSE = any_of(
@@ -142,10 +109,10 @@ class _List(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether it is a list of players, and no description of what they play."""
-        described = len(re.findall(rf"(?i){_JOIN}{_COUNT}{_WORD} {_ANY}", self.match[0]))
+        described = len(re.findall(rf"(?i){JOIN}{COUNT}{WORD} {ANY}", self.match[0]))
         # "Pop with piano and strings" has more than those two, and so has "metal, two guitars".
-        fewest = 3 if follows(rf"\b(?:with|w/|has|and) {_COUNT}{_WORDS}", self.match) else 2
-        opens = follows(rf"^\W*{_COUNT}{_WORDS}", self.match)
+        fewest = 3 if follows(rf"\b(?:with|w/|has|and) {COUNT}{WORDS}", self.match) else 2
+        opens = follows(rf"^\W*{COUNT}{WORDS}", self.match)
         players = sum(self.counts) if opens else len(self.mentions)
         joined_by_a_verb = len(self.mentions) == 2 and re.search(" (?:with|over) ", self.match[0])
         return (
@@ -162,20 +129,20 @@ class _List(NamedTuple):
         if follows(r"\bon (?:just|only) the ", self.match):  # how one part is played
             return False
         if precedes(_ALONE, self.match):
-            return not precedes(_ALONE + _FOR_A_WHILE, self.match)
-        if precedes(_FOR_A_WHILE, self.match):
+            return not precedes(_ALONE + FOR_A_WHILE, self.match)
+        if precedes(FOR_A_WHILE, self.match):
             return False
         return follows(_ONLY, self.match) and precedes(ENDS_PHRASE, self.match)
 
     @property
     def is_solo(self) -> bool:
         """As in "solo piano", "for flute and harp" and "a drum loop"."""
-        if follows(rf"\bfor {_COUNT}(?:{_WORD} )?|\bon 1 ", self.match) and self.ends_phrase:
+        if follows(rf"\bfor {COUNT}(?:{WORD} )?|\bon 1 ", self.match) and self.ends_phrase:
             return all(m.options for m in self.mentions)
-        if len(self.mentions) > 1 or precedes(_FOR_A_WHILE, self.match):
+        if len(self.mentions) > 1 or precedes(FOR_A_WHILE, self.match):
             return False
-        if follows(rf"\b(?:solo|lone|single) (?:{_WORD} )?", self.match):
-            return not follows(rf"\b(?:with|and|has) an? (?:{_WORD} ){{1,3}}", self.match)
+        if follows(rf"\b(?:solo|lone|single) (?:{WORD} )?", self.match):
+            return not follows(rf"\b(?:with|and|has) an? (?:{WORD} ){{1,3}}", self.match)
         options = self.mentions[0].options
         if options == (DRUMS,) and precedes(r" (?:groove|beat|loop|pattern)", self.match):
             opening = self.match.string[: self.match.start()]
@@ -184,7 +151,7 @@ class _List(NamedTuple):
             )
         # An electric guitar, a sax or a synth takes its solos in front of a band.
         in_a_band = set(options) & {*ELECTRIC_GUITARS, *family("sax"), *family("synth")}
-        has_it = rf"\b(?:with|and|has|over|featur\w+) {_COUNT}(?:{_WORD} ){{0,3}}"
+        has_it = rf"\b(?:with|and|has|over|featur\w+) {COUNT}(?:{WORD} ){{0,3}}"
         in_a_group = r"\b(?:band|trio|quartet|quintet|combo|ensemble|song,).*"
         return precedes(" solo", self.match) and not (
             in_a_band or follows(f"{has_it}|{in_a_group}", self.match)
@@ -215,16 +182,14 @@ def band_of(names: str | Sequence[str], words: Words) -> Band:
 def read_band(words: Words, tune: bool) -> Band:
     spelled_out, whole_ensemble = _spell_out_ensemble(words.text, tune)
     text, mentions = mark_instruments(spelled_out)
-    text = re.sub(_TALKED_ABOUT, ";", text, flags=re.IGNORECASE)
-    text, refusals = _take_refusals(text, mentions, words)
-    for narrow in (_drop_other_meanings, _drop_own_bass, _merge_alternatives):
-        text = narrow(text, mentions)
+    text, refusals = take_refusals(drop_talk(text), mentions, words)
+    text = only_players(text, mentions)
     lists = [_list(match, mentions) for match in re.finditer(_LIST, text, re.IGNORECASE)]
     lists, exact = _whole_band(lists, text)
 
     named = [mention for each in lists for mention in each.mentions]
     asked = {m.options[0] for m in named if len(m.options) == 1}
-    refused = _refused(refusals, asked, words)
+    refused = refused_by(refusals, asked, words)
     if spelled_out == words.text:  # "a jazz trio, no drums" is no contradiction
         _check_refusals(lists, refused, text)
     wanted = _playable(_players(lists, refused), words)
@@ -243,60 +208,16 @@ def _spell_out_ensemble(text: str, tune: bool) -> tuple[str, bool]:
         return text, False
     others = re.sub(any_of(*_ENSEMBLES), ";", text, flags=re.IGNORECASE)
     marked, mentions = mark_instruments(others)
-    named = len(re.findall(rf"(?<!no )(?<!without ){_ANY}", _drop_other_meanings(marked, mentions)))
+    named = len(re.findall(rf"(?<!no )(?<!without ){ANY}", only_players(marked, mentions)))
     if named > 1:  # the prompt lists them itself
         return others, False
     for name, players in (_ENSEMBLES if named or tune else _ENSEMBLES | _USUAL_ENSEMBLES).items():
         match = re.search(rf"\b{name}\b", text, re.IGNORECASE)
         if match and not is_refused(match):
-            guest = follows(rf"(?:\bsong with|{_AMONG_OTHERS}).*|^[^{{]* with {_COUNT}", match)
+            guest = follows(rf"(?:\bsong with|{_AMONG_OTHERS}).*|^[^{{]* with {COUNT}", match)
             guests = "featuring " if guest and not named else ""
             return f"{text[: match.start()]}{guests}{players}; {text[match.end() :]}", not guests
     return others, False
-
-
-def _take_refusals(text: str, mentions: list[Mention], words: Words) -> tuple[str, list[Mention]]:
-    one = rf"(?:(?:any|the|an?|more|other|all|lead) )?{_ANY}"
-    more = rf"(?:, {one})*,? n?or {one}| ?/ ?{one}| (?:and|&) {one}(?=\s*(?:$|[.;,]|please|out))"
-    listed = f"{one}(?:{more})*"
-    refusals: list[Mention] = []
-
-    def take(match: re.Match[str]) -> str:
-        named = [mentions[int(index)] for index in re.findall(_MARK, match[0])]
-        # "No cymbals", "no drum fills" and "no drums at first" leave the instrument in the band.
-        partly = precedes(rf"{_FOR_A_WHILE}| (?:solo|fill|roll|melod|chord)", match)
-        for mention in named:
-            if partly or mention.name in KIT_PIECES:
-                name = mention.name + "s" * mention.plural
-                words.unheeded.append(f"no {name} in places" if partly else f"no {name}")
-            else:
-                refusals.append(mention)
-        return ";"
-
-    text = re.sub(
-        rf"{REFUSAL} {listed}|\b(?:leave|keep|take|cut) {listed} (?:out|off|away)\b"
-        rf"|{_ANY}-(?:less|free)\b|{listed} (?:is|are) (?:not allowed|banned|forbidden)",
-        take,
-        text,
-        flags=re.IGNORECASE,
-    )
-    for match in re.finditer(r"\b(\w+?)(?:less|free)\b", text, re.IGNORECASE):
-        refusals += filter(None, [look_up(match[1])])
-    # "No heavy drums" neither asks for drums nor refuses them.
-    text = re.sub(rf"(?i)\b(?:no|without|not too \w+) (?:{_WORD} )?{_ANY}", ";", text)
-    return text, refusals
-
-
-def _refused(refusals: list[Mention], asked: set[str], words: Words) -> Options:
-    """`asked` are the instruments that the prompt calls for by their own names."""
-    refused: list[str] = []
-    for mention in refusals:
-        in_passing = mention.name in _VOCALS or mention.name == PERCUSSION
-        refused += [name for name in mention.options if not (in_passing and name in asked)]
-        refused += [name for name in _RELATIVES.get(mention.name, ()) if name not in asked]
-    if "choir" not in asked and words.has(_NO_SINGING):
-        refused.append("choir")
-    return tuple(dict.fromkeys(refused))
 
 
 def _check_refusals(lists: list[_List], refused: Options, text: str) -> None:
@@ -309,54 +230,12 @@ def _check_refusals(lists: list[_List], refused: Options, text: str) -> None:
                 raise MusicError(f"the prompt both asks for and refuses {mention.name}")
 
 
-def _drop_other_meanings(text: str, mentions: list[Mention]) -> str:
-    """Without the marks of "summer vibes", "my keys" and "a song for my drummer"."""
-
-    def kept(match: re.Match[str]) -> str:
-        mention = mentions[int(match[1])]
-        if mention.is_player:
-            return ";" if follows(r"\b(?:my|our|(?:for|as) an?) (?:\w+ )?", match) else match[0]
-        return match[0] if mention.name not in _EVERYDAY or _is_played(mention, match) else "it"
-
-    return re.sub(_MARK, kept, text)
-
-
-def _is_played(mention: Mention, match: re.Match[str]) -> bool:
-    """Whether an everyday word is used as the name of an instrument."""
-    bare = rf"^\s*|[^\w\s] *|\b(?:and|n|with|on|for|solo|only|just) {_COUNT}"
-    if mention.name in (*_ADJECTIVES, "vibes") and not follows(bare, match):
-        return False
-    if mention.name in _ADJECTIVES and not precedes(ENDS_PHRASE + rf"(?! {_ANY})", match):
-        return False
-    link = rf"{_JOIN}{_COUNT}(?:{_WORD} )?"
-    ends_a_list = follows(_ANY + link, match) and precedes(ENDS_PHRASE, match)
-    begins_a_list = precedes(link + _ANY, match) and not precedes(rf" {_WORD} {_ANY}", match)
-    if ends_a_list or begins_a_list:
-        return True
-    cued = follows(r"\b(?:on|for|solo|only|just|with) (?-i:[A-G]b? )?", match)
-    ends_phrase = precedes(r"\s*(?:$|[^\w\s-])| (?:in|at)\b", match)
-    plays = precedes(r" (?:solo|melod|(?:is )?play)", match)
-    return mention.name not in _VOCALS and (plays or (cued and ends_phrase))
-
-
-def _merge_alternatives(text: str, mentions: list[Mention]) -> str:
-    """One mark for "flute or clarinet", whose mention is then either."""
-
-    def merged(match: re.Match[str]) -> str:
-        first, *others = (int(index) for index in re.findall(_MARK, match[0]))
-        options = [option for index in (first, *others) for option in mentions[index].options]
-        mentions[first] = mentions[first]._replace(options=tuple(dict.fromkeys(options)))
-        return f"{{{first}}}"
-
-    return re.sub(rf"(?i){_ANY}(?: or {_COUNT}{_ANY})+", merged, text)
-
-
 def _list(match: re.Match[str], mentions: list[Mention]) -> _List:
     named, counts = [], []
-    for mark in re.compile(_MARK).finditer(match.string, *match.span()):
+    for mark in re.compile(MARK).finditer(match.string, *match.span()):
         mention = mentions[int(mark[1])]
         lead_in = match.string[max(mark.start() - 30, 0) : mark.start()]
-        number = re.search(rf"(?i)\b(?:([2-9])|(twin|dual|pair of)) (?:{_WORD} )?$", lead_in)
+        number = re.search(rf"(?i)\b(?:([2-9])|(twin|dual|pair of)) (?:{WORD} )?$", lead_in)
         named.append(mention)
         several = mention.plural or precedes(" players", mark)
         counts.append(int(number[1] or 2) if number and several else 1)
@@ -384,28 +263,6 @@ def _whole_band(lists: list[_List], text: str) -> tuple[list[_List], bool]:
         if (each.is_solo or each.is_plain) and all(_is_within(other, each) for other in lists):
             return lists if len(each.mentions) == 1 else [each], True
     return lists, False
-
-
-def _drop_own_bass(text: str, mentions: list[Mention]) -> str:
-    """Without the bass of "a cello playing the bass", or of a piece for one piano or guitar."""
-    plays_it = rf"(?i)({_ANY} (?:is |are )?(?:play|provid)\w+ {_COUNT}(?:{_WORD} )?){_MARK}"
-    text = re.sub(
-        plays_it,
-        lambda m: f"{m[1]}it" if mentions[int(m[2])].name in ("bass", "bassline") else m[0],
-        text,
-    )
-    named = [mentions[int(index)] for index in re.findall(_MARK, text)]
-    families = {INSTRUMENTS[option].family for mention in named for option in mention.options}
-    by_itself = re.search(r"(?i)\b(?:solo \{|alone|unaccompanied|left[ -]hand|fingerstyle)", text)
-    if not by_itself or families - {"bass"} not in ({"keys"}, {"organ"}, {"guitar"}):
-        return text
-
-    def kept(match: re.Match[str]) -> str:
-        name = mentions[int(match[1])].name
-        is_a_line = name == "bassline" or (name == "bass" and follows(r"\wing |stride ", match))
-        return "it" if is_a_line else match[0]
-
-    return re.sub(_MARK, kept, text)
 
 
 def _is_within(other: _List, band: _List) -> bool:
