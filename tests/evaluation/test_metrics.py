@@ -3,6 +3,7 @@ import math
 from collections import Counter
 from dataclasses import replace
 from random import Random
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,14 +15,16 @@ from tests.samples import JIG, abc, band, random_tune
 from textmusic import Piece
 from textmusic.core.midi_song import Song, SongBar, phrase_of
 from textmusic.core.theory import Key, Meter
+from textmusic.data.store import Row
 from textmusic.evaluation import metrics
 from textmusic.evaluation.command import main as evaluate
+from textmusic.evaluation.experiment import Experiment
 from textmusic.evaluation.features import clashing, song_features, tune_features
 from textmusic.evaluation.realism import ends_on_tonic, forest_auc, returning
 from textmusic.evaluation.song_scores import agreements, tempo_bin
 from textmusic.evaluation.tune_scores import bleu, distinct, edit_similarity, is_degenerate
 from textmusic.publishing.card import add_results
-from textmusic.publishing.results import comparison, difference, mean, share
+from textmusic.publishing.results import comparison, difference, mean, share, table
 
 
 def test_worked_examples():
@@ -136,3 +139,19 @@ def test_the_grid_is_a_heat_map(song_folder, tmp_path, monkeypatch):
     labels = list(ElementTree.parse(tmp_path / "grid.svg").getroot().itertext())
     cells = [f"{round(100 * r['value'], 1):g}" for r in json.loads(paths["--json"].read_text())]
     assert len(cells) == 6 and not Counter(cells) - Counter(labels)
+
+
+def test_an_excerpt_is_never_silent(monkeypatch):
+    song = Piece(band(bars=48).to_midi()).song
+    for bar in song.bars[4:44]:
+        bar.phrases = [b""] * len(song.parts)
+    monkeypatch.setattr("textmusic.evaluation.experiment.window_start", lambda *_: 20)
+    experiment = Experiment(None, SimpleNamespace(music_format="midi"), "test", 1)
+    [excerpt] = experiment.excerpts(Row("rests.mid", song.pack()))
+    assert len(excerpt.bars) == 16 and any(excerpt.bars[0].phrases)
+
+
+def test_a_table_explains_the_terms_that_it_uses():
+    assert "grammar" in table(share("meter, unconstrained", [1]))
+    assert "five draws" in table(share("heard key, 16 bars, constrained", [1]))
+    assert table(share("meter, constrained", [1])).endswith("|")

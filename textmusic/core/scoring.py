@@ -1,8 +1,9 @@
 """What the sampler asks of a network: logits for a context, from a cache that reads ahead.
 
-Music repeats itself, so the tokens that followed the last time are often the ones that come next.
-A step reads that draft along with the new tokens, which costs little more than reading one. The
-draft never takes part in a draw: it only decides whether the next logits are already there.
+This is prompt-lookup speculative decoding. Music repeats itself, so where the last few tokens have
+occurred before, those that followed them are a draft of what comes next. A step reads the draft
+along with the new tokens, which costs little more than reading one. The draft never takes part in
+a draw: it only decides whether the next logits are already there.
 """
 
 from collections.abc import Mapping, Sequence
@@ -55,9 +56,11 @@ class Reading:
                 kept += 1
         fresh = context[kept:]
         text = self.text[:kept] + "".join(map(chr, fresh))
-        draft = _draft(text)[: max(min(longest_draft, self.limit - len(context)), 0)]
+        room = max(self.limit - len(context), 0)
+        draft = _draft(text)[: min(longest_draft, room)]
         self.text = text + draft
-        self.seen[kept:] = ids = [*fresh, *map(ord, draft)]
+        ids = [*fresh, *map(ord, draft)]
+        self.seen[kept:] = ids
         return Feed(kept, ids, len(fresh) - 1)
 
 
@@ -89,7 +92,8 @@ class CachedScorer:
             for piece, context in contexts.items()
         }
         for piece, logits in zip(feeds, self.advance(feeds), strict=True):
-            self.readings[piece].ahead, known[piece] = logits, logits[:, 0]
+            self.readings[piece].ahead = logits
+            known[piece] = logits[:, 0]
         return known
 
     def advance(self, feeds: Mapping[int, Feed]) -> Sequence[Logits]:

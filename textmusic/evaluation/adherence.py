@@ -4,7 +4,6 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from statistics import fmean
 from typing import Any
 
 from ..captions.song import main_key
@@ -17,9 +16,9 @@ from ..data.labels import json_rows
 from ..files import decode_text, read_bytes
 from ..pieces.measure import instruments_of, measure
 from ..pieces.piece import Piece
-from ..publishing.results import Result, mean, share
+from ..publishing.results import Result, average, mean, share
+from .experiment import EXCERPT_BARS, Experiment
 from .referees import chromatic_share, sounds_in
-from .subject import EXCERPT_BARS, Subject
 
 _BLUE = re.compile(r"(?i)\b(blues|jazz)\b")
 # The labels have one name for each of these groups.
@@ -30,16 +29,23 @@ _ALSO = {
     "distorted guitar": ("overdriven guitar",),
     "strings": ("synth strings", "pizzicato strings"),
 }
+_LABELS = {
+    "key": "written key",
+    "instruments": "exact instruments",
+    "without": "refused instruments",
+}
+
+Case = dict[str, Any]
 
 
-def read_cases(subject: Subject) -> list[dict[str, Any]]:
+def read_cases(experiment: Experiment) -> list[Case]:
     """The prompts for this kind of model, each with what it states."""
-    cases = json_rows(decode_text(read_bytes(subject.prompts))) if subject.prompts else []
+    cases = json_rows(decode_text(read_bytes(experiment.prompts))) if experiment.prompts else []
     if not all(isinstance(c, dict) and {"prompt", "format", "expect"} <= set(c) for c in cases):
         raise MusicError(
-            f"{subject.prompts}: each line needs a prompt, a format and what to expect"
+            f"{experiment.prompts}: each line needs a prompt, a format and what to expect"
         )
-    return [case for case in cases if case["format"] == subject.kind][: subject.limit]
+    return [case for case in cases if case["format"] == experiment.kind][: experiment.limit]
 
 
 def _expected(expect: dict[str, Any]) -> Request:
@@ -56,74 +62,75 @@ def _expected(expect: dict[str, Any]) -> Request:
     )
 
 
-def _outcomes(case: dict[str, Any], piece: Piece | None) -> Iterator[tuple[str, bool]]:
-    expect = case["expect"]
+def _has_exactly(piece: Piece, instruments: list[str]) -> bool:
+    wanted = [{*names, *_ALSO.get(names[0], ())} for names in parse_instruments(instruments)]
+    playing = set(instruments_of(piece))
+    return all(names & playing for names in wanted) and playing <= set().union(*wanted)
+
+
+def _outcomes(expect: dict[str, Any], piece: Piece | None) -> Iterator[tuple[str, bool]]:
     met = {item.name: item.met for item in measure(piece, _expected(expect))} if piece else {}
     if piece and "instruments" in expect:
-        wanted = [
-            {*names, *_ALSO.get(names[0], ())} for names in parse_instruments(expect["instruments"])
-        ]
-        playing = set(instruments_of(piece))
-        met["instruments"] = all(names & playing for names in wanted) and playing <= set().union(
-            *wanted
-        )
-    labels = {
-        "key": "written key",
-        "instruments": "exact instruments",
-        "without": "refused instruments",
-    }
+        met["instruments"] = _has_exactly(piece, expect["instruments"])
     for field in expect:
         item = "length" if field in ("bars", "seconds") else field
-        yield labels.get(item, item), met.get(item, False)
-    if (
-        case.get("format") == "midi"
-        and "key" in expect
-        and "seconds" not in expect
-        and expect.get("bars", 16) == EXCERPT_BARS
-    ):
-        yield (
-            "heard key, 16 bars",
-            piece is not None and sounds_in(piece.performance, parse_key(expect["key"])),
-        )
+        yield _LABELS.get(item, item), met.get(item, False)
 
 
-def adherence(subject: Subject) -> list[Result]:
-    if not (cases := read_cases(subject)):
+def _statements(cases: list[Case], pieces: list[Piece | None], mode: str) -> list[Result]:
+    outcomes = defaultdict(list)
+    for case, piece in zip(cases, pieces, strict=True):
+        for name, met in _outcomes(case["expect"], piece):
+            outcomes[name].append(met)
+    return [row for name in sorted(outcomes) for row in share(f"{name}, {mode}", outcomes[name])]
+
+
+def _each_mode(
+    experiment: Experiment, cases: list[Case]
+) -> Iterator[tuple[str, list[Piece | None]]]:
+    prompts = [case["prompt"] for case in cases]
+    yield "constrained", experiment.compose(prompts)
+    yield "unconstrained", experiment.compose(prompts, constrain=False)
+
+
+def tune_adherence(experiment: Experiment) -> list[Result]:
+    cases, results = read_cases(experiment), []
+    for mode, pieces in _each_mode(experiment, cases):
+        results += _statements(cases, pieces, mode)
+    return results
+
+
+def song_adherence(experiment: Experiment) -> list[Result]:
+    """Also whether the notes sound in the stated key, and are as chromatic as real ones."""
+    if not (cases := read_cases(experiment)):
         return []
-    real_key = real_chromatic = None
-    if subject.kind == "midi":
-        songs = [
-            (row, main_key(subject.song(row)), subject.excerpts(row)[0].perform())
-            for row in subject.held_out
-        ]
-        keyed = [(row, key, played) for row, key, played in songs if key]
-        real_key = fmean(sounds_in(played, key) for _, key, played in keyed) if keyed else None
-        blue = [
-            chromatic_share(p, key)
-            for row, key, p in keyed
-            if _BLUE.search(str(json.loads(row.context)["genres"]))
-        ]
-        real_chromatic = fmean(blue) if blue else None
+    real_key, real_chromatic = _real_keys(experiment)
     results = []
-    for mode in ("constrained", "unconstrained"):
-        pieces = subject.compose([c["prompt"] for c in cases], constrain=mode == "constrained")
-        outcomes, chromatic = defaultdict(list), []
+    for mode, pieces in _each_mode(experiment, cases):
+        heard, chromatic = [], []
         for case, piece in zip(cases, pieces, strict=True):
-            for name, met in _outcomes(case, piece):
-                outcomes[name].append(met)
-            if (
-                piece
-                and piece.kind == "midi"
-                and "key" in case["expect"]
-                and _BLUE.search(case["prompt"])
-            ):
-                chromatic.append(
-                    chromatic_share(piece.performance, parse_key(case["expect"]["key"]))
-                )
-        for name in sorted(outcomes):
-            results += share(
-                f"{name}, {mode}", outcomes[name], real_key if name.startswith("heard") else None
-            )
+            expect = case["expect"]
+            if "key" not in expect:
+                continue
+            key = parse_key(expect["key"])
+            if "seconds" not in expect and expect.get("bars", EXCERPT_BARS) == EXCERPT_BARS:
+                heard.append(piece is not None and sounds_in(piece.performance, key))
+            if piece and _BLUE.search(case["prompt"]):
+                chromatic.append(chromatic_share(piece.performance, key))
+        results += _statements(cases, pieces, mode)
+        results += share(f"heard key, 16 bars, {mode}", heard, real_key)
         if mode == "constrained":
             results += mean("chromatic notes in blues and jazz", chromatic, "share", real_chromatic)
     return results
+
+
+def _real_keys(experiment: Experiment) -> tuple[float | None, float | None]:
+    """How often a real excerpt sounds in its song's key, and how chromatic blues and jazz are."""
+    heard, chromatic = [], []
+    for row in experiment.held_out:
+        if key := main_key(experiment.song(row)):
+            played = experiment.excerpts(row)[0].perform()
+            heard.append(sounds_in(played, key))
+            if _BLUE.search(str(json.loads(row.context)["genres"])):
+                chromatic.append(chromatic_share(played, key))
+    return average(heard), average(chromatic)

@@ -6,30 +6,28 @@ from itertools import product
 from ..pieces.piece import Piece
 from ..publishing.results import Result, average, mean, share
 from ..rendering.heat_map import heat_map
+from .experiment import Experiment, piece_of
 from .features import clashing
 from .song_scores import AGREEMENTS, agreements, loop_shares
-from .subject import Subject, piece_of
 
 GUIDANCES, TEMPERATURES = (1.0, 1.2, 1.5, 2.0, 3.0), (0.2, 0.4, 0.6, 0.8, 1.0)
 _FOLLOWING = ("TBT", "CKD", "meter", "instruments, F1")
 
 
-def _scores(subject: Subject, pieces: Sequence[Piece | None]) -> list[dict[str, float]]:
-    return list(map(agreements, pieces, (reference.piece for reference in subject.references)))
+def _scores(experiment: Experiment, pieces: Sequence[Piece | None]) -> list[dict[str, float]]:
+    return list(map(agreements, pieces, (reference.piece for reference in experiment.references)))
 
 
-def agreement(subject: Subject) -> list[Result]:
+def agreement(experiment: Experiment) -> list[Result]:
     """A caption states only some of these. Real music is another excerpt of the same song."""
-    if subject.kind != "midi":
-        return []
-    captions = [reference.caption for reference in subject.references]
-    others = [piece_of(subject.excerpts(r.row, 6)[-1]) for r in subject.references]
-    real, results = _scores(subject, others), []
+    captions = [reference.caption for reference in experiment.references]
+    others = [piece_of(experiment.excerpts(r.row, 6)[-1]) for r in experiment.references]
+    real, results = _scores(experiment, others), []
     for mode, pieces in (
-        ("constrained", subject.pieces),
-        ("unconstrained", subject.compose(captions, constrain=False)),
+        ("constrained", experiment.pieces),
+        ("unconstrained", experiment.compose(captions, constrain=False)),
     ):
-        ours = _scores(subject, pieces)
+        ours = _scores(experiment, pieces)
         for name in AGREEMENTS:
             values, usual = [row[name] for row in ours], average([row[name] for row in real])
             label = f"{name}, {mode}"
@@ -43,19 +41,21 @@ def _cell(name: str, guidance: float, temperature: float) -> str:
     return f"{name}, guidance {guidance:g}, temperature {temperature:g}"
 
 
-def grid(subject: Subject) -> list[Result]:
+def grid(experiment: Experiment) -> list[Result]:
     """The thesis's settings, and a temperature of 1, with nothing enforced."""
-    if subject.kind != "midi":
-        return []
-    captions, results = [reference.caption for reference in subject.references], []
-    real = [reference.piece.heard.song for reference in subject.references]
+    captions, results = [reference.caption for reference in experiment.references], []
+    real = [reference.piece.heard.song for reference in experiment.references]
     measures = {
         "clashing": clashing,
         "beats in loops": lambda song: loop_shares(song)["beats in runs of 2 or more"],
     }
     for cell in product(GUIDANCES, TEMPERATURES):
-        pieces = subject.compose(captions, guidance=cell[0], temperature=cell[1], constrain=False)
-        following = [sum(map(row.__getitem__, _FOLLOWING)) / 4 for row in _scores(subject, pieces)]
+        pieces = experiment.compose(
+            captions, guidance=cell[0], temperature=cell[1], constrain=False
+        )
+        following = [
+            sum(map(row.__getitem__, _FOLLOWING)) / 4 for row in _scores(experiment, pieces)
+        ]
         results += mean(_cell("agreement", *cell), following, "share")
         for name, measure in measures.items():
             values = [measure(piece.heard.song) for piece in pieces if piece]

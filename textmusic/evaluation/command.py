@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..console import reporting_errors
 from ..engine.checkpoints import BUNDLED, locate
@@ -16,23 +17,42 @@ from ..publishing.card import add_results
 from ..publishing.record import read_runs
 from ..publishing.results import Result, comparison, table
 
+if TYPE_CHECKING:
+    from .experiment import Experiment
+
 log = logging.getLogger(__name__)
 
-# The module and function of each group of measures.
+
+class Measure(NamedTuple):
+    """A group of rows: its module, and its function for each kind of model that it fits.
+
+    They are named, not imported, because some take seconds to load.
+    """
+
+    module: str
+    abc: str | None = None
+    midi: str | None = None
+
+    def run(self, experiment: "Experiment") -> list[Result]:
+        if (function := getattr(self, experiment.kind)) is None:
+            return []
+        return getattr(import_module(f".{self.module}", __package__), function)(experiment)
+
+
 MEASURES = {
-    "loss": ("loss", "caption_losses"),
-    "validity": ("validity", "validity"),
-    "similarity": ("similarity", "similarity"),
-    "floor": ("similarity", "over_the_floor"),
-    "agreement": ("agreement", "agreement"),
-    "adherence": ("adherence", "adherence"),
-    "realism": ("realism", "realism"),
-    "styles": ("styles", "styles"),
-    "moods": ("moods", "moods"),
-    "loops": ("loops", "loops"),
-    "harmony": ("harmony", "harmonizing"),
-    "copying": ("originality", "copying"),
-    "grid": ("agreement", "grid"),
+    "loss": Measure("loss", abc="caption_losses", midi="caption_losses"),
+    "validity": Measure("validity", abc="tune_validity", midi="song_validity"),
+    "similarity": Measure("similarity", abc="similarity"),
+    "floor": Measure("similarity", abc="over_the_floor"),
+    "agreement": Measure("agreement", midi="agreement"),
+    "adherence": Measure("adherence", abc="tune_adherence", midi="song_adherence"),
+    "realism": Measure("realism", abc="tune_realism", midi="song_realism"),
+    "styles": Measure("styles", abc="tune_types", midi="genres"),
+    "moods": Measure("moods", midi="moods"),
+    "loops": Measure("loops", midi="loops"),
+    "harmony": Measure("harmony", abc="harmonizing"),
+    "copying": Measure("originality", abc="tune_copying", midi="song_copying"),
+    "grid": Measure("agreement", midi="grid"),
 }
 _SAMPLING = ("guidance", "temperature", "top_p")
 
@@ -62,7 +82,7 @@ def build_parser() -> argparse.ArgumentParser:
 def evaluate(model: str, arguments: argparse.Namespace) -> list[Result]:
     from ..composing.composer import Composer
     from ..data.sources import open_data
-    from .subject import Subject
+    from .experiment import Experiment
 
     composer = Composer.load(
         model, arguments.engine, arguments.device, arguments.unconditional_model
@@ -74,11 +94,10 @@ def evaluate(model: str, arguments: argparse.Namespace) -> list[Result]:
     held_out = next((run.data.get("held_out") for run in read_runs(loaded.folder)[::-1]), None)
     with open_data(arguments.data, loaded.music_format, held_out) as data:
         data.require(loaded.music_format)
-        subject = Subject(composer, data, arguments.split, arguments.limit, arguments.prompts)
+        experiment = Experiment(composer, data, arguments.split, arguments.limit, arguments.prompts)
         for name in arguments.only or [name for name in MEASURES if name != "grid"]:
             log.info(f"{model}: measuring {name}")
-            module, function = MEASURES[name]
-            groups[name] = getattr(import_module(f".{module}", __package__), function)(subject)
+            groups[name] = MEASURES[name].run(experiment)
     if arguments.card:
         source = f"The {arguments.split} split of {data.manifest['source']}"
         add_results(loaded.folder, groups, source + "".join(f", {n} {v}" for n, v in given.items()))

@@ -6,21 +6,21 @@ from typing import Any
 from ..core.request import Request
 from ..engine.model import Decoding
 from ..publishing.results import Result, mean
+from .experiment import Experiment
 from .song_scores import loop_shares
-from .subject import Subject
 
 
-def loops(subject: Subject) -> list[Result]:
+def loops(experiment: Experiment) -> list[Result]:
     """Pieces are prompted with the real songs' captions, so that their genres match."""
-    model = subject.composer.model
-    if model.kind != "midi":
-        return []
-    real = [loop_shares(song) for r in subject.references for song in subject.excerpts(r.row, 4)]
-    modes = {"": [piece.heard.song for piece in subject.pieces if piece]}
-    if model.music_format == "midi":
+    model = experiment.composer.model
+    real = [
+        loop_shares(song) for r in experiment.references for song in experiment.excerpts(r.row, 4)
+    ]
+    modes = {"": [piece.heard.song for piece in experiment.pieces if piece]}
+    if model.format.edits:
         decodings = [
             Decoding(model, reference.caption, Request(), model.sampling, seed)
-            for seed, reference in enumerate(subject.references)
+            for seed, reference in enumerate(experiment.references)
         ]
         grammars: list[Any] = [model.grammar(decoding.request) for decoding in decodings]
         for grammar in grammars:

@@ -7,15 +7,17 @@ from ..engine.pytorch import TorchEngine
 from ..publishing.results import Result, mean
 from ..training.setup import examples_class
 from ..training.validation import token_losses
-from .subject import Subject
+from .experiment import Experiment
 
 
-def caption_losses(subject: Subject) -> list[Result]:
+def caption_losses(experiment: Experiment) -> list[Result]:
     """In nats a token, averaged over pieces. After the header, key, meter and parts are given."""
-    model = subject.composer.model
+    model = experiment.composer.model
     engine = TorchEngine(model.folder, model.device)
     kind = examples_class(model.music_format)
-    right = kind(subject.held_out, model.vocabulary, model.context_size).held_out(subject.limit)
+    right = kind(experiment.held_out, model.vocabulary, model.context_size).held_out(
+        experiment.limit
+    )
     order = Random(0).sample(right, len(right))
     others = {id(example): order[index - 1].caption for index, example in enumerate(order)}
     shuffled = [example._replace(caption=others[id(example)]) for example in right]
@@ -24,7 +26,7 @@ def caption_losses(subject: Subject) -> list[Result]:
         for examples in (right, shuffled)
     ]
     scopes = {"": [0] * len(right)}
-    if model.music_format == model.kind:
+    if model.format.edits:
         body = model.vocabulary.ids["body", None]
         scopes[" after the header"] = [example.ids.index(body) for example in right]
 
@@ -34,11 +36,8 @@ def caption_losses(subject: Subject) -> list[Result]:
             [float(nats[start:].mean()) for nats, start in zip(each, starts, strict=True)]
             for each in losses
         )
-        results += mean(f"loss{scope}, right caption", own) + mean(
-            f"loss{scope}, shuffled caption", other
-        )
-        results += mean(
-            f"loss{scope}, saved by the right caption",
-            [b - a for a, b in zip(own, other, strict=True)],
-        )
+        saved = [after - before for before, after in zip(own, other, strict=True)]
+        results += mean(f"loss{scope}, right caption", own)
+        results += mean(f"loss{scope}, shuffled caption", other)
+        results += mean(f"loss{scope}, saved by the right caption", saved)
     return results

@@ -8,8 +8,8 @@ from statistics import fmean
 from ..captions.song import main_key
 from ..core.midi_song import Song
 from ..publishing.results import Result, difference
+from .experiment import Experiment, piece_of
 from .styles import FEWEST_SONGS, WORDINGS
-from .subject import Subject, piece_of
 
 OPPOSITES = (("sad", "happy"), ("calm", "energetic"))
 TRAITS = ("in a minor key", "BPM", "notes a second")
@@ -21,11 +21,9 @@ def _traits(song: Song) -> tuple[float, ...]:
     return float(bool(key and key.is_minor)), song.tempo, notes / seconds
 
 
-def moods(subject: Subject) -> list[Result]:
+def moods(experiment: Experiment) -> list[Result]:
     """Real songs come from the training split, since the others have only a few of each mood."""
-    if subject.kind != "midi":
-        return []
-    rows, results, count = subject.data.rows("train"), [], max(subject.limit // 4, 2)
+    rows, results, count = experiment.data.rows("train"), [], max(experiment.limit // 4, 2)
     tags = [json.loads(context)["moods"] for context in rows.column("context")]
     for pair in OPPOSITES:
         labelled = [[index for index, own in enumerate(tags) if mood in own] for mood in pair]
@@ -33,10 +31,10 @@ def moods(subject: Subject) -> list[Result]:
             continue
         real, ours = [], []
         for side, (mood, indices) in enumerate(zip(pair, labelled, strict=True)):
-            songs = [subject.excerpts(row)[0] for row in rows.take(subject.some(indices))]
+            songs = [experiment.excerpts(row)[0] for row in rows.take(experiment.sample(indices))]
             real.append([_traits(piece_of(song).heard.song) for song in songs])
             prompts = [wording.format(mood) for wording in islice(cycle(WORDINGS), count)]
-            pieces = subject.compose(prompts, seed=side * count)
+            pieces = experiment.compose(prompts, seed=side * count)
             ours.append([_traits(piece.heard.song) for piece in pieces if piece])
         for column, trait in enumerate(TRAITS):
             first, second = (fmean(row[column] for row in own) for own in real)

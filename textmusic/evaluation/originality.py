@@ -1,5 +1,6 @@
 """How well the copying check works, and how often the model needs it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from random import Random
 
@@ -11,7 +12,7 @@ from ..data.store import Row
 from ..engine.copying import part_melody
 from ..pieces.piece import Piece
 from ..publishing.results import Result, share
-from .subject import Subject, piece_of
+from .experiment import Experiment, piece_of
 
 PLANTED_BARS = 8
 
@@ -35,9 +36,9 @@ def _planted_tune(row: Row, host: Row, rng: Random) -> Piece | None:
     return Piece(tune_text(Tune([Voice(plain)])))
 
 
-def _planted_song(subject: Subject, row: Row, rng: Random) -> Piece | None:
+def _planted_song(experiment: Experiment, row: Row, rng: Random) -> Piece | None:
     """Eight bars in which a song's melody plays, transposed."""
-    song = subject.song(row)
+    song = experiment.song(row)
     melody = part_melody(song, song.parts.index(song.lead)) if song.lead else []
     starts = [
         s
@@ -55,24 +56,38 @@ def _planted_song(subject: Subject, row: Row, rng: Random) -> Piece | None:
     return piece_of(passage)
 
 
-def copying(subject: Subject) -> list[Result]:
+def tune_copying(experiment: Experiment) -> list[Result]:
+    rng, hosts = Random(0), experiment.sample(experiment.held_out)
+    return _copying(
+        experiment,
+        lambda row: _planted_tune(row, rng.choice(hosts), rng),
+        lambda row: Piece(row.music),
+    )
+
+
+def song_copying(experiment: Experiment) -> list[Result]:
+    rng = Random(0)
+    return _copying(
+        experiment,
+        lambda row: _planted_song(experiment, row, rng),
+        lambda row: piece_of(experiment.song(row)),
+    )
+
+
+def _copying(
+    experiment: Experiment, plant: Callable[[Row], Piece | None], whole: Callable[[Row], Piece]
+) -> list[Result]:
     """The first two rows mean something only on the data that the model was trained on."""
-    composer, rng = subject.composer, Random(0)
+    composer = experiment.composer
     if not composer.model.indices:
         return []
-    sources, held_out = subject.some(subject.data.rows("train")), subject.some(subject.held_out)
-    if subject.kind == "abc":
-        planted = [_planted_tune(row, rng.choice(held_out), rng) for row in sources]
-        real = [Piece(row.music) for row in held_out]
-    else:
-        planted = [_planted_song(subject, row, rng) for row in sources]
-        real = [piece_of(subject.song(row)) for row in held_out]
-    results = share(
-        "planted training passages caught",
-        [bool(composer.copied(piece)) for piece in planted if piece],
-    )
-    results += share("held-out pieces flagged", [bool(composer.copied(piece)) for piece in real])
-    return results + share(
-        "composed pieces flagged",
-        [bool(composer.copied(piece)) for piece in subject.pieces if piece],
-    )
+    training = experiment.data.rows("train")
+    groups: dict[str, Iterable[Piece | None]] = {
+        "planted training passages caught": map(plant, experiment.sample(training)),
+        "held-out pieces flagged": map(whole, experiment.sample(experiment.held_out)),
+        "composed pieces flagged": experiment.pieces,
+    }
+    results = []
+    for name, pieces in groups.items():
+        results += share(name, [bool(composer.copied(piece)) for piece in pieces if piece])
+    return results

@@ -1,7 +1,7 @@
 """How far composed pieces are from real ones with the same captions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from random import Random
@@ -15,8 +15,8 @@ from ..core.abc_score import played_bars
 from ..core.theory import pitch_class
 from ..pieces.piece import Piece
 from ..publishing.results import Result, Z, average, mean, share
+from .experiment import Experiment
 from .features import Features, clashing, full_bars, song_features, tune_features
-from .subject import Subject
 
 FOREST_BARS = 8
 FEWEST_PAIRS = 10
@@ -34,26 +34,24 @@ def forest_auc(
     return float(roc_auc_score(labels, votes[:, 1]))
 
 
-def _features(piece: Piece) -> Features:
-    if piece.kind == "abc":
-        return tune_features(piece.tune)
+def _opening_features(piece: Piece) -> Features:
     song = piece.heard.song
     return song_features(replace(song, bars=song.bars[:FOREST_BARS]))
 
 
-def _forest(subject: Subject) -> list[Result]:
+def _forest(experiment: Experiment, features: Callable[[Piece], Features]) -> list[Result]:
     """Real music's score is that of training pieces of the same styles against the references."""
-    pairs = [(p, r) for p, r in zip(subject.pieces, subject.references, strict=True) if p]
+    pairs = [(p, r) for p, r in zip(experiment.pieces, experiment.references, strict=True) if p]
     n, groups = len(pairs), [reference.row.group for _, reference in pairs]
     if len(set(groups)) < FEWEST_PAIRS:
         return []
-    rows, rng = subject.data.rows("train"), Random(0)
+    rows, rng = experiment.data.rows("train"), Random(0)
     styles = np.array(rows.column("style"))
     alike = (np.flatnonzero(styles == r.row.style).tolist() or range(len(rows)) for _, r in pairs)
-    others = [subject.reference(rows[rng.choice(indices)]).piece for indices in alike]
-    real = [_features(reference.piece) for _, reference in pairs]
+    others = [experiment.reference(rows[rng.choice(indices)]).piece for indices in alike]
+    real = [features(reference.piece) for _, reference in pairs]
     auc, usual = (
-        forest_auc(list(map(_features, own)), real, groups)
+        forest_auc(list(map(features, own)), real, groups)
         for own in ([p for p, _ in pairs], others)
     )
     # Hanley and McNeil's standard error
@@ -75,16 +73,18 @@ def returning(piece: Piece | None) -> float:
     return sum(phrases.count(phrase) > 1 for phrase in phrases) / max(len(phrases), 1)
 
 
-def realism(subject: Subject) -> list[Result]:
-    real, results = [reference.piece for reference in subject.references], _forest(subject)
-    if subject.kind == "midi":
-        ours, theirs = (
-            [clashing(p.heard.song) for p in own if p] for own in (subject.pieces, real)
-        )
-        name = "semitones and tritones among notes sounding together"
-        return results + mean(name, ours, "share", average(theirs))
-    closes, returns = (list(map(f, subject.pieces)) for f in (ends_on_tonic, returning))
-    results += share("tunes that end on the tonic", closes, average(list(map(ends_on_tonic, real))))
-    return results + mean(
-        "phrases that return", returns, "share", average(list(map(returning, real)))
-    )
+def song_realism(experiment: Experiment) -> list[Result]:
+    ours = [clashing(piece.heard.song) for piece in experiment.pieces if piece]
+    real = [clashing(reference.piece.heard.song) for reference in experiment.references]
+    name = "semitones and tritones among notes sounding together"
+    return _forest(experiment, _opening_features) + mean(name, ours, "share", average(real))
+
+
+def tune_realism(experiment: Experiment) -> list[Result]:
+    ours, real = experiment.pieces, [reference.piece for reference in experiment.references]
+    results = _forest(experiment, lambda piece: tune_features(piece.tune))
+    usual = average([ends_on_tonic(piece) for piece in real])
+    results += share("tunes that end on the tonic", [ends_on_tonic(piece) for piece in ours], usual)
+    usual = average([returning(piece) for piece in real])
+    results += mean("phrases that return", [returning(piece) for piece in ours], "share", usual)
+    return results

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import cycle, islice
+from math import ceil
 from random import Random
 from statistics import fmean
 from typing import Any
@@ -14,8 +15,8 @@ from sklearn.ensemble import ExtraTreesClassifier
 from ..data.store import Rows
 from ..pieces.piece import Piece
 from ..publishing.results import Result, share
+from .experiment import Experiment
 from .features import Features, song_features, tune_features
-from .subject import Subject
 
 # What is asked for, and the labels of the real songs that stand for it.
 GENRES = {
@@ -27,15 +28,15 @@ GENRES = {
     "reggae": {"reggae"},
 }
 WORDINGS = ("{}", "a {} song", "{} music", "a {} track")
-LESSONS = 400  # pieces of each style that a judge learns from
+TRAINING_EXAMPLES = 400  # of each style, for a judge
 FEWEST_SONGS, FEWEST_TUNES = 20, 50  # in training, for a style to be judged
 
 
-def _judge(lessons: dict[str, list[Features]]) -> Any:
+def _judge(examples: dict[str, list[Features]]) -> Any:
     """Each style has the same weight, however few its examples."""
-    styles = [style for style, own in lessons.items() for _ in own]
+    styles = [style for style, own in examples.items() for _ in own]
     judge = ExtraTreesClassifier(300, min_samples_leaf=3, class_weight="balanced", random_state=0)
-    return judge.fit([features for own in lessons.values() for features in own], styles)
+    return judge.fit([features for own in examples.values() for features in own], styles)
 
 
 def _named(judge: Any, pieces: Sequence[Features | None], style: str) -> list[bool]:
@@ -53,51 +54,56 @@ def _songs_by_genre(rows: Rows) -> dict[str, list[int]]:
     return found
 
 
-def _genres(subject: Subject) -> list[Result]:
-    rows, held_out = subject.data.rows("train"), _songs_by_genre(subject.held_out)
+def genres(experiment: Experiment) -> list[Result]:
+    rows, held_out = experiment.data.rows("train"), _songs_by_genre(experiment.held_out)
     known = {g: own for g, own in _songs_by_genre(rows).items() if len(own) >= FEWEST_SONGS}
     if len(known) < 2:
         return []
 
     def excerpts(row: Any, count: int) -> list[Features]:
-        return [song_features(song, for_judges=True) for song in subject.excerpts(row, count)]
+        return [song_features(song, for_judges=True) for song in experiment.excerpts(row, count)]
 
-    lessons = {}
+    examples = {}
     for genre, indices in known.items():
-        songs = rows.take(Random(0).sample(indices, min(LESSONS, len(indices))))
-        each = -(-LESSONS // len(songs))
-        lessons[genre] = [features for row in songs for features in excerpts(row, each)]
-    judge, results, ours, real = _judge(lessons), [], [], []
+        songs = rows.take(Random(0).sample(indices, min(TRAINING_EXAMPLES, len(indices))))
+        each = ceil(TRAINING_EXAMPLES / len(songs))
+        examples[genre] = [features for row in songs for features in excerpts(row, each)]
+    judge, results, ours, real = _judge(examples), [], [], []
     for number, genre in enumerate(genre for genre in GENRES if genre in known and held_out[genre]):
-        count = max(subject.limit // len(known), 1)
+        count = max(experiment.limit // len(known), 1)
         prompts = [wording.format(genre) for wording in islice(cycle(WORDINGS), count)]
-        pieces = subject.compose(prompts, seed=number * count)
+        pieces = experiment.compose(prompts, seed=number * count)
         heard = [song_features(p.heard.song, for_judges=True) if p else None for p in pieces]
-        ours += (right := _named(judge, heard, genre))
-        songs = subject.held_out.take(held_out[genre])
+        right = _named(judge, heard, genre)
+        ours += right
+        songs = experiment.held_out.take(held_out[genre])
         real.append(fmean(fmean(_named(judge, excerpts(row, 8), genre)) for row in songs))
         results += share(f"a judge names {genre}", right, real[-1])
-    return results and share("a judge names the genre", ours, fmean(real)) + results
+    if not results:
+        return []
+    return share("a judge names the genre", ours, fmean(real)) + results
 
 
 def _meters_and_types(rows: Rows) -> list[tuple[str, str]]:
     return [(re.findall(r"\nM:(.*)", str(row.music))[0], row.style) for row in rows]
 
 
-def _tune_types(subject: Subject) -> list[Result]:
+def tune_types(experiment: Experiment) -> list[Result]:
     """A tune is asked for in the type and the meter of each held-out tune that can be judged."""
-    rows = subject.data.rows("train")
+    rows = experiment.data.rows("train")
     kinds = _meters_and_types(rows)
-    lessons: dict[str, dict[str, list[Features]]] = defaultdict(dict)
+    examples: dict[str, dict[str, list[Features]]] = defaultdict(dict)
     for (meter, name), count in Counter(kinds).items():
         if name and count >= FEWEST_TUNES:
             indices = [index for index, kind in enumerate(kinds) if kind == (meter, name)]
-            tunes = rows.take(Random(0).sample(indices, min(LESSONS, count)))
-            lessons[meter][name] = [tune_features(Piece(row.music).tune) for row in tunes]
-    judges = {meter: _judge(own) for meter, own in lessons.items() if len(own) > 1}
-    cases = zip(subject.held_out, _meters_and_types(subject.held_out), strict=True)
-    judged = subject.some([(row, m, n) for row, (m, n) in cases if m in judges and n in lessons[m]])
-    pieces = subject.compose([f"a {name} in {meter}" for _, meter, name in judged])
+            tunes = rows.take(Random(0).sample(indices, min(TRAINING_EXAMPLES, count)))
+            examples[meter][name] = [tune_features(Piece(row.music).tune) for row in tunes]
+    judges = {meter: _judge(own) for meter, own in examples.items() if len(own) > 1}
+    cases = zip(experiment.held_out, _meters_and_types(experiment.held_out), strict=True)
+    judged = experiment.sample(
+        [(row, m, n) for row, (m, n) in cases if m in judges and n in examples[m]]
+    )
+    pieces = experiment.compose([f"a {name} in {meter}" for _, meter, name in judged])
     ours, real = defaultdict[str, list[bool]](list), defaultdict[str, list[bool]](list)
     for (row, meter, name), piece in zip(judged, pieces, strict=True):
         heard = [tune_features(Piece(row.music).tune), tune_features(piece.tune) if piece else None]
@@ -105,7 +111,3 @@ def _tune_types(subject: Subject) -> list[Result]:
             outcomes["the tune type"].append(right)
             outcomes[name].append(right)
     return [row for n in ours for row in share(f"a judge names {n}", ours[n], fmean(real[n]))]
-
-
-def styles(subject: Subject) -> list[Result]:
-    return _genres(subject) if subject.kind == "midi" else _tune_types(subject)

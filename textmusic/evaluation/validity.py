@@ -7,10 +7,11 @@ from ..core.request import Request
 from ..core.sampling import FreeGrammar
 from ..core.theory import MusicError
 from ..engine.model import Decoding, Model
+from ..pieces.piece import Piece
 from ..publishing.results import Result, average, share
 from .adherence import read_cases
+from .experiment import Experiment
 from .referees import is_valid
-from .subject import Subject
 
 
 def _without_grammar(model: Model, prompts: Sequence[str]) -> list[bool]:
@@ -31,19 +32,24 @@ def _without_grammar(model: Model, prompts: Sequence[str]) -> list[bool]:
     return list(map(obeys, model.run(decodings, grammars))) if decodings else []
 
 
-def validity(subject: Subject) -> list[Result]:
-    if subject.kind == "midi":
-        audible = [
-            bool(piece and any(n.velocity for t in piece.performance.tracks for n in t.notes))
-            for piece in subject.pieces
-        ]
-        return share("files that load and have notes", audible, 1.0)
-    real = average([is_valid(reference.piece.abc) for reference in subject.references])
-    valid = [piece is not None and is_valid(piece.abc) for piece in subject.pieces]
-    results, model = share("tunes that pass abc2midi", valid, real), subject.composer.model
-    if model.music_format == "abc":
-        name, captions = "tunes valid with the grammar off", [r.caption for r in subject.references]
-        prompts = [case["prompt"] for case in read_cases(subject)]
+def song_validity(experiment: Experiment) -> list[Result]:
+    def audible(piece: Piece | None) -> bool:
+        tracks = piece.performance.tracks if piece else []
+        return any(note.velocity for track in tracks for note in track.notes)
+
+    return share("files that load and have notes", list(map(audible, experiment.pieces)), 1.0)
+
+
+def tune_validity(experiment: Experiment) -> list[Result]:
+    real = average([is_valid(reference.piece.abc) for reference in experiment.references])
+    valid = [piece is not None and is_valid(piece.abc) for piece in experiment.pieces]
+    results, model = share("tunes that pass abc2midi", valid, real), experiment.composer.model
+    if model.format.edits:
+        name, captions = (
+            "tunes valid with the grammar off",
+            [r.caption for r in experiment.references],
+        )
+        prompts = [case["prompt"] for case in read_cases(experiment)]
         results += share(name, _without_grammar(model, captions), 1.0)
         results += share(f"{name}, on the prompt set", _without_grammar(model, prompts))
     return results

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 from random import Random
 
+from ..captions.tune import usual_tempo
 from ..composing.composer import Composer
 from ..core.abc_normalize import normalize
 from ..core.abc_notation import sheet_text
@@ -11,6 +12,7 @@ from ..core.abc_reader import read_tune
 from ..core.midi_song import Song
 from ..data.store import Row
 from ..pieces.piece import Piece
+from ..training.bands import choose_band
 from .votes import Vote
 
 GUIDANCES = (1.0, 1.2, 1.5, 2.0, 3.0)
@@ -42,29 +44,17 @@ def settings_pair(composer: Composer, prompt: str, rng: Random) -> Pair:
 def machine_pair(composer: Composer, row: Row, rng: Random) -> Pair:
     """A real piece as the tokens keep it, and one composed from its caption, equally long."""
     if isinstance(row.music, str):
-        from ..captions.tune import usual_tempo
-
         sheet = normalize(read_tune(row.music))
         sheet.tempo = sheet.tempo or usual_tempo(sheet, {"type": row.style})
         real = Piece(sheet_text(sheet))
+        prompt = real.describe().split(". ")[0]
     else:
-        from ..training.bands import choose_band
-
         song = Song.unpack(row.music)  # the closing bars, since a composed piece ends too
         ending = song.select(range(len(song.parts)), -PAIR_BARS)
         real = Piece(choose_band(ending, rng, derive=False).perform().to_midi())
+        prompt = row.caption
     seed, machine = rng.randrange(10**6), rng.randrange(2)
-    prompt = real.describe().split(". ")[0] if real.kind == "abc" else row.caption
     pieces = [real]
     pieces.insert(machine, composer.compose(prompt, seed=seed, bars=min(real.bars, 64)))
-    return Pair(
-        prompt,
-        pieces,
-        {
-            "test": "machine",
-            "model": composer.model.folder.name,
-            "real": row.id,
-            "seed": seed,
-            "machine": machine,
-        },
-    )
+    secret = {"test": "machine", "model": composer.model.folder.name, "real": row.id}
+    return Pair(prompt, pieces, secret | {"seed": seed, "machine": machine})

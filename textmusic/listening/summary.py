@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby, product
+from itertools import product
 
 from ..publishing.results import Result, mean, share
 from ..rendering.heat_map import Grid, heat_map
@@ -18,12 +18,12 @@ def _duels(
     """From each side of each vote: its value, the other's, and 1 for a win, -1 for a loss or 0."""
     for vote in (vote for vote in votes if vote["test"] == "settings"):
         values = [side[setting] for side in vote["sides"]]
-        for side in (0, 1) if values[0] != values[1] else ():
-            yield (
-                values[side],
-                values[1 - side],
-                0 if vote[question] is None else 1 if vote[question] == side else -1,
-            )
+        if values[0] == values[1]:
+            continue
+        winner = vote[question]
+        for side in (0, 1):
+            outcome = {None: 0, side: 1, 1 - side: -1}[winner]
+            yield values[side], values[1 - side], outcome
 
 
 def excess_wins(votes: Sequence[Vote], question: str, setting: str) -> Grid:
@@ -37,12 +37,12 @@ def excess_wins(votes: Sequence[Vote], question: str, setting: str) -> Grid:
 def summarize(votes: Sequence[Vote]) -> list[Result]:
     results = []
     for question, setting in product(QUESTIONS, SETTINGS):
-        for value, duels in groupby(
-            sorted(_duels(votes, question, setting)), key=lambda duel: duel[0]
-        ):
-            results += mean(
-                f"{question}: excess wins a vote at {setting} {value}", [duel[2] for duel in duels]
-            )
+        outcomes = defaultdict(list)
+        for value, _, outcome in _duels(votes, question, setting):
+            outcomes[value].append(outcome)
+        for value in sorted(outcomes):
+            name = f"{question}: excess wins a vote at {setting} {value}"
+            results += mean(name, outcomes[value])
     guesses = [vote for vote in votes if vote["test"] == "machine" and vote["guess"] is not None]
     return results + share("fooling rate", [vote["guess"] != vote["machine"] for vote in guesses])
 

@@ -20,11 +20,11 @@ def append_vote(path: Path, vote: Vote) -> None:
     """Once this returns, the vote is on the disk, on a line of its own."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{path}.lock"), open(path, "ab+") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
-        torn = file.read(1) not in (b"", b"\n")  # by a crash in an earlier write
-        file.write(
-            b"\n" * torn + json.dumps({"format_version": FORMAT_VERSION, **vote}).encode() + b"\n"
-        )
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - 1, 0))
+        if size and file.read(1) != b"\n":  # torn by a crash in an earlier write
+            file.write(b"\n")
+        file.write(json.dumps({"format_version": FORMAT_VERSION, **vote}).encode() + b"\n")
         file.flush()
         os.fsync(file.fileno())
 

@@ -15,6 +15,7 @@ from .results import Result, table
 EVALUATION = "evaluation.json"
 FORMAT_VERSION = 1
 _OPEN, _CLOSE = "<!-- eval.py writes from here -->", "<!-- to here -->"
+_PRODUCTS = {"abc": "tunes in ABC notation", "midi": "multi-track MIDI"}
 _CARD = """---
 library_name: transformers
 pipeline_tag: text-to-audio
@@ -49,8 +50,7 @@ def write_card(folder: Path) -> None:
         f" {run.tokens:,} | {run.minutes:.0f} | {run.validation_loss:.3f} |"
         for run in read_runs(folder)
     )
-    kind = FORMATS[config["music_format"]].kind
-    product = "tunes in ABC notation" if kind == "abc" else "multi-track MIDI"
+    product = _PRODUCTS[FORMATS[config["music_format"]].kind]
     fields = {
         "music_format": config["music_format"],
         "encoder": config["text_encoder"],

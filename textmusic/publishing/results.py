@@ -7,6 +7,13 @@ from statistics import fmean, stdev
 
 Z = 1.96
 HEADINGS = ("Measure", "Value", "95% interval", "n", "Real music", "p")
+NOTES = {
+    ", unconstrained": (
+        "Unconstrained: what the prompt states is left to the model. The grammar and its guards"
+        " are still on."
+    ),
+    "heard key, 16 bars, constrained": "The constrained heard key is the best of up to five draws.",
+}
 
 
 @dataclass
@@ -104,7 +111,10 @@ def markdown(rows: Sequence[Sequence[str]]) -> str:
 
 
 def table(results: Sequence[Result]) -> str:
-    return markdown([HEADINGS, *(result.cells() for result in results)])
+    """With a line under it for each term in its rows that would otherwise mislead."""
+    names = [result.name for result in results]
+    notes = [note for term, note in NOTES.items() if any(term in name for name in names)]
+    return "\n\n".join([markdown([HEADINGS, *(result.cells() for result in results)]), *notes])
 
 
 def comparison(models: dict[str, list[Result]]) -> str:

@@ -15,6 +15,7 @@ from ..core.theory import MusicError
 
 RELEASE_SECONDS = 2.0
 PEAK = 0.89  # of full scale
+_MOST_GAIN = 30
 _HEADROOM = 0.7  # on each channel's volume, since the synthesiser would clip a loud band
 
 
@@ -53,24 +54,21 @@ def render_wav(performance: Performance) -> bytes:
             "WAV needs the midirenderer package, which has no build for this machine"
         ) from None
     tail = round(RELEASE_SECONDS * 2 * performance.resolution)
-    tempos = [change for change in performance.tempos if change[0] < performance.end] + [
-        (performance.end, 120.0)
-    ]
+    tempos = [change for change in performance.tempos if change[0] < performance.end]
+    tempos.append((performance.end, 120.0))  # two quarters a second, for the tail
     tracks = _within_one_port(performance.tracks)
     padded = Performance(
         tracks, tempos, end=performance.end + tail, resolution=performance.resolution
     )
     with wave.open(io.BytesIO(render_wave_from(_sound_font(), padded.to_midi()))) as rendered:
-        shape, samples = (
-            rendered.getparams(),
-            np.frombuffer(rendered.readframes(rendered.getnframes()), "<i2"),
-        )
-    gain = np.float32(min(PEAK * 32767 / max(int(samples.max()), -int(samples.min()), 1), 30))
+        shape = rendered.getparams()
+        samples = np.frombuffer(rendered.readframes(shape.nframes), "<i2")
+    loudest = max(int(samples.max()), -int(samples.min()), 1)
+    gain = np.float32(min(PEAK * 32767 / loudest, _MOST_GAIN))
+    blocks = np.array_split(samples.reshape(-1, shape.nchannels), len(samples) // 2**22 + 1)
     output = io.BytesIO()
     with wave.open(output, "wb") as file:
         file.setparams(shape)
-        for block in np.array_split(
-            samples.reshape(-1, shape.nchannels), len(samples) // 2**22 + 1
-        ):
+        for block in blocks:  # so that no float copy of the whole is made
             file.writeframes((block * gain).astype("<i2").tobytes())
     return output.getvalue()

@@ -148,7 +148,7 @@ class ComposeTab:
         controls = (guidance, temperature, top_p, key, meter, tempo, bars, instruments)
         piece = self._take(0, progress, prompt, kind, seed, *controls)
         return (
-            piece.abc if piece.kind == "abc" else "",
+            piece.abc if piece.notated else "",
             self.studio.files(piece, suffixes(piece)),
             piece.report.to_dict(),
         )

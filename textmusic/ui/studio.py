@@ -32,19 +32,12 @@ class Studio:
     """Only the server's environment names models and folders; visitors never do."""
 
     def __init__(self) -> None:
-        named = [
-            Composer.load(name.strip())
-            for name in os.environ.get("TEXTMUSIC_MODEL", "").split(",")
-            if name.strip()
-        ]
-        self.composers = {kind: Composer.load(kind) for kind in KINDS.values()} | {
-            c.model.kind: c for c in named
-        }
-        self.first_kind = next(
-            label
-            for label, kind in KINDS.items()
-            if kind == (named[0].model.kind if named else "abc")
-        )
+        names = os.environ.get("TEXTMUSIC_MODEL", "").split(",")
+        named = [Composer.load(name.strip()) for name in names if name.strip()]
+        self.composers = {kind: Composer.load(kind) for kind in KINDS.values()}
+        self.composers |= {composer.model.kind: composer for composer in named}
+        labels = {kind: label for label, kind in KINDS.items()}
+        self.first_kind = labels[named[0].model.kind] if named else "Tune"
         self.votes = Path(
             os.environ.get("TEXTMUSIC_VOTES") or user_data_path("textmusic") / "votes.jsonl"
         )

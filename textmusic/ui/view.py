@@ -15,13 +15,13 @@ PRIVATE: dict[str, Any] = {"api_visibility": "private"}
 
 
 def suffixes(piece: Piece) -> tuple[str, ...]:
-    notated = piece.kind == "abc" or piece.heard.song.parts != [DRUMS]
-    return (".svg", ".wav", ".mid", *((".abc", ".musicxml") if notated else ()))
+    pitched = piece.notated or piece.song.parts != [DRUMS]
+    return (".svg", ".wav", ".mid", *((".abc", ".musicxml") if pitched else ()))
 
 
-def picture(svg: bytes, kind: str) -> str:
+def picture(svg: bytes, notated: bool) -> str:
     """As an image, in which no title or lyric can act as markup."""
-    what = "Score" if kind == "abc" else "Piano roll"
+    what = "Score" if notated else "Piano roll"
     return (
         f'<div class="paper"><img alt="{what}"'
         f' src="data:image/svg+xml;base64,{b64encode(svg).decode()}"></div>'
@@ -33,16 +33,12 @@ def report(piece: Piece) -> str:
     facts += [f"seed {piece.report.seed}"] if piece.report.seed is not None else []
     chips = [("plain", ", ".join(facts)), *(("plain", note) for note in piece.report.notes)]
     for item in piece.report:
-        chips.append(
-            ("met", f"✓ {item.name}: {item.measured}")
-            if item.met
-            else ("unmet", f"✗ {item.name}: asked for {item.asked}; {item.measured}")
-        )
-    return (
-        '<div class="report">'
-        + "".join(f'<span class="{kind}">{escape(text)}</span>' for kind, text in chips)
-        + "</div>"
-    )
+        if item.met:
+            chips.append(("met", f"✓ {item.name}: {item.measured}"))
+        else:
+            chips.append(("unmet", f"✗ {item.name}: asked for {item.asked}; {item.measured}"))
+    spans = "".join(f'<span class="{style}">{escape(text)}</span>' for style, text in chips)
+    return f'<div class="report">{spans}</div>'
 
 
 class PieceView:
@@ -80,10 +76,10 @@ class PieceView:
         files = self.studio.files(piece, suffixes(piece))
         return {
             self.column: gr.Column(visible=True),
-            self.picture: picture(Path(files[0]).read_bytes(), piece.kind),
+            self.picture: picture(Path(files[0]).read_bytes(), piece.notated),
             self.audio: files[1],
             self.report: report(piece),
-            self.text: gr.Accordion(visible=piece.kind == "abc"),
-            self.abc: piece.abc if piece.kind == "abc" else "",
+            self.text: gr.Accordion(visible=piece.notated),
+            self.abc: piece.abc if piece.notated else "",
             self.files: files[::-1],
         }

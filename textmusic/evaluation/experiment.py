@@ -14,7 +14,7 @@ from ..core.midi_song import Song
 from ..core.theory import MusicError
 from ..data.store import Prepared, Row, Rows, unpack_remi
 from ..pieces.piece import Piece
-from ..training.bands import choose_band
+from ..training.bands import HEARD_BARS, choose_band
 from ..training.song_examples import window_start
 
 EXCERPT_BARS = 16
@@ -47,7 +47,7 @@ def each_or_none(make: Callable[[range], Sequence[T]], numbers: range) -> list[T
 
 
 @dataclass
-class Subject:
+class Experiment:
     composer: Composer
     data: Prepared
     split: str
@@ -58,7 +58,7 @@ class Subject:
     def kind(self) -> str:
         return self.composer.model.kind
 
-    def some(self, rows: Sequence[Any]) -> list[Any]:
+    def sample(self, rows: Sequence[Any]) -> list[Any]:
         return Random(0).sample(rows, min(self.limit, len(rows)))
 
     @cached_property
@@ -68,10 +68,10 @@ class Subject:
 
     @cached_property
     def references(self) -> list[Reference]:
-        return [self.reference(row) for row in self.some(self.held_out)]
+        return [self.reference(row) for row in self.sample(self.held_out)]
 
     def reference(self, row: Row) -> Reference:
-        if self.kind == "abc":
+        if isinstance(row.music, str):
             return Reference(row, (row.captions or [row.caption])[0], Piece(row.music))
         [song], context, rng = self.excerpts(row), json.loads(row.context), Random(row.id)
         captions = row.captions or [song_caption(song, context, rng) for _ in range(12)]
@@ -101,7 +101,13 @@ class Subject:
         """Sixteen bars from the start of a section, for a band as large as those in training."""
         song, rng = self.song(row), Random(row.id)
         starts = dict.fromkeys(window_start(song, "section", rng) for _ in range(count))
-        return [
-            choose_band(song.select(range(len(song.parts)), s, s + EXCERPT_BARS), rng, derive=False)
-            for s in starts
-        ]
+        return [_excerpt(song, start, rng) for start in starts]
+
+
+def _excerpt(song: Song, start: int, rng: Random) -> Song:
+    """A start in a long silence moves to the nearest bar with notes."""
+    sounding = [index for index, bar in enumerate(song.bars) if any(bar.phrases)]
+    if not any(start <= index < start + HEARD_BARS for index in sounding):
+        start = min(sounding, key=lambda index: abs(index - start))
+    window = song.select(range(len(song.parts)), start, start + EXCERPT_BARS)
+    return choose_band(window, rng, derive=False)
