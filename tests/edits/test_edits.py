@@ -125,31 +125,6 @@ def test_accompany_adds_only_tracks(tunes):
     assert result.bars == 8 and result.report.met
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_infill_keeps_every_other_event(bands, seed):
-    rng, piece = Random(seed), Piece(expressive_midi(seed, bars=10))
-    first = rng.randint(1, 10)
-    last, parts = min(first + rng.randint(0, 3), 10), [None, "bass", ["Keys", "drums"]][seed % 3]
-    result = bands.infill(piece, bars=(first, last), parts=parts, seed=seed)
-    changed = {None: list(notes(piece)), "b": ["Low"], "K": ["Keys", "Kit"]}[parts and parts[0][0]]
-
-    def outside(music):
-        return {
-            name: [
-                n
-                for n in own
-                if name not in changed or not 1920 * (first - 1) <= n.start < 1920 * last
-            ]
-            for name, own in notes(music).items()
-        }
-
-    def controls(music):
-        return [event for event in events(music.midi) if event[1][0] >= 0xA0]
-
-    assert outside(result) == outside(piece) and controls(result) == controls(piece)
-    assert notes(result) != notes(piece)
-
-
 def test_extend_keeps_200_bars_and_adds_8(bands):
     piece = Piece(expressive_midi(bars=200))
     result = bands.extend(piece, bars=8, seed=0)

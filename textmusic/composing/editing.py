@@ -8,11 +8,13 @@ from ..core.request import Request
 from ..core.theory import MusicError
 from ..edits import songs, tunes
 from ..edits.arranging import tune_for_band
-from ..edits.parts import find_parts
+from ..edits.source import Source
 from ..engine.model import Decoding
+from ..pieces.arrangement import Arrangement
 from ..pieces.piece import Piece
 from ..pieces.report import Item
 from . import redraws
+from .arrangement_editing import ArrangementEdits, edited, report_timing
 from .jobs import Job, read_edit
 from .models import Models
 from .options import EditOptions
@@ -51,29 +53,11 @@ class TuneEdits:
 
     def accompany(self, decoding: Decoding, piece: Piece) -> Piece:
         document, harmony = tune_for_band(piece.tune, melody_only=False)
-        return piece.with_midi(songs.accompany(decoding, document, harmony))
+        return edited(piece, songs.accompany(decoding, Source(document, harmony=harmony)))
 
     def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece:
         document, harmony = tune_for_band(piece.tune, melody_only=True)
-        return piece.with_midi(songs.accompany(decoding, document, harmony))
-
-
-class ArrangementEdits:
-    def extend(self, decoding: Decoding, piece: Piece, count: int) -> Piece:
-        return piece.with_midi(songs.extend(decoding, piece.document, count))
-
-    def infill(
-        self, decoding: Decoding, piece: Piece, first: int, last: int, parts: Parts, named: Parts
-    ) -> Piece:
-        chosen = find_parts(piece.performance, named if parts is None else parts)
-        return piece.with_midi(songs.infill(decoding, piece.document, first, last, chosen))
-
-    def accompany(self, decoding: Decoding, piece: Piece) -> Piece:
-        return piece.with_midi(songs.accompany(decoding, piece.document))
-
-    def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece:
-        track = None if melody is None else find_parts(piece.performance, melody)[0]
-        return piece.with_midi(songs.restyle(decoding, piece.document, track))
+        return edited(piece, songs.accompany(decoding, Source(document, harmony=harmony)))
 
 
 EDITS: dict[str, Edits] = {"abc": TuneEdits(), "midi": ArrangementEdits()}
@@ -97,7 +81,9 @@ class Editor:
         count = _bars_to_add(piece, job.asked)
         job.asked = _about_parts(job.asked)
         edits = EDITS[piece.kind]
-        result = self._edit(job, piece, lambda: edits.extend(job.decoding, piece, count))
+        result = self._edit(
+            job, piece, lambda: edits.extend(job.decoding, piece, count), extends=True
+        )
         added = result.written_bars - piece.written_bars
         length = Item("length", f"{count} more bars", f"{added} more bars", added == count)
         result.report.items.insert(0, length)
@@ -155,20 +141,42 @@ class Editor:
         return self._edit(job, piece, lambda: edits.restyle(job.decoding, piece, melody))
 
     def _edit(
-        self, job: Job, source: Piece, write: Callable[[], Piece], must_change: bool = False
+        self,
+        job: Job,
+        source: Piece,
+        write: Callable[[], Piece],
+        must_change: bool = False,
+        extends: bool = False,
     ) -> Piece:
         """The best draw of `write`."""
+        notes = _keep_own_tempo(job, source)
 
         def faults(_: int, piece: Piece) -> float:
             piece.report = job.report(piece)
+            piece.report.notes += notes
+            report_timing(piece, job.asked, at_end=extends)
             weight = redraws.unchanged(piece, source) if must_change else 0
-            if job.check_copying and (passages := self.models.copied(piece, job.decoding.prompt)):
+            new = piece.new_parts() if isinstance(piece, Arrangement) else piece
+            if job.check_copying and (passages := self.models.copied(new, job.decoding.prompt)):
                 comparable = source if source.kind == piece.kind else Piece(source.midi)
                 own = self.models.copied(comparable)
                 weight += redraws.copying(piece, redraws.beyond(passages, own))
             return weight
 
         return redraws.best_draws(1, lambda _: [write()], faults)[0]
+
+
+def _keep_own_tempo(job: Job, source: Piece) -> list[str]:
+    """A word such as "slow" sets the mood of an edit, and the tempo only of a tune without one."""
+    if not job.asked.tempo_implied:
+        return []
+    unmarked = source.notated and not any(bar.tempo for bar in source.tune.bars)
+    tempo = job.decoding.request.tempo if unmarked else None
+    job.decoding.asking(tempo=tempo, tempo_implied=False)
+    if unmarked:
+        return []
+    job.asked = replace(job.asked, tempo=None, tempo_implied=False)
+    return ['the piece keeps its tempo: only a number, such as "at 80 BPM", changes it']
 
 
 def _bars_to_add(piece: Piece, asked: Request) -> int:

@@ -10,7 +10,7 @@ from ..core.midi_performance import TICKS_PER_QUARTER
 from ..core.theory import Chord, Meter
 from ..midi.reader import MidiDocument, read_midi
 from ..rendering.playing import CHORD_TRACK, chord_spans, chord_voice, perform
-from .songs import Harmony
+from .source import Harmony
 
 MELODY_INSTRUMENT = "violin"
 

@@ -1,12 +1,12 @@
 """Adding and removing notes in a user's MIDI file, while every other event keeps its tick."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
-from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.instruments import INSTRUMENTS, UNPITCHED
 from ..core.midi_performance import (
     DRUM_CHANNEL,
-    MELODIC_CHANNELS,
     PlayedNote,
     Track,
     file_bytes,
@@ -17,8 +17,9 @@ from ..core.midi_performance import (
     without_overlaps,
 )
 from ..core.theory import MusicError
-from ..midi.events import END, NAME, NOTE_OFF, NOTE_ON, TEMPO, Event, channel_of
+from ..midi.events import END, NAME, NOTE_OFF, NOTE_ON, TEMPO, Event, channel_of, meta_data
 from ..midi.reader import MidiDocument
+from .channels import free_channel, moved_to, twin_channels
 
 _IDLE = (NAME, END, b"\xff\x04", b"\xff\x20", b"\xff\x21")  # and instrument, channel and port
 
@@ -30,78 +31,109 @@ class MidiEdit:
         self.document, self.parts = document, document.performance.tracks
         self.tracks = [dict(enumerate(track)) for track in document.tracks]
         self.added: list[list[Event]] = [[] for _ in self.tracks]
-        self.kept = [list(part.notes) for part in self.parts]
         self.end = 0
+        self._released: set[int] = set()  # parts whose notes all have a release by now
+        self._joined: dict[int, int] = {}  # channels that were freed, and where their events went
 
     def _source(self, part: int) -> tuple[int, int]:
         source = self.parts[part].source
         assert source
-        return source
+        return source[0], self._joined.get(source[1], source[1])
 
-    def remove_notes(self, part: int, unwanted: Callable[[PlayedNote], bool]) -> None:
+    def _events(self) -> list[Event]:
+        tracks = zip(self.tracks, self.added, strict=True)
+        return [event for kept, new in tracks for event in (*kept.values(), *new)]
+
+    def _kept_with_places(self, part: int) -> Iterator[tuple[PlayedNote, int, int | None]]:
         events = self.tracks[self._source(part)[0]]
-        for note, places in zip(self.parts[part].notes, self.document.events[part], strict=True):
-            for place in places if unwanted(note) else ():
-                events.pop(place, None)  # type: ignore[arg-type]
-        self.kept[part] = [note for note in self.kept[part] if not unwanted(note)]
+        notes = zip(self.parts[part].notes, self.document.events[part], strict=True)
+        return ((note, on, off) for note, (on, off) in notes if on in events)
 
-    def keep_only(self, part: int) -> None:
+    def remove_notes(self, part: int, unwanted: Collection[PlayedNote]) -> None:
+        events, unwanted = self.tracks[self._source(part)[0]], set(unwanted)
+        for note, on, off in self._kept_with_places(part):
+            if note in unwanted:
+                del events[on]
+                events.pop(-1 if off is None else off, None)
+
+    def remove_track(self, part: int) -> None:
+        """The part's whole track in the file."""
+        self.tracks[self._source(part)[0]].clear()
+
+    def keep_only(self, parts: Collection[int]) -> None:
         """Remove the other parts, with their controllers, and any track that then says nothing."""
-        home, channel = self._source(part)
-        for other in range(len(self.parts)):
-            if other != part:
-                self.remove_notes(other, lambda _: True)
+        homes, channels = zip(*map(self._source, parts), strict=True)
+        for other, track in enumerate(self.parts):
+            if other not in parts:
+                self.remove_notes(other, track.notes)
         for index, events in enumerate(self.tracks):
-            for place in [
-                p for p, (_, m) in events.items() if channel_of(m) not in (None, channel)
-            ]:
-                del events[place]
-            if index not in (0, home) and all(m.startswith(_IDLE) for _, m in events.values()):
+            for place, (_, message) in list(events.items()):
+                if channel_of(message) not in (None, *channels):
+                    del events[place]
+            if index not in (0, *homes) and all(m.startswith(_IDLE) for _, m in events.values()):
                 events.clear()
 
     def add_notes(self, part: int, notes: Iterable[PlayedNote]) -> None:
         """A new note gives way to a kept one of its pitch, which it would cut short."""
         track, channel = self._source(part)
-        notes = without_overlaps(list(notes))
-        kept = defaultdict(list)
+        kept: dict[int, list[PlayedNote]] = defaultdict(list)
         for other in range(len(self.parts)):
-            for note in self.kept[other] if self._source(other)[1] == channel else ():
+            home, used = self._source(other)
+            for note, _, off in self._kept_with_places(other) if used == channel else ():
                 kept[note.pitch].append(note)
-        clear = [
-            n for n in notes if not any(k.start < n.end and n.start < k.end for k in kept[n.pitch])
-        ]
-        self.added[track] += note_events(clear, channel)
+                if off is None and home == track and other not in self._released:
+                    # Never released in the file: a new note's release would be taken for its own.
+                    self.added[track].append(note_events([note], channel)[0])
+            if (home, used) == (track, channel):
+                self._released.add(other)
+        slack = self.document.performance.resolution // 10
+        clear = (_clear_of(note, kept[note.pitch], slack) for note in without_overlaps(list(notes)))
+        self.added[track] += note_events([note for note in clear if note], channel)
 
-    def add_part(self, instrument: str, notes: Iterable[PlayedNote]) -> None:
-        channel = DRUM_CHANNEL
-        if instrument != DRUMS:
-            events = [
-                event
-                for kept, new in zip(self.tracks, self.added, strict=True)
-                for event in (*kept.values(), *new)
-            ]
-            playing = {channel_of(m) for _, m in events if m[0] & 0xF0 == NOTE_ON}
-            touched = {channel_of(message) for _, message in events}
-            free = sorted(
-                (c for c in MELODIC_CHANNELS if c not in playing), key=touched.__contains__
-            )
-            if not free:
-                raise MusicError(
-                    f"no room for {instrument}: the file already uses all 16 MIDI channels"
-                )
-            channel = free[0]
-        track = Track(instrument[0].upper() + instrument[1:], INSTRUMENTS[instrument].program)
-        self.tracks.append(dict(enumerate(track_events(track, channel))))
-        self.added.append(note_events(without_overlaps(list(notes)), channel))
+    def add_instrument(self, instrument: str, notes: Iterable[PlayedNote]) -> None:
+        name, program = instrument[0].upper() + instrument[1:], INSTRUMENTS[instrument].program
+        self.add_track(Track(name, program, instrument in UNPITCHED, list(notes)))
 
-    def set_tempo(self, tick: int, bpm: float) -> None:
-        """Hold a tempo from `tick` to the end."""
+    def add_track(self, track: Track) -> None:
+        channel = self._drum_channel() if track.is_drums else self._free_channel(track.name)
+        setup = track_events(replace(track, notes=[]), channel)
+        if any(m[0] == NOTE_ON | channel for _, m in self._events()):
+            # The kit and the volume of a shared drum channel are the file's own.
+            setup = [event for event in setup if channel_of(event[1]) is None]
+        self.tracks.append(dict(enumerate(setup)))
+        self.added.append(note_events(without_overlaps(track.notes), channel))
+
+    def _drum_channel(self) -> int:
+        for part, track in enumerate(self.parts):
+            pitched_there = not track.is_drums and self._source(part)[1] == DRUM_CHANNEL
+            if pitched_there and any(self._kept_with_places(part)):
+                raise MusicError("no room for drums: the file plays a pitched part on channel 10")
+        return DRUM_CHANNEL
+
+    def _free_channel(self, name: str) -> int:
+        """Where none is free, two channels that sound alike become one."""
+        events = self._events()
+        if (channel := free_channel(events)) is not None:
+            return channel
+        if not (twins := twin_channels(events)):
+            raise MusicError(f"no room for {name.lower()}: the file uses all 16 MIDI channels")
+        kept, freed = twins
+        self._joined = {old: kept if new == freed else new for old, new in self._joined.items()}
+        self._joined[freed] = kept
+        for own, added in zip(self.tracks, self.added, strict=True):
+            own.update({place: moved_to(event, freed, kept) for place, event in own.items()})
+            added[:] = [moved_to(event, freed, kept) for event in added]
+        return freed
+
+    def scale_tempo(self, tick: int, factor: float) -> None:
+        """From `tick` on. Changes of tempo keep their places and their proportions."""
         for events in self.tracks:
-            for place in [
-                place for place, (at, m) in events.items() if m.startswith(TEMPO) and at >= tick
-            ]:
-                del events[place]
-        self.added[0].append((tick, tempo_message(bpm)))
+            for place, (at, message) in list(events.items()):
+                if at >= tick and message.startswith(TEMPO) and any(data := meta_data(message)):
+                    events[place] = at, tempo_message(factor * 60e6 / int.from_bytes(data))
+        performance = self.document.performance
+        if tick not in dict(performance.tempos):
+            self.added[0].append((tick, tempo_message(factor * performance.tempo_at(tick))))
 
     def to_bytes(self) -> bytes:
         tracks = []
@@ -114,3 +146,14 @@ class MidiEdit:
                 end = max([self.end, *(tick for tick, _ in kept.values())])
                 tracks.append(track_bytes(events, end))
         return file_bytes(self.document.kind, self.document.performance.resolution, tracks)
+
+
+def _clear_of(note: PlayedNote, others: list[PlayedNote], slack: int) -> PlayedNote | None:
+    """Cut short, or held back by up to `slack` ticks, so that it overlaps none of `others`."""
+    start, end = note.start, note.end
+    for other in sorted(each for each in others if each.start < end and start < each.end):
+        if other.start > start:
+            end = min(end, other.start)
+        else:
+            start = max(start, other.end)
+    return note._replace(start=start, end=end) if start < min(end, note.start + slack + 1) else None

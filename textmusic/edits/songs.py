@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
+from math import ceil
 from statistics import median
 from typing import Any
 
@@ -10,18 +12,18 @@ import numpy as np
 from ..core.instruments import DRUMS, RANKS
 from ..core.midi_performance import PlayedNote
 from ..core.midi_song import GRID, Song, SongBar, bar_steps, play_phrase
-from ..core.theory import Chord, Key, MusicError
+from ..core.request import Request
+from ..core.theory import Key, MusicError
 from ..engine.model import Decoding
-from ..midi.listen import Heard, listen, loudness
-from ..midi.reader import MidiDocument, read_midi
+from ..midi.listen import Heard, loudness
+from ..midi.reader import read_midi, whole_parts
 from .midi_file import MidiEdit
 from .song_grammars import EditGrammar
+from .source import Edited, Source
 
 HEARD_PARTS = 5  # the most given parts that the model is shown
 RECENT_BARS = 8
 _STAND_INS = ("flute", "clarinet", "alto sax", "vibraphone", "synth lead", "electric piano", "harp")
-
-Harmony = Sequence[tuple[Key, tuple[Chord | None, Chord | None]]]  # for each bar
 
 
 def _grammar(
@@ -48,15 +50,18 @@ def _busiest(song: Song, parts: Sequence[int], bars: slice, limit: int) -> list[
 
 
 def _played(
-    song: Song, part: int, bars: range, lines: Sequence[int], resolution: int
+    source: Source, song: Song, part: int, bars: range, lines: Sequence[int], begin: int = 0
 ) -> list[PlayedNote]:
-    notes = []
+    """A part's notes from the tick `begin` on, timed as the source is played."""
+    notes, resolution = [], source.timing.performance.resolution
     for index in bars:
-        phrase = play_phrase(
-            song.bars[index].phrases[part], lines[index], lines[bars.stop], resolution
-        )
-        notes += [note for note in phrase if note.start < lines[index + 1]]
-    return notes
+        phrase = song.bars[index].phrases[part]
+        played = play_phrase(phrase, lines[index], lines[bars.stop], resolution)
+        notes += [note for note in played if begin <= note.start < lines[index + 1]]
+    # A late player's last notes must not open another bar.
+    end = round(float(source.timing.file_ticks(lines[-1])))
+    placed = source.timing.place(notes)
+    return [note._replace(end=min(note.end, end)) for note in placed if note.start < end]
 
 
 def _return_notes(edit: MidiEdit, tracks: Sequence[int], notes: list[PlayedNote]) -> None:
@@ -71,49 +76,31 @@ def _return_notes(edit: MidiEdit, tracks: Sequence[int], notes: list[PlayedNote]
         )
 
 
-def _hold_tempo(decoding: Decoding, edit: MidiEdit, song: Song, tick: int) -> None:
-    """Move to the nearest tempo that the request allows, if it has one."""
-    if decoding.request.tempo:
-        low, high = (bpm * (decoding.request.beat or 1) for bpm in decoding.request.tempo)
+def _change_tempo(request: Request, edit: MidiEdit, song: Song, tick: int) -> None:
+    """From `tick`, scale the tempo map until `song` has the nearest tempo that was asked for."""
+    if request.tempo:
+        low, high = (bpm * (request.beat or 1) for bpm in request.tempo)
         if not low <= song.tempo <= high:
-            song.tempo = min(max(song.tempo, low), high)
-            edit.set_tempo(tick, song.tempo)
+            wanted = min(max(song.tempo, low), high)
+            edit.scale_tempo(tick, wanted / song.tempo)
+            song.tempo = wanted
 
 
-def extend(decoding: Decoding, document: MidiDocument, count: int) -> bytes:
+def extend(decoding: Decoding, source: Source, count: int) -> Edited:
     """The parts that were playing go on, with any that the prompt adds and less any it refuses."""
-    performance, edit, request = document.performance, MidiEdit(document), decoding.request
-    heard, resolution = listen(performance), performance.resolution
-    own, lines = len(heard.song.bars), heard.bar_lines[:]
-    wanted = [p for p, name in enumerate(heard.song.parts) if name not in request.refused]
-    playing = _busiest(heard.song, wanted, slice(-RECENT_BARS, None), 8) or _busiest(
-        heard.song, wanted, slice(None), 8
-    )
-    names = {heard.song.parts[part] for part in playing}
-    for options in request.instruments:
-        names |= (
-            set()
-            if names & set(options)
-            else {next((n for n in heard.song.parts if n in options), options[0])}
-        )
-    if not names:
-        raise MusicError("the prompt refuses every instrument of the piece")
-    song = _with_parts(heard.song, sorted(names, key=RANKS.__getitem__))
+    timing, heard, request = source.timing, source.heard, decoding.request
+    edit, performance = MidiEdit(source.document), timing.performance
+    resolution, own, lines = performance.resolution, len(heard.song.bars), heard.bar_lines[:]
+    song = _with_parts(heard.song, _parts_that_go_on(heard.song, request))
     last = song.bars[-1]
     for _ in range(count):
         song.bars.append(SongBar(last.meter, last.key, (None, None), [b""] * len(song.parts)))
         lines.append(lines[-1] + bar_steps(last.meter) * resolution // GRID)
-    # A file that stops a beat or more short of its last bar line is continued from there.
-    stop = lines[own - 1] + -(
-        -(performance.end - lines[own - 1] - resolution // 8) // (resolution // 2 or 1)
-    ) * (resolution // 2)
-    since = (
-        max((stop - lines[own - 1]) * GRID // resolution, 1)
-        if stop <= lines[own] - resolution
-        else 0
+    since = _stopping_step(
+        performance.end - lines[own - 1], lines[own] - lines[own - 1], resolution
     )
-    song.tempo = performance.tempo_at(performance.end)
-    _hold_tempo(decoding, edit, song, lines[own])
+    song.tempo = performance.tempo_at(lines[own])
+    _change_tempo(request, edit, song, round(float(timing.file_ticks(lines[own]))))
     bars = range(own - bool(since), own + count)
     grammar = _grammar(decoding, song, "compose", bars, since=since)
     grammar.must_play = [
@@ -122,15 +109,31 @@ def extend(decoding: Decoding, document: MidiDocument, count: int) -> bytes:
     decoding.run(grammar)
     begin = lines[own - 1] + since * resolution // GRID if since else lines[own]
     for part, name in enumerate(song.parts):
-        notes = [
-            note for note in _played(song, part, bars, lines, resolution) if note.start >= begin
-        ]
+        notes = _played(source, song, part, bars, lines, begin)
         if name in heard.song.parts:
             _return_notes(edit, _latest(edit, heard.tracks[heard.song.parts.index(name)]), notes)
         else:
-            edit.add_part(name, notes)
-    edit.end = lines[-1]
-    return edit.to_bytes()
+            edit.add_instrument(name, notes)
+    edit.end = round(float(timing.file_ticks(lines[-1])))
+    return Edited(edit.to_bytes())
+
+
+def _parts_that_go_on(song: Song, request: Request) -> list[str]:
+    wanted = [part for part, name in enumerate(song.parts) if name not in request.refused]
+    recent = _busiest(song, wanted, slice(-RECENT_BARS, None), 8)
+    names = {song.parts[part] for part in recent or _busiest(song, wanted, slice(None), 8)}
+    for options in request.instruments:
+        if not names & set(options):
+            names.add(next((name for name in song.parts if name in options), options[0]))
+    if not names:
+        raise MusicError("the prompt refuses every instrument of the piece")
+    return sorted(names, key=RANKS.__getitem__)
+
+
+def _stopping_step(played: int, length: int, resolution: int) -> int:
+    """The step at which a last bar stops, to the next eighth. 0 unless a beat or more is left."""
+    eighths = ceil((played - resolution / 8) / (resolution / 2))
+    return max(eighths * GRID // 2, 1) if (eighths / 2 + 1) * resolution <= length else 0
 
 
 def _latest(edit: MidiEdit, tracks: list[int]) -> list[int]:
@@ -149,78 +152,55 @@ def _with_parts(song: Song, names: list[str]) -> Song:
 
 
 def infill(
-    decoding: Decoding, document: MidiDocument, first: int, last: int, chosen: Sequence[int]
-) -> bytes:
+    decoding: Decoding, source: Source, first: int, last: int, chosen: Sequence[int]
+) -> Edited:
     """Replace the notes that start in bars `first` to `last`, in the `chosen` tracks."""
-    heard, edit = listen(document.performance), MidiEdit(document)
-    whole, lines, bars = heard.song, heard.bar_lines, range(first - 1, last)
+    heard, edit = source.heard, MidiEdit(source.document)
+    whole, bars = heard.song, range(first - 1, last)
     if not 1 <= first <= last <= len(whole.bars):
         raise MusicError(
             f"cannot rewrite bars {first} to {last}: the piece has {len(whole.bars)} bars"
         )
     around = slice(max(bars.start - 4, 0), bars.stop + 2)
     named = [part for part, tracks in enumerate(heard.tracks) if set(tracks) & set(chosen)]
-    everything = len(named) == len(whole.parts)
-    ours = (_busiest(whole, named, around, len(named)) if everything else None) or named
-    given = _busiest(
-        whole, [part for part in range(len(whole.parts)) if part not in named], around, HEARD_PARTS
-    )
+    others = [part for part in range(len(whole.parts)) if part not in named]
+    ours = named if others else _busiest(whole, named, around, len(named)) or named
+    given = _busiest(whole, others, around, HEARD_PARTS)
     song = whole.select([*given, *ours])
-    own_chords = _has_harmony(song.select(range(len(given)), bars.start, bars.stop))
+    own_chords = bool(others) and source.has_own_chords(
+        song.select(range(len(given)), bars.start, bars.stop)
+    )
     task = "infill" if bars.stop < len(song.bars) else "accompany" if given else "compose"
     grammar = _grammar(decoding, song, task, bars, given=len(given), own_chords=own_chords)
-    played = [
-        part
-        for part in range(len(given), len(song.parts))
-        if any(song.bars[i].phrases[part] for i in bars)
-    ]
-    grammar.must_play = played if everything else range(len(given), len(song.parts))
+    written = range(len(given), len(song.parts))
+    played = [part for part in written if any(song.bars[index].phrases[part] for index in bars)]
+    grammar.must_play = written if others else played
     decoding.run(grammar)
-    for place, part in enumerate(ours, len(given)):
-        tracks = [track for track in heard.tracks[part] if track in chosen]
-        for track in tracks:
-            edit.remove_notes(
-                track, lambda note: lines[bars.start] <= note.start < lines[bars.stop]
-            )
-        _return_notes(
-            edit, tracks, _played(song, place, bars, lines, document.performance.resolution)
-        )
-    return edit.to_bytes()
+    homes = [[track for track in heard.tracks[part] if track in chosen] for part in ours]
+    for track in chain.from_iterable(homes):
+        edit.remove_notes(track, source.notes_in(track, bars))
+    for part, tracks in zip(written, homes, strict=True):
+        _return_notes(edit, tracks, _played(source, song, part, bars, heard.bar_lines))
+    return Edited(edit.to_bytes())
 
 
-def _has_harmony(song: Song) -> bool:
-    """Whether enough notes sound together for the estimated chords to be the writer's own."""
-    pitched = [part for part, name in enumerate(song.parts) if name != DRUMS]
-    phrases = [bar.phrases[part] for bar in song.bars for part in pitched]
-    notes, onsets = (
-        sum(len(phrase) // 4 for phrase in phrases),
-        sum(len(set(phrase[::4])) for phrase in phrases),
-    )
-    return len(pitched) > 1 or notes > 1.3 * onsets
-
-
-def accompany(decoding: Decoding, document: MidiDocument, harmony: Harmony = ()) -> bytes:
-    """Add parts. `harmony` stands in for what would be estimated from the notes."""
-    heard, edit = listen(document.performance), MidiEdit(document)
-    song = heard.song.select(
-        _busiest(heard.song, range(len(heard.song.parts)), slice(None), HEARD_PARTS)
-    )
-    for bar, (key, chords) in zip(song.bars, harmony, strict=False):
-        bar.key, bar.chords = key, chords
-    own_chords = any(any(chords) for _, chords in harmony) if harmony else _has_harmony(song)
+def accompany(decoding: Decoding, source: Source) -> Edited:
+    """Add parts."""
+    heard, edit = source.heard, MidiEdit(source.document)
+    everyone = range(len(heard.song.parts))
+    song = heard.song.select(_busiest(heard.song, everyone, slice(None), HEARD_PARTS))
+    own_chords = source.has_own_chords(song)
     if song.parts == [DRUMS] and decoding.request.tonic is not None:
         for bar in song.bars:
             bar.key = Key(decoding.request.tonic, decoding.request.modes[0])
     _make_way(decoding, heard, song)
-    _hold_tempo(decoding, edit, song, 0)
+    _change_tempo(decoding.request, edit, song, 0)
     given, bars = len(song.parts), range(len(song.bars))
     decoding.run(_grammar(decoding, song, "accompany", bars, given=given, own_chords=own_chords))
-    for part in range(given, len(song.parts)):
-        edit.add_part(
-            song.parts[part],
-            _played(song, part, bars, heard.bar_lines, document.performance.resolution),
-        )
-    return edit.to_bytes()
+    band = [_played(source, song, p, bars, heard.bar_lines) for p in range(given, len(song.parts))]
+    for name, notes in zip(song.parts[given:], band, strict=True):
+        edit.add_instrument(name, notes)
+    return Edited(edit.to_bytes(), sum(map(bool, band)))
 
 
 def _make_way(decoding: Decoding, heard: Heard, song: Song) -> None:
@@ -244,21 +224,23 @@ def _make_way(decoding: Decoding, heard: Heard, song: Song) -> None:
     decoding.asking(refused=(*decoding.request.refused, *unheard), more_instruments=not needs)
 
 
-def restyle(decoding: Decoding, document: MidiDocument, melody: int | None) -> bytes:
+def restyle(decoding: Decoding, source: Source, melody: int | None) -> Edited:
     """Keep the melody's track, or its top line if it plays chords too, and the harmony."""
-    heard, edit = listen(document.performance), MidiEdit(document)
+    heard, edit = source.heard, MidiEdit(source.document)
     melody = heard.melody if melody is None else melody
     if melody is None:
         raise MusicError("the piece has no melody to keep")
-    edit.keep_only(melody)
-    notes = document.performance.tracks[melody].notes
-    top = _top_line(notes, document.performance.resolution)
-    if len(top) < 0.7 * len(notes):
-        edit.remove_notes(melody, lambda note: note not in top)
-    edit.end = heard.bar_lines[-1]
-    harmonic = _has_harmony(heard.song)
+    tracks = next(group for group in whole_parts(edit.parts) if melody in group)
+    edit.keep_only(tracks)
+    notes = [note for track in tracks for note in edit.parts[track].notes]
+    top = _top_line(notes, source.document.performance.resolution)
+    for track in tracks if len(top) < 0.7 * len(notes) else ():
+        edit.remove_notes(track, set(notes) - top)
+    edit.end = round(float(source.timing.file_ticks(heard.bar_lines[-1])))
+    harmonic = source.has_own_chords(heard.song)
     harmony = [(bar.key, bar.chords if harmonic else (None, None)) for bar in heard.song.bars]
-    return accompany(decoding, read_midi(edit.to_bytes()), harmony)
+    alone = read_midi(edit.to_bytes())
+    return accompany(decoding, Source(alone, source.timing.of_edit(alone.performance), harmony))
 
 
 def _top_line(notes: list[PlayedNote], resolution: int) -> set[PlayedNote]:

@@ -7,6 +7,7 @@ well the onsets within it fit a division of the beat, and lengths may drift but 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .accents import BEAT, DOWNBEAT, HALF, TOGETHER, WEAK, Onsets
 from .quantize import Array, Integers
@@ -20,7 +21,7 @@ _JUMP, _SHORT_BAR, _OTHER_METER = 9.0, 7.0, 0.1  # costs in nats; the last is fo
 _SLACK = 0.02  # seconds: the standard deviation of an onset from its place
 _STRAY = 0.12  # the share of onsets that are on no division of the beat
 _ON_THE_BEAT = 0.85  # the chance that a beat has a note
-_STRUCK = 0.07  # seconds within which an onset is a beat's own
+_STRUCK = 0.06  # seconds within which an onset is a beat's own
 _SCRAMBLED = 240  # onsets
 _REACH = 6  # the most places in `_PERIODS` by which a beat differs from the last, short of a jump
 
@@ -115,7 +116,22 @@ def track_beats(onsets: Onsets) -> Beats:
     division = max(passes, key=lambda each: passes[each][0])
     usual = float(np.median(np.diff(passes[division][1]))) * FRAME
     score, path = decoded(division, usual, _NARROW_SPREAD)
-    return Beats(scorer.origin + path * FRAME, score / len(onsets.times))
+    return Beats(_refined(onsets, scorer.origin + path * FRAME), score / len(onsets.times))
+
+
+def _own_onsets(onsets: Onsets, beats: Array) -> tuple[Integers, NDArray[np.bool_]]:
+    """The onset nearest each beat, and whether it is near enough to be the beat's."""
+    nearest = np.searchsorted((onsets.times[:-1] + onsets.times[1:]) / 2, beats)
+    return nearest, np.abs(onsets.times[nearest] - beats) < _STRUCK
+
+
+def _refined(onsets: Onsets, beats: Array) -> Array:
+    """Periods are whole frames and cost to change, so the beats trail the notes a little."""
+    nearest, struck = _own_onsets(onsets, beats)
+    if not struck.any():
+        return beats
+    errors = np.interp(beats, beats[struck], (onsets.times[nearest] - beats)[struck])
+    return beats + np.convolve(np.pad(errors, 1, mode="edge"), [0.25, 0.5, 0.25], "valid")
 
 
 def beyond_chance(onsets: Onsets, fit: float) -> bool:
@@ -132,9 +148,8 @@ def beyond_chance(onsets: Onsets, fit: float) -> bool:
 
 def find_bars(onsets: Onsets, beats: Array, stated: int) -> tuple[int, Integers]:
     """The beats in a bar, and which of `beats` are downbeats. The `stated` count is preferred."""
-    after = np.minimum(np.searchsorted(onsets.times, beats - _STRUCK), len(onsets.times) - 1)
-    struck = np.abs(onsets.times[after] - beats) < _STRUCK
-    evidence = onsets.evidence[after]
+    nearest, struck = _own_onsets(onsets, beats)
+    evidence = onsets.evidence[nearest]
     scores = np.where(struck, evidence[:, DOWNBEAT] - evidence[:, BEAT], -2.0)
     likely = stated if 2 <= stated <= 7 else 4
     found = {count: _downbeats(scores - scores.mean(), count) for count in (likely, 4, 3)}

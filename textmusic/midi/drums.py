@@ -23,7 +23,7 @@ _PITCHED_NAME = re.compile(r"steel|organ|piano|tuned|pitched|(&|and|n'?) ?bass",
 
 def mark_drums(tracks: list[Track], settings: list[list[Event]]) -> None:
     """Set `is_drums`. `settings` has the events of each of the file's tracks, less its notes."""
-    channels = _drum_channels(settings)
+    channels = drum_channels(settings)
     sources = [track.source for track in tracks if track.source]
     sharing = Counter(index for index, _ in set(sources))
     for track, (index, channel) in zip(tracks, sources, strict=True):
@@ -31,9 +31,9 @@ def mark_drums(tracks: list[Track], settings: list[list[Event]]) -> None:
         track.is_drums = channel in channels or (sharing[index] == 1 and _named_as_kit(track))
 
 
-def _drum_channels(settings: list[list[Event]]) -> set[int]:
+def drum_channels(tracks: list[list[Event]]) -> set[int]:
     drums, banks, is_xg = {DRUM_CHANNEL: True}, {}, False
-    for _, message in chain.from_iterable(settings):
+    for _, message in chain.from_iterable(tracks):
         if message[0] == SYSTEM:
             data = exclusive_data(message)
             if found := _GS_RHYTHM_PART.match(data):

@@ -29,6 +29,7 @@ from .events import (
 from .words import read_words, text_of
 
 _SUSTAIN, _VOLUME = 64, 7
+_SPLIT_TRACKS = 5  # fewer tracks of one pitch each could be drones, or the notes of one chord
 _END_OF = itemgetter(1)
 
 
@@ -49,6 +50,17 @@ class MidiDocument:
 
 def instrument_of(track: Track) -> str | None:
     return DRUMS if track.is_drums else BY_PROGRAM.get(track.program)
+
+
+def whole_parts(tracks: list[Track]) -> list[list[int]]:
+    """Each track's index alone, but together where a player has a track for each pitch."""
+    keys: dict[int, list[int]] = defaultdict(list)
+    for index, track in enumerate(tracks):
+        if not track.is_drums and len({note.pitch for note in track.notes}) == 1:
+            keys[track.program].append(index)
+    split = [group for group in keys.values() if len(group) >= _SPLIT_TRACKS]
+    joined = set(chain.from_iterable(split))
+    return sorted(split + [[index] for index in range(len(tracks)) if index not in joined])
 
 
 def read_midi(data: bytes) -> MidiDocument:

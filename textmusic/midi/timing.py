@@ -47,6 +47,12 @@ class Timing:
     def groove(self) -> Groove:
         return Groove(self.performance, onset_ticks(self.performance))
 
+    def of_edit(self, performance: Performance) -> "Timing":
+        """The same beats and bars, in a file whose old notes have kept their ticks."""
+        if self.beats is None:
+            return Timing(performance, self.beat)
+        return _on_beats(performance, self.beats, self.performance.meters)
+
     def file_ticks(self, ticks: ArrayLike) -> Array:
         if self.beats is None:
             return np.asarray(ticks, dtype=float)
@@ -56,7 +62,8 @@ class Timing:
         """Notes on the grid as the source's player would have timed them, in the file's ticks."""
         notes = list(notes)
         spans = np.array([note[:2] for note in notes]).reshape(-1, 2)
-        played = np.round(self.file_ticks(self.groove.played(spans))).astype(int).tolist()
+        felt = spans if self.beat is Beat.NONE else self.groove.played(spans)
+        played = np.round(self.file_ticks(felt)).astype(int).tolist()
         # The first bar can open before the file does.
         earliest = -np.ptp(self.file_ticks([0, NEAR_THE_BEAT * self.performance.resolution]))
         return [
@@ -112,7 +119,7 @@ def _from_the_click(performance: Performance, onsets: Onsets, phases: Array) -> 
     if any(meter.unit > 4 for _, meter in performance.meters[-1:]):
         return Timing(performance)
     shares = _shares(onsets, phases)
-    if shares.max() < 0.35 and {bpm for _, bpm in performance.tempos} <= {120}:
+    if shares.max() < 0.5 and {bpm for _, bpm in performance.tempos} <= {120}:
         # Played to a metronome at 80 or 90, notes fall on the grid of 120 but not on its beats.
         times = track_beats(onsets).times
         found = np.interp(onsets.times, times, np.arange(len(times)))
@@ -147,11 +154,14 @@ def _with_beats(performance: Performance, onsets: Onsets, times: Array) -> Timin
     ending = np.median(np.diff(times[-8:]))
     times = np.append(times, times[-1] + ending)
     beats = TempoMap(performance).ticks(times)
+    return _on_beats(performance, beats, _meters(downbeats - opening, count))
+
+
+def _on_beats(performance: Performance, beats: Array, meters: list[tuple[int, Meter]]) -> Timing:
     regridded = _regridded(performance, beats)
-    regridded.tempos = [
-        (n * TICKS_PER_QUARTER, 60 / gap) for n, gap in enumerate(np.diff(times).tolist())
-    ]
-    regridded.meters = _meters(downbeats - opening, count)
+    tempos = 60 / np.diff(TempoMap(performance).seconds(beats))
+    regridded.tempos = [(n * TICKS_PER_QUARTER, bpm) for n, bpm in enumerate(tempos.tolist())]
+    regridded.meters = meters
     return Timing(regridded, Beat.FOUND, beats)
 
 

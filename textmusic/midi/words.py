@@ -24,7 +24,7 @@ def _decoded(messages: list[bytes]) -> list[str]:
 
 
 def read_words(performance: Performance, metas: list[list[Event]]) -> None:
-    """Fill in the copyright, markers, lyrics and chords from the meta events of each of the file's tracks."""
+    """Fill in the copyright, markers, lyrics and chords from each track's meta events."""
     markers = sorted((e for track in metas for e in _texts(track, MARKER)), key=lambda e: e[0])
     performance.markers = [(tick, " ".join(text.split())) for tick, text in markers if text.strip()]
     lyrics = [_texts(track, LYRIC) for track in metas]

@@ -1,5 +1,6 @@
 """A multi-track arrangement, kept as the MIDI file that it came in."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from ..core.abc_score import Tune
@@ -8,6 +9,8 @@ from ..core.midi_song import Song
 from ..core.theory import Key, Meter
 from ..engine.copying import Melody, song_melodies
 from ..midi.events import read_chunks
+from ..midi.listen import Heard, listen
+from ..midi.timing import Beat, Timing, find_timing
 from ..midi.transcribe import transcribe
 from .piece import Piece
 
@@ -16,19 +19,47 @@ class Arrangement(Piece):
     kind = "midi"
     notated = False
     content: bytes
-    _composed: Song | None = None
+    composed: Song | None = None
+    new_tracks = 0  # how many of its last tracks an edit has just added
+    _edited_from: Timing | None = None
 
     @classmethod
     def from_song(cls, song: Song) -> "Arrangement":
         """A piece that keeps `song`, so that its chords and melody need not be estimated."""
         piece = cls(song.perform().to_midi())
-        piece._composed = song
+        piece.composed = song
         return piece
 
     @property
     def song(self) -> Song:
         """As it was composed, or else as it is heard. Reports use `heard`, which is the file's."""
-        return self._composed or self.heard.song
+        return self.composed or self.heard.song
+
+    @cached_property
+    def timing(self) -> Timing:
+        """Where the beats and bars are. The result of an edit keeps those of its source."""
+        if self._edited_from:
+            return self._edited_from.of_edit(self.performance)
+        return Timing(self.performance) if self.composed else find_timing(self.performance)
+
+    @cached_property
+    def heard(self) -> Heard:
+        return listen(self.timing.performance)
+
+    def with_midi(self, data: bytes) -> "Arrangement":
+        piece = Arrangement(data, self.inputs)
+        piece._edited_from = self.timing
+        return piece
+
+    def new_parts(self) -> "Arrangement":
+        """Only the tracks that an edit has just added, if it added any, in the same bars."""
+        if not self.new_tracks:
+            return self
+        performance = self.timing.performance
+        tracks = performance.tracks[-self.new_tracks :]
+        piece = Arrangement(replace(performance, tracks=tracks).to_midi())
+        piece._edited_from = Timing(performance)
+        return piece
 
     @cached_property
     def tune(self) -> Tune:
@@ -45,7 +76,7 @@ class Arrangement(Piece):
 
     @property
     def bars(self) -> int:
-        return len(self.performance.bar_lines()[1])
+        return len(self.timing.performance.bar_lines()[1])
 
     @property
     def written_bars(self) -> int:
@@ -58,7 +89,7 @@ class Arrangement(Piece):
 
     @property
     def meters(self) -> list[Meter]:
-        return list(dict.fromkeys(self.performance.bar_lines()[1]))
+        return list(dict.fromkeys(self.timing.performance.bar_lines()[1]))
 
     def melodies(self) -> list[Melody]:
         return song_melodies(self.song)
@@ -77,4 +108,6 @@ class Arrangement(Piece):
     def describe(self) -> str:
         from ..captions.song import describe_song
 
-        return describe_song(self.song)
+        beatless = self.timing.beat is Beat.NONE
+        remark = " No steady beat was found: the tempo and the bars are only the file's."
+        return describe_song(self.song) + remark * beatless

@@ -1,0 +1,72 @@
+"""The edits of a MIDI piece, and what their reports say of its beat and tempo."""
+
+from ..core.request import Request
+from ..edits import songs
+from ..edits.parts import Parts, find_parts
+from ..edits.source import Edited, Source, harmony_of
+from ..engine.model import Decoding
+from ..midi.timing import Beat
+from ..pieces.arrangement import Arrangement
+from ..pieces.piece import Piece
+from ..pieces.report import Item
+
+
+class ArrangementEdits:
+    def extend(self, decoding: Decoding, piece: Piece, count: int) -> Piece:
+        return edited(piece, songs.extend(decoding, source_of(piece), count))
+
+    def infill(
+        self,
+        decoding: Decoding,
+        piece: Piece,
+        first: int,
+        last: int,
+        parts: Parts | None,
+        named: Parts | None,
+    ) -> Piece:
+        source = source_of(piece)
+        chosen = find_parts(source.timing.performance, named if parts is None else parts)
+        return edited(piece, songs.infill(decoding, source, first, last, chosen))
+
+    def accompany(self, decoding: Decoding, piece: Piece) -> Piece:
+        return edited(piece, songs.accompany(decoding, source_of(piece)))
+
+    def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece:
+        source = source_of(piece)
+        track = None if melody is None else find_parts(source.timing.performance, melody)[0]
+        return edited(piece, songs.restyle(decoding, source, track))
+
+
+def source_of(piece: Piece) -> Source:
+    assert isinstance(piece, Arrangement)
+    return Source(piece.document, piece.timing, harmony_of(piece.song) if piece.composed else ())
+
+
+def edited(piece: Piece, edit: Edited) -> Piece:
+    result = piece.with_midi(edit.data)
+    assert isinstance(result, Arrangement)
+    result.new_tracks = edit.new_tracks
+    return result
+
+
+def report_timing(piece: Piece, asked: Request, at_end: bool) -> None:
+    """Say where the beat came from. The tempo is the playing's: its usual one, or its last."""
+    if not isinstance(piece, Arrangement):
+        return
+    report, timing = piece.report, piece.timing
+    usual = piece.heard.song.tempo
+    if timing.beat is Beat.NONE:
+        found = f"no steady beat was found, so new notes keep to the file's {usual:.4g} BPM"
+        report.items.append(Item("beat", "new notes in time with the playing", found, False))
+    elif timing.beat is Beat.FOUND:
+        report.notes.append(
+            "the file's beats are not where the playing has them: new notes and bar numbers"
+            f" follow the playing, at about {usual:.0f} BPM in {piece.meters[0]}"
+        )
+    if asked.tempo:
+        low, high = asked.tempo
+        last = timing.performance.tempo_at(timing.performance.end)
+        tempo = (last if at_end else usual) / (asked.beat or 1)
+        wanted = f"{low} BPM" if low == high else f"{low} to {high} BPM"
+        item = Item("tempo", wanted, f"{tempo:.4g} BPM", low - 0.05 <= tempo <= high + 0.05)
+        report.items = [item if old.name == "tempo" else old for old in report.items]
