@@ -138,7 +138,8 @@ def _keeps_to_the_beat(shares: Array) -> bool:
     shift = _SHIFTS[shares.argmax()]
     if _distance(2 * shift) < 0.1:
         return True
-    return bool(shares.max() < own * (2.5 if _distance(4 * shift) < 0.1 else 1.2))
+    on_a_division = _distance(shift * np.array([3, 4])).min() < 0.1
+    return bool(shares.max() < own * (2.5 if on_a_division else 1.2))
 
 
 def _with_beats(performance: Performance, onsets: Onsets, times: Array) -> Timing:
