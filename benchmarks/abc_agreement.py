@@ -12,7 +12,7 @@ from pathlib import Path
 import symusic
 
 from textmusic import MusicError, Piece
-from textmusic.core.abc_reader import split_book
+from textmusic.core.abc_book import split_book
 from textmusic.core.abc_score import split_strains
 from textmusic.evaluation.referees import abc2midi
 from textmusic.files import decode_text

@@ -22,12 +22,30 @@ def read_bytes(path: PathLike) -> bytes:
     return data
 
 
-def decode_text(data: bytes) -> str:
-    """Text from UTF-8, UTF-16 with its mark, or the Windows superset of Latin-1."""
+def not_music(kind: str = "") -> MusicError:
+    """`kind` is what the file is instead, such as 'a PDF'."""
+    found = f"{kind}, " if kind else ""
+    return MusicError(
+        f"no music: this is {found}not ABC, MIDI or MusicXML. Export one of those from the program"
+        " that made it (in MuseScore: File, Export, MusicXML)"
+    )
+
+
+def decode_text(data: bytes, markup: bool = False) -> str:
+    """Text from UTF-8, UTF-16 with its mark, what `markup` declares, or else Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
-    encodings = ["utf-8", "cp1252", "latin-1"]
+    encodings = ["utf-8"] if markup else ["utf-8", "cp1252", "latin-1"]
     return data and UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+
+
+def require_writable(path: PathLike) -> None:
+    """Replacing a file needs no leave to write to it, so its mode would not stop us by itself."""
+    path = Path(path).resolve()
+    if path.is_dir():
+        raise MusicError(f"{path} is a folder: name a file")
+    if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise MusicError(f"{path} is read-only: choose another name")
 
 
 def _sibling(path: Path) -> Path:
@@ -37,11 +55,13 @@ def _sibling(path: Path) -> Path:
 @contextmanager
 def replacing_file(path: PathLike) -> Iterator[IO[bytes]]:
     """Leave either the old file or the whole new one, whatever interrupts the write."""
-    path = Path(path).resolve()
+    require_writable(path := Path(path).resolve())
     path.parent.mkdir(parents=True, exist_ok=True)
     staging = _sibling(path)
     try:
         with open(staging, "xb") as file:
+            if path.exists():
+                shutil.copymode(path, staging)
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -6,9 +6,10 @@ import pytest
 
 from tests.samples import JIG, SONG, abc, pitches
 from textmusic import MusicError, Piece, save_book
+from textmusic.core.abc_book import split_book
 from textmusic.core.abc_normalize import normalize
 from textmusic.core.abc_notation import sheet_text, tune_text
-from textmusic.core.abc_reader import read_tune, split_book
+from textmusic.core.abc_reader import read_tune
 from textmusic.core.theory import Chord, Key, Pitch
 from textmusic.evaluation.referees import abc2midi, abc_faults
 

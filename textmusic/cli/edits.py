@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 
 from .shared import (
     Commands,
@@ -12,6 +13,7 @@ from .shared import (
     check_outputs,
     deliver,
     load_composer,
+    omissions,
     options_of,
 )
 
@@ -59,23 +61,33 @@ def _bar_range(text: str) -> tuple[int, int]:
 def _edit(arguments: argparse.Namespace) -> None:
     from ..pieces.piece import Piece
 
-    check_outputs(arguments.output, [arguments.input])
+    check_outputs(arguments.output, [arguments.input], arguments.force)
     piece = Piece.load(arguments.input, arguments.tune)
     options = options_of(arguments, "bars", "parts", "melody")
     edit = getattr(load_composer(arguments, piece.kind), arguments.command)
-    deliver([edit(piece, prompt=arguments.prompt or arguments.words or "", **options)], arguments)
+    edited = edit(piece, prompt=arguments.prompt or arguments.words or "", **options)
+    edited.report.notes += piece.slips
+    deliver([edited], arguments)
 
 
 def _convert(arguments: argparse.Namespace) -> None:
     from ..pieces.piece import Piece
 
-    check_outputs(arguments.output, [arguments.input])
+    check_outputs(arguments.output, [arguments.input], arguments.force)
     piece = Piece.load(arguments.input, arguments.tune)
     for output in arguments.output:
         print(piece.save(output))
+    _remark([*piece.slips, *omissions(piece, arguments.output)])
 
 
 def _describe(arguments: argparse.Namespace) -> None:
     from ..pieces.piece import Piece
 
-    print(Piece.load(arguments.input, arguments.tune).describe())
+    piece = Piece.load(arguments.input, arguments.tune)
+    print(piece.describe())
+    _remark(piece.slips)
+
+
+def _remark(notes: list[str]) -> None:
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)

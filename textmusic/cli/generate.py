@@ -41,7 +41,9 @@ def _generate(arguments: argparse.Namespace) -> None:
         prompts = read_prompts(Path(arguments.prompts))
     if arguments.n < 1:
         raise MusicError("-n must be 1 or more")
-    check_outputs(arguments.output, [arguments.prompts] if arguments.prompts else [])
+    check_outputs(
+        arguments.output, [arguments.prompts] if arguments.prompts else [], arguments.force
+    )
     first_suffix = Path(arguments.output[0]).suffix.lower() if arguments.output else ""
     composer = load_composer(arguments, "midi" if first_suffix in _SOUND_SUFFIXES else "abc")
     repeated = [prompt for prompt in prompts for _ in range(arguments.n)]

@@ -44,6 +44,7 @@ def add_output(command: argparse.ArgumentParser, required: bool = True) -> None:
     command.add_argument(
         "-o", "--output", action="append", default=[], required=required, help=text
     )
+    command.add_argument("--force", action="store_true", help="replace a book of several tunes")
 
 
 def add_model_options(command: argparse.ArgumentParser, live: bool = False) -> None:
@@ -83,13 +84,23 @@ def options_of(arguments: argparse.Namespace, *more: str) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in (*OPTIONS, *more) if name in arguments}
 
 
-def check_outputs(outputs: Sequence[str], inputs: Sequence[str]) -> None:
+def check_outputs(outputs: Sequence[str], inputs: Sequence[str], force: bool = False) -> None:
     """Before any work is done."""
-    from ..pieces.piece import checked_suffix, refuse_inputs
+    from ..files import require_writable
+    from ..pieces.piece import checked_suffix, refuse_book, refuse_inputs
 
     for output in outputs:
         checked_suffix(Path(output).suffix)
         refuse_inputs(output, [Path(name) for name in inputs])
+        require_writable(output)
+        if not force:
+            refuse_book(output)
+
+
+def omissions(piece: "Piece", outputs: Sequence[str]) -> list[str]:
+    """A line for each output whose format cannot hold all of the piece."""
+    lost = {output: piece.left_out(Path(output).suffix) for output in outputs}
+    return [f"left out of {name}: {'; '.join(what)}" for name, what in lost.items() if what]
 
 
 def load_composer(arguments: argparse.Namespace, usual: str) -> "Composer":
@@ -117,6 +128,7 @@ def deliver(pieces: Sequence["Piece"], arguments: argparse.Namespace) -> None:
     saved = [_save(pieces, Path(output)) for output in arguments.output]
     for index, piece in enumerate(pieces):
         files = [str(paths[index]) for paths in saved]
+        piece.report.notes += omissions(piece, files)
         if arguments.json:
             music = {} if files else {"abc": piece.abc}
             print(json.dumps({"files": files, **piece.report.to_dict(), **music}))

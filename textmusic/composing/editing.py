@@ -18,11 +18,11 @@ from .arrangement_editing import ArrangementEdits, edited, report_timing
 from .jobs import Job, read_edit
 from .models import Models
 from .options import EditOptions
+from .tune_editing import Parts, TuneEdits
 
 USUAL_EXTENSION = 8
 HARMONY_TEMPERATURE = 0.4  # chords are right or wrong more often than they are fresh or stale
 
-Parts = str | int | Sequence[str | int] | None
 
 
 class Edits(Protocol):
@@ -38,26 +38,6 @@ class Edits(Protocol):
     def accompany(self, decoding: Decoding, piece: Piece) -> Piece: ...
 
     def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece: ...
-
-
-class TuneEdits:
-    def extend(self, decoding: Decoding, piece: Piece, count: int) -> Piece:
-        return piece.with_abc(tunes.extend(decoding, piece.abc, count))
-
-    def infill(
-        self, decoding: Decoding, piece: Piece, first: int, last: int, parts: Parts, named: Parts
-    ) -> Piece:
-        if parts not in (None, "melody", 1):
-            raise MusicError("in a written tune, only the melody can be rewritten")
-        return piece.with_abc(tunes.infill(decoding, piece.abc, first, last))
-
-    def accompany(self, decoding: Decoding, piece: Piece) -> Piece:
-        document, harmony = tune_for_band(piece.tune, melody_only=False)
-        return edited(piece, songs.accompany(decoding, Source(document, harmony=harmony)))
-
-    def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece:
-        document, harmony = tune_for_band(piece.tune, melody_only=True)
-        return edited(piece, songs.accompany(decoding, Source(document, harmony=harmony)))
 
 
 EDITS: dict[str, Edits] = {"abc": TuneEdits(), "midi": ArrangementEdits()}
@@ -117,7 +97,7 @@ class Editor:
         job.asked = replace(job.asked, lead_sheet=True)
 
         def write() -> Piece:
-            return piece.with_abc(tunes.harmonize(job.decoding, piece.abc))
+            return TuneEdits().harmonize(job.decoding, piece)
 
         return self._edit(job, piece, write)
 

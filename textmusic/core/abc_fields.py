@@ -16,7 +16,7 @@ _KEY = re.compile(
     r"(?i:(maj|min|ion|aeo|dor|phr|lyd|mix|loc)[a-z]*|(m)(?![a-z]))?"
 )
 _PROPERTY = re.compile(r'([a-zA-Z]{2,20}|t|m)\s?=\s?("[^"]*"|\S+)')
-_CLEF = re.compile(r"\b(treble|bass|alto|tenor)\d?([+-]8)?")
+_CLEF = re.compile(r"\b(treble|bass|alto|tenor|perc)\d?([+-]8)?")
 _ACCENTS = dict(
     zip("`'^~\"cuvH", "\u0300\u0301\u0302\u0303\u0308\u0327\u0306\u030c\u030b", strict=False)
 )

@@ -53,13 +53,16 @@ class MelodyGrammar(Grammar[T]):
 
     def write_bar(self, length: int, chords: Sequence[Chord] = ()) -> Steps[Bar]:
         """A bar of `length` ticks. Given `chords` fall on its start and its second half."""
-        notes: list[Note] = []
         middle = ticks(self.meter.midpoint) // 3 * 3
-        split = len(chords) > 1 and middle < length
+        lengths = [middle, length - middle] if len(chords) > 1 and middle < length else [length]
+        return self.write_spans(list(zip(lengths, chords or [None], strict=False)))
+
+    def write_spans(self, spans: Sequence[tuple[int, Chord | None]]) -> Steps[Bar]:
+        """A bar in which each span, of so many ticks, starts a note, under any chord given."""
+        notes: list[Note] = []
         current = 0
-        for index, span in enumerate([middle, length - middle] if split else [length]):
-            chord = chords[index] if chords else None
-            current = yield from self._write_span(notes, span, current, chord)
+        for length, chord in spans:
+            current = yield from self._write_span(notes, length, current, chord)
         self.silent_bars = 0 if any(note.pitches for note in notes) else self.silent_bars + 1
         self.finished.append(bar := Bar(notes, self.key, self.meter))
         return bar

@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import replace
 from difflib import SequenceMatcher
 from fractions import Fraction
+from typing import Any
 
 from .abc_score import Bar, Note, Strain, Tune, split_strains
 from .abc_sheet import LABELS, MAX_ENDING_BARS, MAX_SECTION_BARS, Section, Sheet
@@ -80,7 +81,8 @@ def _top_line(tune: Tune) -> list[Bar]:
         chord = note.chord and note.chord.simplified()
         return Note(top, note.length, note.ratio, note.tuplet, tied, chord)
 
-    return [replace(bar, notes=[plain(n) for n in bar.notes], overlays=[]) for bar in tune.bars]
+    bare: dict[str, Any] = {"marks": (), "words": (), "jumps": frozenset(), "transpose": None}
+    return [replace(b, notes=list(map(plain, b.notes)), overlays=[], **bare) for b in tune.bars]
 
 
 def _without_outer_silence(bars: list[Bar]) -> list[Bar]:

@@ -2,13 +2,18 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
+from itertools import groupby
 
-from .abc_score import Bar, Note, Tune, Voice
+from .abc_drums import drum_notes, drum_place
+from .abc_form import parts_of
+from .abc_score import Bar, Note, Tune, Voice, clef_octaves
 from .abc_sheet import Frame, Sheet
 from .theory import LETTERS, Key, Meter, Pitch, spell
 
 BARS_A_LINE = 4
+TEMPO_ERROR = 0.006  # the most that rounding a tempo to a whole number may change it by
 _SIGNS = {2: "^^", 1: "^", 0: "=", -1: "_", -2: "__"}
 _MODE_SUFFIXES = {"major": "", "minor": "m"}
 _SHORT_MARKS = {"staccato": ".", "roll": "~"}
@@ -24,17 +29,27 @@ def key_text(key: Key) -> str:
 
 
 def tempo_text(tempo: float, meter: Meter | None) -> str:
-    pulse = (meter or Meter()).pulse
-    return f"{pulse.numerator}/{pulse.denominator * 4}={round(tempo / pulse)}".replace(
-        "2/4=", "1/2="
-    )
+    beat = (meter or Meter()).pulse
+    while abs(round(tempo / beat) * beat / tempo - 1) > TEMPO_ERROR:
+        beat /= 3 if beat.numerator % 3 == 0 else 2
+    whole_notes = beat / 4
+    return f"{whole_notes.numerator}/{whole_notes.denominator}={round(tempo / beat)}"
 
 
 def length_text(units: Fraction) -> str:
+    units = units.limit_denominator(9999 // (int(units) + 1) or 1) or Fraction(1, 9999)  # 4 digits
     top = "" if units.numerator == 1 else str(units.numerator)
     return top + {1: "", 2: "/" if not top else "/2"}.get(
         units.denominator, f"/{units.denominator}"
     )
+
+
+def _words_text(words: tuple[str, ...]) -> str:
+    return "".join('"^{}"'.format(field_text(text).replace('"', "'")) for text in words)
+
+
+def _marks_text(marks: tuple[str, ...]) -> str:
+    return "".join(_SHORT_MARKS.get(mark, f"!{mark}!") for mark in marks)
 
 
 class BarText:
@@ -61,18 +76,29 @@ class BarText:
         letter = LETTERS[degree].lower() if octave > 4 else LETTERS[degree]
         return sign + letter + "'" * (octave - 5) + "," * (4 - octave)
 
+    def above(self, note: Note) -> str:
+        """A note's chord symbol and annotations."""
+        return (f'"{note.chord}"' if note.chord else "") + _words_text(note.words)
+
+    def fields(self, note: Note) -> str:
+        clef = f"[K:clef={note.clef}]" if note.clef else ""
+        return clef + (f"[Q:{tempo_text(note.tempo, self.bar.meter)}]" if note.tempo else "")
+
+    def decorations(self, note: Note) -> str:
+        return _marks_text(note.marks)
+
     def note(self, note: Note, written: Fraction) -> str:
-        text = ""
+        text = self.fields(note)
         if note.tuplet:
-            text = "(3" if note.tuplet == (3, 2, 3) else "({}:{}:{}".format(*note.tuplet)
-        text += "(" * note.slurs_opened + (f'"{note.chord}"' if note.chord else "")
-        text += "".join('"^{}"'.format(field_text(word).replace('"', "'")) for word in note.words)
+            text += "(3" if note.tuplet == (3, 2, 3) else "({}:{}:{}".format(*note.tuplet)
+        text += "(" * note.slurs_opened + self.above(note)
         if note.graces:
             text += "{" + "".join(map(self.pitch, note.graces)) + "}"
-        text += "".join(_SHORT_MARKS.get(mark, f"!{mark}!") for mark in note.marks)
+        text += self.decorations(note)
+        rest = "x" if note.hidden else "z"
         partly = len(note.tied) < len(note.pitches)
         heads = [self.pitch(p) + "-" * (partly and p in note.tied) for p in note.pitches]
-        text += f"[{''.join(heads)}]" if len(heads) > 1 else heads[0] if heads else "z"
+        text += f"[{''.join(heads)}]" if len(heads) > 1 else "".join(heads) or rest
         tie = "-" if note.tied and not partly else ""
         return text + length_text(written / self.unit) + tie + ")" * note.slurs_closed
 
@@ -102,7 +128,9 @@ class BarText:
 
     def _broken(self, first: Note, second: Note) -> str:
         plain = all(n.ratio == 1 and len(n.pitches) == 1 and not n.tied for n in (first, second))
-        if not plain or first.length + second.length != 2 * self.unit or second.graces:
+        if not plain or first.length + second.length != 2 * self.unit:
+            return ""
+        if second.graces or self.fields(second):
             return ""
         return {3: ">", Fraction(1, 3): "<"}.get(first.length / second.length, "")
 
@@ -131,30 +159,42 @@ def bar_line(bar: Bar, following: Bar | None) -> str:
 
 
 def _lyrics(bars: list[Bar]) -> list[str]:
-    sung = [note.lyrics for bar in bars for note in bar.notes if note.pitches]
+    sung = [note for bar in bars for note in bar.notes if note.pitches]
+    lines = []
+    for verse in range(max((len(note.lyrics) for note in sung), default=0)):
+        syllables, gap = [], "*"
+        for note in sung:
+            word = field_text(note.lyrics[verse]) if verse < len(note.lyrics) else ""
+            stem = re.sub(r"[_*|]", "", word.removesuffix("-"))
+            stem = stem.replace("-", "\\-").replace(" ", "~")
+            syllables.append(stem + "-" * word.endswith("-") if stem else gap)
+            if stem:
+                gap = "_" if verse in note.melismas else "*"
+        lines.append("w:" + " ".join(syllables))
+    return lines
 
-    def syllable(lyrics: tuple[str, ...], verse: int) -> str:
-        word = field_text(lyrics[verse]) if verse < len(lyrics) else ""
-        stem = re.sub(r"[_*|]", "", word.removesuffix("-")).replace("-", "\\-").replace(" ", "~")
-        return stem + "-" * word.endswith("-") if stem else "*"
 
-    verses = range(max(map(len, sung), default=0))
-    return ["w:" + " ".join(syllable(lyrics, verse) for lyrics in sung) for verse in verses]
-
-
-def voice_lines(bars: list[Bar], unit: Fraction | None) -> list[str]:
+def voice_lines(voice: Voice, unit: Fraction | None) -> list[str]:
     """Music lines of about four bars; a strain starts a new one."""
+    bars = voice.bars
     lines: list[str] = []
     pieces: list[str] = []
     start, full = 0, 0
+    clef, shift = voice.clef, voice.transpose - 12 * clef_octaves(voice.clef)
     mixed = any(bar.meter != bars[0].meter for bar in bars)
     for index, bar in enumerate(bars):
         previous, following = bars[max(index - 1, 0)], next(iter(bars[index + 1 : index + 2]), None)
         if bar.part and not pieces:
             lines.append(f"P:{field_text(bar.part)}")
+        elif bar.part:
+            pieces.append("[P:{}]".format(re.sub(r"[\[\]]", "", field_text(bar.part))))
         pieces += ["|:"] if bar.opens else []
         pieces += ["[" + ",".join(map(str, bar.ending))] if bar.ending else []
         pieces += [f"[K:{key_text(bar.key)}]"] if bar.key != previous.key else []
+        clef = bar.notes[0].clef or clef
+        if shift != (shift := voice.transpose_in(bar) - 12 * clef_octaves(clef)):
+            pieces.append(f"[K:transpose={shift}]")
+        clef = next((note.clef for note in reversed(bar.notes) if note.clef), clef)
         # The player may arrive here from a bar in another meter.
         if bar.meter != previous.meter or (mixed and (bar.opens or bar.ending)):
             pieces.append(f"[M:{bar.meter or 'none'}]")
@@ -163,7 +203,7 @@ def voice_lines(bars: list[Bar], unit: Fraction | None) -> list[str]:
         pickup = bool(missing) and following is not None and not (bar.repeats or bar.double)
         text = BarText(bar, unit)
         layers = [text.line(bar.notes, missing * pickup), *map(text.line, bar.overlays)]
-        pieces.append(" & ".join(layers))
+        pieces.append(" & ".join(layers) + _words_text(bar.words) + _marks_text(bar.marks))
         full += not pickup and not bar.ending
         if following and following.opens and not bar.repeats and (pickup or not bar.double):
             continue  # the repeat sign is this bar's line
@@ -175,29 +215,83 @@ def voice_lines(bars: list[Bar], unit: Fraction | None) -> list[str]:
     return lines
 
 
-def _voice_field(number: int, voice: Voice) -> str:
+def _voice_field(number: int, voice: Voice, named: bool) -> str:
     name = field_text(voice.name).replace('"', "'")
-    settings = [f'name="{name}"'] * bool(name) + [f"clef={voice.clef}"]
-    settings += [f"transpose={voice.transpose}"] * bool(voice.transpose)
+    settings = [f'name="{name}"'] * bool(name and named)
+    settings.append(f"clef={'perc' if voice.is_drums else voice.clef}")
+    shift = voice.transpose - 12 * clef_octaves(voice.clef)
+    settings += [f"transpose={shift}"] * bool(shift)
     return f"V:{number} {' '.join(settings)}"
 
 
+def _layout(parts: list[list[Voice]], numbers: dict[int, int]) -> str:
+    """The %%score directive, which puts voices on shared staves and staves under a brace."""
+    texts = []
+    for voices in parts:
+        staves = [
+            [str(numbers[id(voice)]) for voice in together]
+            for _, together in groupby(voices, key=lambda voice: voice.stave)
+        ]
+        shown = [f"({' '.join(stave)})" if len(stave) > 1 else stave[0] for stave in staves]
+        texts.append(f"{{{' | '.join(shown)}}}" if len(shown) > 1 else shown[0])
+    return f"%%score {' '.join(texts)}"
+
+
+def _on_percussion_stave(voice: Voice) -> tuple[Voice, list[str]]:
+    """The voice with each drum at its place, and the directives that say which drum is which."""
+    notes = drum_notes({p.midi for note in voice.notes() for p in (*note.pitches, *note.graces)})
+
+    def placed(note: Note) -> Note:
+        pitches, tied, graces = (
+            tuple(notes[pitch.midi] for pitch in group)
+            for group in (note.pitches, note.tied, note.graces)
+        )
+        return replace(note, pitches=pitches, tied=tied, graces=graces)
+
+    bars = []
+    for bar in voice.bars:
+        line, *overlays = (list(map(placed, line)) for line in bar.lines)
+        bars.append(replace(bar, notes=line, overlays=overlays, key=Key()))
+    directives = ["%%MIDI channel 10"]
+    for drum, pitch in notes.items():
+        name = BarText(bars[0], Fraction(1)).pitch(pitch)
+        directives.append(f"%%MIDI drummap {name} {drum}")  # for abc2midi
+        directives.append(f"%%percmap {name} {drum} {drum_place(drum)[1]}".rstrip())  # for abcjs
+    return replace(voice, bars=bars), directives
+
+
+def voice_text(voice: Voice, unit: Fraction, opening: Bar) -> list[str]:
+    """The lines under a voice's V: field. `opening` has the key and meter of the header."""
+    lines = [f"%%MIDI program {voice.program}"] if voice.program is not None else []
+    if voice.is_drums:
+        voice, directives = _on_percussion_stave(voice)
+        lines += directives
+    first = voice.bars[0]
+    altered = opening.alters not in (None, first.key.alters)
+    lines += [f"K:{key_text(first.key)}"] if first.key != opening.key or altered else []
+    lines += [f"M:{first.meter or 'none'}"] if first.meter != opening.meter else []
+    return lines + voice_lines(voice, unit)
+
+
 def tune_text(tune: Tune, number: int = 1) -> str:
-    first, unit = tune.bars[0], _unit(tune)
+    first, unit, parts = tune.bars[0], _unit(tune), parts_of(tune)
+    numbers = {id(voice): index for index, voice in enumerate(tune.voices, 1)}
     lines = [f"X:{number}"]
-    for letter in "TCORABDGHNSZ":
+    for letter in "TCORABDFGHNSZ":
         lines += [f"{letter}:{field_text(text)}" for text in tune.fields.get(letter, [])]
+    lines += [f"%%abc-copyright {field_text(tune.rights)}"] if tune.rights else []
     lines += [f"P:{tune.order}"] if tune.order else []
     lines += [f"M:{first.meter or 'none'}", f"L:{unit / 4}"]
     lines += [f"Q:{tempo_text(first.tempo, first.meter)}"] if first.tempo else []
+    if [[id(voice) for voice in part] for part in parts] != [[each] for each in numbers]:
+        lines.append(_layout(parts, numbers))
     lines.append(f"K:{key_text(first.key)}")
-    for index, voice in enumerate(tune.voices, 1):
-        if len(tune.voices) > 1 or voice.clef != "treble" or voice.transpose:
-            lines.append(_voice_field(index, voice))
-        lines += [f"%%MIDI program {voice.program}"] if voice.program is not None else []
-        lines += ["%%MIDI channel 10"] * voice.is_drums
-        lines += [f"K:{key_text(voice.bars[0].key)}"] if voice.bars[0].key != first.key else []
-        lines += voice_lines(voice.bars, unit)
+    unnamed = {id(voice) for part in parts for voice in part[1:] if voice.name == part[0].name}
+    for voice in tune.voices:
+        plain = voice.clef == "treble" and not (voice.transpose or voice.is_drums or voice.name)
+        if len(tune.voices) > 1 or not plain:
+            lines.append(_voice_field(numbers[id(voice)], voice, id(voice) not in unnamed))
+        lines += voice_text(voice, unit, replace(first, alters=None))
     lines += [f"W:{field_text(text)}" for text in tune.fields.get("W", [])]
     return "\n".join(lines) + "\n"
 

@@ -1,10 +1,12 @@
 """Written music: notes, bars, voices and tunes, and the strains that repeats divide them into."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from .limits import MAX_BARS, MAX_BARS_IN_ALL, MAX_NOTES
+from .abc_jumps import Jump, follow_jumps
+from .limits import MAX_BARS, MAX_BARS_IN_ALL, MAX_NOTES, MAX_REPEATS
 from .theory import Chord, Key, Meter, MusicError, Pitch
 
 ONE = Fraction(1)
@@ -24,9 +26,14 @@ class Note:
     marks: tuple[str, ...] = ()  # decorations, by their ABC names
     words: tuple[str, ...] = ()  # annotations
     lyrics: tuple[str, ...] = ()  # a syllable for each verse; one ending in '-' goes on
+    melismas: tuple[int, ...] = ()  # the verses, from 0, whose syllable lasts into later notes
     slurs_opened: int = 0
     slurs_closed: int = 0
+    tempo: float | None = None  # quarters a minute, where it changes inside a bar
+    clef: str = ""  # where it changes
+    hidden: bool = False  # a rest that is not printed
     span: tuple[int, int] = (0, 0)  # where it stands in the source, with what decorates it
+    chord_span: tuple[int, int] = (0, 0)
 
 
 @dataclass(slots=True)
@@ -41,6 +48,11 @@ class Bar:
     double: bool = False  # a double bar line follows
     part: str = ""  # the label of a part that starts here
     overlays: list[list[Note]] = field(default_factory=list)  # other lines on the same stave
+    marks: tuple[str, ...] = ()  # decorations on the bar line after it
+    words: tuple[str, ...] = ()  # annotations there
+    jumps: frozenset[Jump] = frozenset()  # what the signs and words of all voices ask for
+    transpose: int | None = None  # where it is not the voice's
+    stray: str = ""  # the first character that its source has here, and that means nothing
     # How the source spells notes here, for text that is put into it.
     unit: Fraction = Fraction(1, 2)
     alters: tuple[int, ...] | None = None
@@ -50,15 +62,32 @@ class Bar:
     def length(self) -> Fraction:
         return sum((note.length for note in self.notes), Fraction())
 
+    @property
+    def lines(self) -> tuple[list[Note], ...]:
+        return self.notes, *self.overlays
+
 
 @dataclass
 class Voice:
     bars: list[Bar] = field(default_factory=list)
     name: str = ""
-    clef: str = "treble"
+    clef: str = "treble"  # as ABC names it. Under "treble-8", `transpose` holds the octave too.
     transpose: int = 0  # sounding less written pitch, in semitones
     program: int | None = None
-    is_drums: bool = False
+    is_drums: bool = False  # its pitches are then General MIDI's numbers for drums
+    stave: tuple[int, int] | None = None  # its part and its stave there, if voices share them
+    identifier: str = ""  # what an ABC file calls it
+
+    def notes(self) -> Iterator[Note]:
+        return (note for bar in self.bars for line in bar.lines for note in line)
+
+    def transpose_in(self, bar: Bar) -> int:
+        return self.transpose if bar.transpose is None else bar.transpose
+
+
+def clef_octaves(clef: str) -> int:
+    """How far a clef with an 8 on it moves the notes."""
+    return clef.endswith("+8") - clef.endswith("-8")
 
 
 @dataclass
@@ -66,6 +95,7 @@ class Tune:
     voices: list[Voice]
     fields: dict[str, list[str]] = field(default_factory=dict)  # text fields, by their letter
     order: str = ""  # the parts in playing order, spelled out: "AABB"
+    rights: str = ""  # a copyright notice
 
     @property
     def bars(self) -> list[Bar]:
@@ -76,25 +106,21 @@ class Tune:
     def title(self) -> str:
         return next(iter(self.fields.get("T", [])), "")
 
-    def share_parts(self) -> None:
-        """Part labels are often written in the first voice only, and hold for all."""
-        for voice in self.voices[1:]:
-            if len(voice.bars) == len(self.bars):
-                for bar, top in zip(voice.bars, self.bars, strict=True):
-                    bar.part = top.part
-
     def check_length(self) -> None:
         """Refuse a tune whose repeats and parts would unfold past the limits."""
         times, all_bars, notes = Counter(self.order), 0, 0
         for voice in self.voices:
             label, bars = "", 0
+            returns = sum(bool(bar.jumps & {Jump.DA_CAPO, Jump.DAL_SEGNO}) for bar in voice.bars)
+            if returns > MAX_REPEATS:
+                raise MusicError(f"too many jumps: the limit is {MAX_REPEATS}")
             for strain in split_strains(voice.bars):
                 label = strain.body[0].part[:1] or label
-                often, played = times[label] or 1, strain.played()
-                bars += often * len(played)
-                notes += often * sum(
-                    len(line) for bar in played for line in (bar.notes, *bar.overlays)
-                )
+                bars += (times[label] or 1) * len(strain.played())
+            if bars <= MAX_BARS:  # it is safe to unfold them
+                played = played_bars(voice.bars, self.order)
+                bars = len(played)
+                notes += sum(len(line) for bar in played for line in bar.lines)
             all_bars += bars
             for count, limit, what in (
                 (bars, MAX_BARS, "bars"),
@@ -113,12 +139,23 @@ class Strain:
     endings: list[list[Bar]] = field(default_factory=list)
     passes: int = 1
 
+    @property
+    def written(self) -> list[Bar]:
+        return self.body + [bar for ending in self.endings for bar in ending]
+
     def played(self) -> list[Bar]:
-        bars = []
-        for number in range(1, self.passes + 1):
-            bars += self.body
-            bars += next((ending for ending in self.endings if number in ending[0].ending), [])
-        return bars
+        return [bar for number in range(1, self.passes + 1) for bar in self._pass(number)]
+
+    def played_once(self) -> list[Bar]:
+        """As after a jump: by the last ending, unless the way out lies in another."""
+        exits = {Jump.FINE, Jump.TO_CODA}
+        for ending in reversed(self.endings):
+            if any(bar.jumps & exits for bar in ending):
+                return self.body + ending
+        return self._pass(self.passes)
+
+    def _pass(self, number: int) -> list[Bar]:
+        return self.body + next((bars for bars in self.endings if number in bars[0].ending), [])
 
 
 def split_strains(bars: list[Bar]) -> list[Strain]:
@@ -128,11 +165,15 @@ def split_strains(bars: list[Bar]) -> list[Strain]:
     goes back to the start, or to the start of its part.
     """
     closed_later = _closed_later(bars)
+    in_middle_ending = _before_later_endings(bars)
     strains = [Strain()]
     for index, bar in enumerate(bars):
         strain = strains[-1]
-        if strain.body and _starts_strain(
-            strain, bars[index - 1], bar, closed_later[index], len(strains) == 1
+        goes_on = bool(strain.endings) and in_middle_ending[index]
+        if (
+            strain.body
+            and not goes_on
+            and _starts_strain(strain, bars[index - 1], bar, closed_later[index], len(strains) == 1)
         ):
             strains.append(strain := Strain())
         if bar.ending and strain.body:
@@ -154,6 +195,17 @@ def _closed_later(bars: list[Bar]) -> list[bool]:
     return flags[::-1]
 
 
+def _before_later_endings(bars: list[Bar]) -> list[bool]:
+    """For each bar, whether it runs on to a repeat sign that a third or later ending follows."""
+    flags, runs_on = [], False
+    for bar, following in zip(reversed(bars), [None, *reversed(bars)], strict=False):
+        if bar.repeats:
+            runs_on = following is not None and following.ending[:1] > (2,)
+        runs_on = runs_on and not (bar.opens or bar.ending)
+        flags.append(runs_on)
+    return flags[::-1]
+
+
 def _starts_strain(
     strain: Strain, previous: Bar, bar: Bar, closed_later: bool, first: bool
 ) -> bool:
@@ -170,18 +222,29 @@ def _starts_strain(
     return (divided or bool(bar.part)) and not inside_repeat
 
 
-def played_bars(bars: list[Bar], order: str = "") -> list[Bar]:
-    """The bars as a player meets them, with repeats and the order of parts unfolded."""
-    parts: dict[str, list[Bar]] = {}
-    label, everything = "", []
-    for strain in split_strains(bars):
+def ordered_strains(bars: list[Bar], order: str) -> list[Strain] | None:
+    """The strains in the order of parts, or None if there is no order that the labels fit."""
+    parts: dict[str, list[Strain]] = {}
+    label = ""
+    for strain in split_strains(bars) if order else ():
         label = strain.body[0].part[:1] or label
-        played = strain.played()
-        parts.setdefault(label, []).extend(played)
-        everything += played
+        parts.setdefault(label, []).append(strain)
     if not order or not set(order) <= set(parts):
-        return everything
-    return parts.get("", []) + [bar for label in order for bar in parts[label]]
+        return None
+    return parts.get("", []) + [strain for label in order for strain in parts[label]]
+
+
+def played_bars(bars: list[Bar], order: str = "") -> list[Bar]:
+    """The bars as a player meets them. An order of parts spells the form out, jumps included."""
+    ordered = ordered_strains(bars, order)
+    strains = ordered or split_strains(bars)
+    played = [bar for strain in strains for bar in strain.played()]
+    if ordered or not any(bar.jumps for bar in bars):
+        return played
+    places = {id(bar): index for index, bar in enumerate(bars)}
+    repeating = [places[id(bar)] for bar in played]
+    straight = [places[id(bar)] for strain in strains for bar in strain.played_once()]
+    return [bars[index] for index in follow_jumps([bar.jumps for bar in bars], repeating, straight)]
 
 
 def bar_numbers(bars: list[Bar]) -> list[int]:

@@ -1,17 +1,22 @@
 """The music code of one ABC voice, read symbol by symbol into bars."""
 
 import re
+from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
+from itertools import filterfalse
 
 from .abc_fields import ACCIDENTALS, plain_text
-from .abc_score import ONE, Bar, Note, Voice
+from .abc_jumps import Jump, jump_named
+from .abc_score import ONE, Bar, Note, Voice, clef_octaves
 from .limits import MAX_BARS, MAX_NOTE_QUARTERS, MAX_REPEATS
 from .theory import LETTERS, Chord, Key, Meter, MusicError, Pitch
 
 _HEAD = r"(\^\^|\^|__|_|=)?([A-Ga-g])([,']*)"
+HEAD = re.compile(_HEAD)
 _LENGTH = r"(\d*/*\d*)"
 _NOTE = re.compile(rf"{_HEAD}{_LENGTH}(-?)")
+_ALTERNATIVE = re.compile(r";|\s?(?=\([A-G])")
 _PASSES = r"\d+(?:[,-]\d+)*"
 SYMBOL = re.compile(
     rf"""(?P<note>[\^_=]{{0,2}}[A-Ga-g][,']*\d*/*\d*)
@@ -23,12 +28,12 @@ SYMBOL = re.compile(
     |(?P<stack>\[[^\[\]|]*\]\d*/*\d*)
     |(?P<rest>[zx]\d*/*\d*)
     |(?P<bars_rest>[ZX]\d*)
-    |(?P<tuplet>\([2-9](?::\d{{0,2}}){{0,2}})
+    |(?P<tuplet>\((?:[1-9]\d(?=:)|[2-9])(?::\d{{0,2}}){{0,2}})
     |(?P<slur>[()])
     |(?P<tie>-)
     |(?P<broken>>{{1,3}}|<{{1,3}})
     |(?P<graces>\{{[^{{}}]*\}})
-    |(?P<mark>![^!\s|]{{1,30}}!|\+[^+\s|]{{1,30}}\+|[.~HLMOPSTuv])
+    |(?P<mark>![^!\s|]{{1,30}}!|\+[^+\s|]{{1,30}}\+|[.~HJLMOPRSTuv])
     |(?P<overlay>&)
     |(?P<other>.)""",
     re.VERBOSE,
@@ -37,26 +42,52 @@ _SHORT_MARKS = {
     ".": "staccato",
     "~": "roll",
     "H": "fermata",
+    "J": "slide",
     "L": "accent",
     "M": "mordent",
     "O": "coda",
     "P": "pralltriller",
+    "R": "roll",
     "S": "segno",
     "T": "trill",
     "u": "upbow",
     "v": "downbow",
 }
+_SYNONYMS = {
+    ">": "accent",
+    "emphasis": "accent",
+    "lowermordent": "mordent",
+    "uppermordent": "pralltriller",
+    "+": "plus",
+    "crescendo(": "<(",
+    "crescendo)": "<)",
+    "diminuendo(": ">(",
+    "diminuendo)": ">)",
+}
+_ENDS_SOMETHING = ("<)", ">)", "ped-up", "fermata")
+_TARGETS = (Jump.SEGNO, Jump.CODA)
 _SYLLABLE = re.compile(r"(?:\\-|[^\s\-_*|])+-?|[-_*|]")
 
 
 @lru_cache(maxsize=4096)
 def _length(text: str, unit: Fraction) -> Fraction:
-    match = re.fullmatch(r"(\d{0,3})(/{0,6})(\d{0,3})", text)
+    match = re.fullmatch(r"(\d{0,4})(/{0,6})(\d{0,4})", text)
     if not match or (match[3] and not match[2]) or 0 in (int(match[1] or 1), int(match[3] or 1)):
         raise MusicError(f"impossible note length: {text[:20]}")
     top, slashes, bottom = match.groups()
     divisor = int(bottom) * 2 ** (len(slashes) - 1) if bottom else 2 ** len(slashes)
     return unit * int(top or 1) / divisor
+
+
+def mark_named(symbol: str) -> str:
+    """The one name that we keep for a decoration, however it was typed."""
+    name = _SHORT_MARKS.get(symbol, symbol[1:-1])
+    return _SYNONYMS.get(name, name)
+
+
+def chord_quoted(text: str) -> Chord | None:
+    """The chord between two quotes. An alternative, in brackets, is printed but not played."""
+    return Chord.parse(_ALTERNATIVE.split(text.strip())[0])
 
 
 def _passes(text: str) -> tuple[int, ...]:
@@ -68,6 +99,11 @@ def _passes(text: str) -> tuple[int, ...]:
             raise MusicError(f"too many repeats: the limit is {MAX_REPEATS}")
         numbers.update(range(max(bounds[0], 1), bounds[-1] + 1))
     return tuple(sorted(numbers))
+
+
+def _closes(text: str) -> bool:
+    """Whether a mark or words before a bar line are about the bar that it ends."""
+    return text in _ENDS_SOMETHING or jump_named(text) not in (None, *_TARGETS)
 
 
 class VoiceReader:
@@ -88,7 +124,9 @@ class VoiceReader:
         self.ratio, self.tuplet_left, self.broken = ONE, 0, ONE
         self.unsung: list[Note | None] = []  # the notes that a w: line fits; None is a bar line
         self.verse = 0
-        self.strays = 0
+        self.strays = 0  # letters that mean nothing
+        self.shift = 0  # the transposition that fields ask for, without that of the clef
+        self.clef = "treble"
 
     def read(self, kind: str, text: str, start: int) -> None:
         if self.start is None and kind in ("quoted", "tuplet", "graces", "mark"):
@@ -100,11 +138,48 @@ class VoiceReader:
             self.start = start
         elif text in ")-" and self.last and self.line and self.start is None:
             self.last.span = (self.last.span[0], start + 1)
+        has_chord = self.coming.chord is not None
         getattr(self, f"_{kind}")(text)
+        if kind == "quoted" and not has_chord:
+            self.coming.chord_span = (start, start + len(text))
 
     def finish(self) -> Voice:
         self._close_bar()
+        self._leave_on_bar_line(lambda _: True)
+        if self.voice.bars:
+            self.voice.bars[-1].stray = self.voice.bars[-1].stray or self.bar.stray
         return self.voice
+
+    def end_line(self) -> None:
+        """A D.C. or a fine after a line's last bar line is not meant for the next line."""
+        self.start = None  # other lines may come before the note
+        if not self.bar.notes:
+            self._leave_on_bar_line(lambda text: jump_named(text) not in (None, *_TARGETS))
+
+    def set_tempo(self, tempo: float | None) -> None:
+        holder = self.coming if self.bar.notes else self.bar
+        holder.tempo = tempo or holder.tempo
+
+    def set_clef(self, clef: str | None, shift: int | None) -> None:
+        """Either may be None, for no change."""
+        started = bool(self.voice.bars or self.bar.notes)
+        if clef and clef != self.clef and started:
+            self.coming.clef = clef
+        self.clef, self.shift = clef or self.clef, self.shift if shift is None else shift
+        if not started:
+            self.voice.clef, self.voice.transpose = self.clef, self._transpose()
+
+    def _transpose(self) -> int:
+        return self.shift + 12 * clef_octaves(self.clef)
+
+    def _leave_on_bar_line(self, belongs: Callable[[str], bool]) -> None:
+        """Give some of the waiting marks and words to the last bar line, not to the next note."""
+        if self.voice.bars:
+            bar, note = self.voice.bars[-1], self.coming
+            bar.marks += tuple(filter(belongs, note.marks))
+            bar.words += tuple(filter(belongs, note.words))
+            note.marks = tuple(filterfalse(belongs, note.marks))
+            note.words = tuple(filterfalse(belongs, note.words))
 
     def start_part(self, label: str) -> None:
         """A part may start without a bar line. It then has a bar of its own, to be jumped to."""
@@ -114,7 +189,7 @@ class VoiceReader:
     def sing(self, text: str) -> None:
         """Fit a w: line to the music since the last one, as another verse if there is none."""
         notes = iter(self.unsung)
-        after_bar_line = False
+        after_bar_line, sung = False, None
         for syllable in _SYLLABLE.findall(text):
             if syllable == "|":
                 if not after_bar_line:
@@ -126,6 +201,9 @@ class VoiceReader:
             if note and syllable not in "-_*" and self.verse < MAX_REPEATS:
                 word = plain_text(syllable.replace("~", " ").replace("\\-", "-"))
                 note.lyrics += ("",) * (self.verse - len(note.lyrics)) + (word,)
+                sung = note
+            elif sung and syllable == "_" and self.verse not in sung.melismas:
+                sung.melismas += (self.verse,)
         self.verse += 1
 
     def _pitch(self, sign: str | None, letter: str, octaves: str) -> Pitch:
@@ -155,6 +233,8 @@ class VoiceReader:
         if not self.bar.notes:
             self.bar.key, self.bar.meter = self.key, self.meter
             self.bar.unit, self.bar.alters, self.bar.octave = self.unit, self.alters, self.octave
+            if self._transpose() != self.voice.transpose:
+                self.bar.transpose = self._transpose()
         if self.verse:
             self.unsung, self.verse = [], 0
         if pitches and self.line is self.bar.notes:
@@ -176,6 +256,7 @@ class VoiceReader:
             self._add(pitches, _length(multiple, _length(heads[0][3], self.unit)))
 
     def _rest(self, text: str) -> None:
+        self.coming.hidden = text[0] == "x"
         self._add((), _length(text[1:], self.unit))
 
     def _bars_rest(self, text: str) -> None:
@@ -185,7 +266,7 @@ class VoiceReader:
         for index in range(count):
             if index:
                 self._close_bar()
-            self.coming.span = span
+            self.coming.span, self.coming.hidden = span, text[0] == "X"
             self._add((), (self.meter or Meter()).quarters)
 
     def _close_bar(self) -> None:
@@ -196,12 +277,15 @@ class VoiceReader:
             if len(self.voice.bars) > MAX_BARS:
                 raise MusicError(f"too long: over {MAX_BARS:,} bars")
             self.last = self.bar.notes[-1]
-            self.bar = Bar([], self.key, self.meter)
+            self.bar = Bar([], self.key, self.meter, self.coming.tempo)
+            self.coming.tempo = None
             self.unsung.append(None)
         self.line, self.start = self.bar.notes, None
 
     def _bar(self, text: str) -> None:
         self._close_bar()
+        if self.coming.marks or self.coming.words:
+            self._leave_on_bar_line(_closes)
         line = text.rstrip("0123456789,-")
         strokes = line.strip(":")
         closing = len(line) - len(line.lstrip(":")) if strokes else len(line) // 2
@@ -221,11 +305,10 @@ class VoiceReader:
 
     def _quoted(self, text: str) -> None:
         text = text[1:-1].strip()
-        # An alternative chord, in brackets, is printed but not played.
-        chord = Chord.parse(re.split(r";|\s*\([A-G]", text)[0])
-        if chord and not self.coming.chord:
+        if not self.coming.chord and (chord := chord_quoted(text)):
             self.coming.chord = chord
-        elif words := plain_text(text.lstrip("^_<>@")):
+            text = "".join(_ALTERNATIVE.split(text, maxsplit=1)[1:])
+        if words := plain_text(re.sub(r"^(?:@-?[\d.]+,-?[\d.]+|[\^_<>@]+)", "", text)):
             self.coming.words += (words,)
 
     def _tuplet(self, text: str) -> None:
@@ -255,7 +338,7 @@ class VoiceReader:
         self.coming.graces += tuple(self._pitch(*head[:3]) for head in _NOTE.findall(text))
 
     def _mark(self, text: str) -> None:
-        self.coming.marks += (_SHORT_MARKS.get(text, text[1:-1]),)
+        self.coming.marks += (mark_named(text),)
 
     def _overlay(self, _: str) -> None:
         self.line, self.last = [], None
@@ -266,3 +349,5 @@ class VoiceReader:
 
     def _other(self, text: str) -> None:
         self.strays += text.isalpha() and text != "y"
+        if text not in "y!*":  # a spacer, and older ways to break and to justify a line
+            self.bar.stray = self.bar.stray or text

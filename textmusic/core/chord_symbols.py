@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+NO_CHORD = re.compile(r"(?i)\(?n\.? ?c\.?\)?")
+
 _MAJOR_SCALE = (0, 2, 4, 5, 7, 9, 11)
 _MAJOR = r"maj|Maj|MAJ|ma|M|Δ|△|\^(?=\d)"
 _HEAD = re.compile(

@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 
 from ..captions.tune import measure_tune, tune_caption, usual_tempo
 from ..captions.tune_context import looks_modern, tune_context
+from ..core.abc_book import split_book
 from ..core.abc_encoding import ABC_TOKENS, AbcVocabulary, SheetTokens
 from ..core.abc_grammar import TuneGrammar
 from ..core.abc_normalize import normalize
 from ..core.abc_notation import sheet_text
-from ..core.abc_reader import read_tune, split_book
+from ..core.abc_reader import read_tune
 from ..core.abc_score import Tune
 from ..core.abc_sheet import Sheet
 from ..core.theory import MusicError

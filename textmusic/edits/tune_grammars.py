@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from ..core.abc_encoding import SheetTokens, bar_tokens
@@ -27,6 +28,10 @@ class Gap(NamedTuple):
     head: int = 0
     tail: int = 0
     same_rhythm: bool = False
+    keeps_chords: bool = False
+    marked: tuple[
+        int, ...
+    ] = ()  # the notes with signs or words over them: new ones start there too
 
 
 class SheetGrammar(MelodyGrammar[T]):
@@ -64,13 +69,14 @@ class GapGrammar(SheetGrammar[dict[int, list[Note]]]):
         super().__init__(vocabulary, sheet, request)
         self.gaps = gaps
         self.infill = infill and gaps[-1].bar + 1 < len(self.bars)
+        self.tie: tuple[tuple[Pitch, ...], ...] = (), ()  # into the next note: old and new pitches
 
     def write(self) -> Steps[dict[int, list[Note]]]:
         tokens, request, stop = self.tokens, self.request, self.gaps[-1].bar + 1
         chords = bool(request.chords) or (
             tokens.has_chords if request.lead_sheet is None else request.lead_sheet
         )
-        self.free_chords = chords and not request.chords
+        self.free_chords = chords and not request.chords and not self.gaps[0].keeps_chords
         opening = tokens.opening(
             "infill" if self.infill else "compose", chords, frozenset({"form", "bars"})
         )
@@ -100,24 +106,47 @@ class GapGrammar(SheetGrammar[dict[int, list[Note]]]):
         length = sum((note.length for note in old), Fraction())
         if gap.same_rhythm or (length * TICKS) % 3:
             notes = yield from self._write_pitches(replace(bar, notes=old))
+        elif not length:
+            notes = []
+        elif chords:
+            notes = (yield from self.write_bar(ticks(length), chords)).notes
         else:
-            notes = (yield from self.write_bar(ticks(length), chords)).notes if length else []
+            notes = (yield from self.write_spans(_spans(old, gap))).notes
         self.put(
             *bar_tokens(replace(bar, notes=bar.notes[len(bar.notes) - gap.tail :]), self.frame)
         )
         return notes
 
     def _write_pitches(self, bar: Bar) -> Steps[list[Note]]:
-        """New pitches for a rhythm that has to stay, because words are sung to it."""
-        notes = [replace(note, tied=()) for note in bar.notes]
+        """New pitches for a rhythm that has to stay, ties and all, because words are sung to it."""
+        notes = [replace(note) for note in bar.notes]
+        for note, following in pairwise(notes):
+            note.tied = note.tied if following.pitches == note.pitches else ()
+        held = bool(notes and self.tie[0]) and self.tie[0] == notes[0].pitches
         drawn: list[Pitch] = []
-        for token in bar_tokens(replace(bar, notes=notes), self.frame):
+        for token in bar_tokens(replace(bar, notes=notes), self.frame, held):
             if token[0] == "note":
                 drawn.append(self.outward((yield from self.pick(self.pitches))[1]))
             else:
                 self.put(token)
-        sung = [note for note in notes if note.pitches]
-        for note, pitch in zip(sung, drawn, strict=False):
-            note.pitches = (pitch,)
+        for note in notes:
+            old = note.pitches
+            if old and old == self.tie[0]:
+                note.pitches = self.tie[1]
+            elif old and drawn:
+                note.pitches = (drawn.pop(0),)
+            self.tie = note.tied and old, note.pitches
+            note.tied = note.tied and note.pitches
         self.finished.append(bar)
         return notes
+
+
+def _spans(old: list[Note], gap: Gap) -> list[tuple[int, Chord | None]]:
+    """The ticks from each marked note to the next, where the model can start one, and its chord."""
+    starts: dict[int, Chord | None] = {}
+    time = Fraction()
+    for place, note in enumerate(old, gap.head):
+        if not time or (place in gap.marked and not time * TICKS % 3):
+            starts[ticks(time)] = note.chord if gap.keeps_chords else None
+        time += note.length
+    return [(stop - start, starts[start]) for start, stop in pairwise([*starts, ticks(time)])]

@@ -1,293 +1,246 @@
-"""Tunes to MusicXML 4.0, with a part for each voice."""
+"""Tunes to MusicXML 4.0."""
 
 import math
 from dataclasses import replace
 from fractions import Fraction
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, indent
 
-from ..core.abc_notation import beam_starts
-from ..core.abc_score import Bar, Note, Tune, Voice, split_strains
-from ..core.theory import LETTERS, Chord, Meter, Pitch, spell
-from .names import CHORD_KINDS, CLEFS, MARKS
-
-_TYPES = dict(
-    zip(
-        (Fraction(8, 2**n) for n in range(9)),
-        "breve whole half quarter eighth 16th 32nd 64th 128th".split(),
-        strict=True,
-    )
+from ..core.abc_form import lined_up, parts_of
+from ..core.abc_jumps import Jump, jump_named
+from ..core.abc_score import (
+    Bar,
+    Note,
+    Tune,
+    Voice,
+    bar_numbers,
+    clef_octaves,
+    ordered_strains,
+    split_strains,
 )
-# Each length that one note head can show: its type, and its dots.
-_HEADS = {
-    base * (2 - Fraction(1, 2**dots)): (name, dots)
-    for base, name in _TYPES.items()
-    for dots in range(3)
-}
-_ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
-_KINDS = {quality: kind for kind, quality in reversed(CHORD_KINDS.items())} | {
-    "7sus4": "suspended-fourth"
-}
-
-
-def _add(parent: Element, path: str, text: object = None, /, **attributes: str) -> Element:
-    for tag in path.split("/"):
-        parent = SubElement(parent, tag)
-    parent.attrib.update({name.replace("_", "-"): value for name, value in attributes.items()})
-    parent.text = None if text is None else "".join(c for c in str(text) if c.isprintable())
-    return parent
+from ..core.theory import Pitch
+from .credits import write_credits
+from .document import add, serialize
+from .note_writer import NoteWriter, add_clef, add_jump, add_tempo
 
 
 def write_musicxml(tune: Tune) -> str:
+    tune = lined_up(tune)
+    tune = replace(tune, voices=[_spelled_out(voice, tune.order) for voice in tune.voices])
+    longest = max((voice.bars for voice in tune.voices), key=len)
+    for voice in tune.voices:
+        for bar in longest[len(voice.bars) :]:
+            voice.bars.append(Bar([Note((), bar.length)], voice.bars[-1].key, bar.meter))
+    parts = parts_of(tune)
+    for index, bar in enumerate(parts[0][0].bars):
+        bar.tempo = next(filter(None, (voice.bars[index].tempo for voice in tune.voices)), None)
     root = Element("score-partwise", version="4.0")
-    if tune.title:
-        _add(root, "work/work-title", tune.title)
-    if composers := tune.fields.get("C"):
-        _add(root, "identification/creator", composers[0], type="composer")
-    listing = _add(root, "part-list")
-    for number, voice in enumerate(tune.voices, 1):
-        entry = _add(listing, "score-part", id=f"P{number}")
-        _add(entry, "part-name", voice.name)
-        if voice.program is not None or voice.is_drums:
-            _add(_add(entry, "score-instrument", id=f"I{number}"), "instrument-name", voice.name)
-            sound = _add(entry, "midi-instrument", id=f"I{number}")
-            if voice.is_drums:
-                _add(sound, "midi-channel", 10)
-            _add(sound, "midi-program", (voice.program or 0) + 1)
-        _PartWriter(voice, first=number == 1).write(_add(root, "part", id=f"P{number}"))
+    write_credits(root, tune)
+    listing = add(root, "part-list")
+    for number, voices in enumerate(parts, 1):
+        writer = PartWriter(voices, f"P{number}", first=number == 1)
+        listing.append(writer.listing())
+        root.append(writer.part())
     indent(root, " ")
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
+    return serialize(root)
 
 
-def _showable(notes: list[Note]) -> list[Note]:
-    """Notes split, with ties, into lengths that have a note head."""
-    shown = []
-    for note in notes:
-        written = note.length / note.ratio
-        while written not in _HEADS and (
-            fits := [n for n in _HEADS if n < written and _HEADS[n][1] < 2]
-        ):
-            if written.denominator & (written.denominator - 1):
-                break
-            shown.append(
-                replace(note, length=max(fits) * note.ratio, tied=note.pitches, slurs_closed=0)
-            )
-            written -= max(fits)
-            note = Note(
-                note.pitches,
-                written * note.ratio,
-                note.ratio,
-                tied=note.tied,
-                slurs_closed=note.slurs_closed,
-            )
-        shown.append(note)
-    return shown
+def _spelled_out(voice: Voice, order: str) -> Voice:
+    """MusicXML has no order of parts, and its readers differ on a repeat that is never opened."""
+    ordered, bars = ordered_strains(voice.bars, order), list[Bar]()
+    for strain in ordered or split_strains(voice.bars):
+        written = [_without_jumps(bar) if ordered else replace(bar) for bar in strain.written]
+        written[0].opens |= strain.passes > 1 and bool(bars)
+        if len(strain.endings) > 1 and strain.endings[-1][0].ending == (strain.passes,):
+            written[-1].double |= bool(written[-1].repeats)
+            written[-1].repeats = 0  # the sign only closes the last ending
+        bars += written
+    return replace(voice, bars=bars)
 
 
-def _beams(notes: list[Note], meter: Meter, time: Fraction) -> list[str]:
-    starts, joined = beam_starts(meter, notes), []
-    for index, note in enumerate(notes):
-        pair = notes[index - 1], note
-        flagged = (
-            all(n.pitches and n.length / n.ratio < 1 for n in pair) and pair[0].ratio == note.ratio
-        )
-        joined.append(bool(index) and flagged and time not in starts and not note.tuplet)
-        time += note.length
-    names = {(False, True): "begin", (True, True): "continue", (True, False): "end"}
-    return [names.get(pair, "") for pair in zip(joined, [*joined[1:], False], strict=True)]
+def _without_jumps(bar: Bar) -> Bar:
+    def plain(texts: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(text for text in texts if not jump_named(text))
+
+    notes = [replace(note, marks=plain(note.marks), words=plain(note.words)) for note in bar.notes]
+    return replace(
+        bar, notes=notes, marks=plain(bar.marks), words=plain(bar.words), jumps=frozenset()
+    )
 
 
-class _PartWriter:
-    def __init__(self, voice: Voice, first: bool) -> None:
-        self.voice, self.first = voice, first
-        lines = [line for bar in voice.bars for line in (bar.notes, *bar.overlays)]
-        self.divisions = math.lcm(*{note.length.denominator for line in lines for note in line})
-        self.tied: dict[int, tuple[Pitch, ...]] = {}  # by line
-        self.accidentals: dict[int, int] = {}
-        self.slurs = 0
-        self.in_word: dict[int, bool] = {}  # by verse
+class PartWriter:
+    """Writes the voices that one player reads. The `first` part has what holds for all."""
 
-    def write(self, part: Element) -> None:
-        bars = self.voice.bars
-        endings = {id(e[-1]): e[0].ending for strain in split_strains(bars) for e in strain.endings}
-        number, open_bar = 0, False
+    def __init__(self, voices: list[Voice], identifier: str, first: bool) -> None:
+        self.voices, self.identifier, self.first = voices, identifier, first
+        self.lead = voices[0]
+        self.staves = list({voice.stave: voice for voice in reversed(voices)}.values())[::-1]
+        lengths = {note.length for voice in voices for note in voice.notes()}
+        self.divisions = Fraction(math.lcm(*(length.denominator for length in lengths)))
+        self.writers: dict[tuple[int, int], NoteWriter] = {}  # by voice and overlay
+        self.slurs: set[int] = set()
+        self.shift = 0
+
+    def listing(self) -> Element:
+        entry = Element("score-part", id=self.identifier)
+        add(entry, "part-name", ", ".join(dict.fromkeys(v.name for v in self.voices if v.name)))
+        sounds = {f"{self.identifier}-I": None} if self.lead.program is not None else {}
+        if self.lead.is_drums:
+            notes = (note for voice in self.voices for note in voice.notes())
+            drums = sorted({pitch.midi for note in notes for pitch in note.pitches + note.graces})
+            sounds = {f"{self.identifier}-I{drum}": drum for drum in drums}
+        for name, drum in sounds.items():
+            title = self.lead.name if drum is None else f"Drum {drum}"
+            add(add(entry, "score-instrument", id=name), "instrument-name", title)
+        for name, drum in sounds.items():
+            sound = add(entry, "midi-instrument", id=name)
+            if drum is not None:
+                add(sound, "midi-channel", 10)
+            add(sound, "midi-program", (self.lead.program or 0) + 1)
+            if drum is not None:
+                add(sound, "midi-unpitched", drum + 1)
+        return entry
+
+    def part(self) -> Element:
+        part, bars = Element("part", id=self.identifier), self.lead.bars
+        numbers, endings = bar_numbers(bars), _ending_ends(bars)
         for index, bar in enumerate(bars):
-            missing = (bar.meter.quarters if bar.meter else 0) - bar.length
-            pickup = missing > 0 and (open_bar or not index)
-            number, open_bar = number + (not pickup), missing > 0 and not pickup
-            measure = _add(
-                part, "measure", number=str(number), **({"implicit": "yes"} if pickup else {})
-            )
-            if bar.opens or bar.ending:
-                _bar_line(
-                    measure,
-                    "left",
-                    "heavy-light" * bar.opens,
-                    bar.ending,
-                    "start",
-                    "forward" * bar.opens,
+            pickup = numbers[index] == (numbers[index - 1] if index else 0)
+            measure = add(part, "measure", number=str(numbers[index]))
+            measure.attrib |= {"implicit": "yes"} if pickup else {}
+            _open_bar(measure, bar)
+            self._attributes(measure, index)
+            if bar.part and self.first:
+                add(
+                    add(measure, "direction", placement="above"),
+                    "direction-type/rehearsal",
+                    bar.part,
                 )
-            self._attributes(measure, bar, bars[index - 1] if index else None)
-            self.accidentals = {}
-            for layer, line in enumerate((bar.notes, *bar.overlays)):
-                if layer:
-                    behind = sum(note.length for note in (bar.notes, *bar.overlays)[layer - 1])
-                    _add(measure, "backup/duration", behind * self.divisions)
-                self._line(measure, bar, _showable(line), layer, missing if pickup else Fraction())
-            last = index + 1 == len(bars)
-            style = "light-heavy" if bar.repeats or last else "light-light" * bar.double
-            if style or id(bar) in endings:
-                closing = "stop" if bar.repeats or last else "discontinue"
-                line_element = _bar_line(
-                    measure,
-                    "right",
-                    style,
-                    endings.get(id(bar), ()),
-                    closing,
-                    "backward" * bool(bar.repeats),
-                )
-                if bar.repeats > 1:
-                    line_element[-1].set("times", str(bar.repeats + 1))
+            if bar.tempo and self.first:
+                add_tempo(measure, bar.tempo, bar.meter)
+            missing = bar.meter.quarters - bar.length if bar.meter and pickup else Fraction()
+            self._notes(measure, index, missing)
+            close_bar(measure, bar, endings.get(id(bar), ()), last=index + 1 == len(bars))
+        return part
 
-    def _attributes(self, measure: Element, bar: Bar, previous: Bar | None) -> None:
+    def _attributes(self, measure: Element, index: int) -> None:
+        bar, previous = self.lead.bars[index], self.lead.bars[index - 1]
         attributes = Element("attributes")
-        if previous is None:
-            _add(attributes, "divisions", self.divisions)
-        if previous is None or bar.key != previous.key:
-            _add(key := _add(attributes, "key"), "fifths", bar.key.signature)
-            _add(key, "mode", bar.key.mode)
-        if bar.meter and (previous is None or bar.meter != previous.meter):
-            _add(time := _add(attributes, "time"), "beats", bar.meter.beats)
-            _add(time, "beat-type", bar.meter.unit)
-        if previous is None:
-            _add(clef := _add(attributes, "clef"), "sign", CLEFS[self.voice.clef][0])
-            _add(clef, "line", CLEFS[self.voice.clef][1])
-            if self.voice.transpose:
-                _add(attributes, "transpose/chromatic", self.voice.transpose)
+        if not index:
+            add(attributes, "divisions", self.divisions)
+        if (not index or bar.key != previous.key) and not self.lead.is_drums:
+            add(key := add(attributes, "key"), "fifths", bar.key.signature)
+            add(key, "mode", bar.key.mode)
+        if bar.meter and (not index or bar.meter != previous.meter):
+            add(time := add(attributes, "time"), "beats", bar.meter.beats)
+            add(time, "beat-type", bar.meter.unit)
+        if not index and len(self.staves) > 1:
+            add(attributes, "staves", len(self.staves))
+        for voice in () if index else self.staves:
+            add_clef(attributes, "perc" if voice.is_drums else voice.clef, self._staff(voice))
+        clef = bar.notes[0].clef
+        octaves = clef_octaves(clef) if clef else self._writer(0, 0).octaves
+        if self.shift != (shift := self.lead.transpose_in(bar) - 12 * octaves):
+            self.shift = shift
+            _add_transposition(attributes, shift)
         measure.extend([attributes] if len(attributes) else [])
-        if bar.tempo and self.first:
-            pulse = (bar.meter or Meter()).pulse
-            name, dots = _HEADS.get(pulse, ("quarter", 0))
-            direction = _add(measure, "direction", placement="above")
-            _add(mark := _add(direction, "direction-type/metronome"), "beat-unit", name)
-            mark.extend([Element("beat-unit-dot")] * dots)
-            _add(mark, "per-minute", round(bar.tempo / pulse))
-            _add(direction, "sound", tempo=f"{bar.tempo:g}")
 
-    def _line(
-        self, measure: Element, bar: Bar, notes: list[Note], layer: int, time: Fraction
-    ) -> None:
-        beams = _beams(notes, bar.meter or Meter(), time)
-        for index, (note, beam) in enumerate(zip(notes, beams, strict=True)):
-            for words in note.words:
-                _add(_add(measure, "direction", placement="above"), "direction-type/words", words)
-            if note.chord:
-                _harmony(measure, note.chord)
-            for grace in note.graces:
-                _add(element := _add(measure, "note"), "grace")
-                _pitch(element, grace)
-                _add(element, "voice", layer + 1)
-                _add(element, "type", "eighth" if len(note.graces) == 1 else "16th")
-                self._accidental(element, grace, bar)
-            heads = [
-                self._head(measure, note, pitch, bar, layer) for pitch in note.pitches or (None,)
-            ]
-            following = notes[index + 1] if index + 1 < len(notes) else None
-            closes = note.ratio != 1 and (
-                not following or following.ratio != note.ratio or bool(following.tuplet)
+    def _staff(self, voice: Voice) -> str:
+        staves = [lead.stave for lead in self.staves]
+        return str(staves.index(voice.stave) + 1) if len(staves) > 1 else ""
+
+    def _writer(self, number: int, layer: int) -> NoteWriter:
+        if (number, layer) not in self.writers:
+            voice = self.voices[number]
+            label = 1 + number + layer * len(self.voices)
+            writer = NoteWriter(
+                self.divisions, str(label), self._staff(voice), taken_slurs=self.slurs
             )
-            if beam:
-                heads[0].insert(len(heads[0]) - 1, beam_element := Element("beam", number="1"))
-                beam_element.text = beam
-            self._decorate(heads[0], note, closes)
-            for head in heads:
-                for empty in [n for n in head.findall("notations") if not len(n)]:
-                    head.remove(empty)
-            self.tied[layer] = note.tied
+            writer.octaves = 0 if voice.is_drums else clef_octaves(voice.clef)
+            writer.kit = f"{self.identifier}-I" * voice.is_drums
+            writer.leads_stave = not layer and any(voice is lead for lead in self.staves)
+            self.writers[number, layer] = writer
+        return self.writers[number, layer]
 
-    def _head(
-        self, measure: Element, note: Note, pitch: Pitch | None, bar: Bar, layer: int
-    ) -> Element:
-        element = _add(measure, "note")
-        if pitch and pitch != note.pitches[0]:
-            _add(element, "chord")
-        _pitch(element, pitch) if pitch else _add(element, "rest")
-        _add(element, "duration", note.length * self.divisions)
-        ties = ["stop"] * (pitch in self.tied.get(layer, ())) + ["start"] * (pitch in note.tied)
-        element.extend(Element("tie", type=kind) for kind in ties)
-        _add(element, "voice", layer + 1)
-        if head := _HEADS.get(note.length / note.ratio):
-            _add(element, "type", head[0])
-            element.extend(Element("dot") for _ in range(head[1]))
-        if pitch and "stop" not in ties:
-            self._accidental(element, pitch, bar)
-        if note.ratio != 1:
-            _add(
-                change := _add(element, "time-modification"), "actual-notes", note.ratio.denominator
-            )
-            _add(change, "normal-notes", note.ratio.numerator)
-        _add(element, "notations").extend(Element("tied", type=kind) for kind in ties)
-        return element
-
-    def _accidental(self, element: Element, pitch: Pitch, bar: Bar) -> None:
-        if pitch.alter != self.accidentals.get(pitch.step, bar.key.alters[pitch.step % 7]):
-            _add(element, "accidental", _ACCIDENTALS[pitch.alter])
-            self.accidentals[pitch.step] = pitch.alter
-
-    def _decorate(self, element: Element, note: Note, closes_tuplet: bool) -> None:
-        notations = element[-1]
-        for kind in ["start"] * bool(note.tuplet) + ["stop"] * closes_tuplet:
-            _add(notations, "tuplet", type=kind)
-        for _ in range(min(note.slurs_opened, 6 - self.slurs)):
-            self.slurs += 1
-            _add(notations, "slur", type="start", number=str(self.slurs))
-        for _ in range(min(note.slurs_closed, self.slurs)):
-            _add(notations, "slur", type="stop", number=str(self.slurs))
-            self.slurs -= 1
-        for mark in note.marks:
-            if mark in MARKS:
-                _add(notations, "/".join(filter(None, MARKS[mark])))
-        for verse, syllable in enumerate(note.lyrics):
-            if syllable:
-                place = (self.in_word.get(verse, False), goes_on := syllable.endswith("-"))
-                kinds = {(False, False): "single", (False, True): "begin", (True, True): "middle"}
-                _add(
-                    lyric := _add(element, "lyric", number=str(verse + 1)),
-                    "syllabic",
-                    kinds.get(place, "end"),
-                )
-                _add(lyric, "text", syllable.removesuffix("-"))
-                self.in_word[verse] = goes_on
+    def _notes(self, measure: Element, index: int, missing: Fraction) -> None:
+        jumps = set(self.lead.bars[index].jumps) - {Jump.CAPO}
+        accidentals: dict[str, dict[int, int]] = {}  # by stave
+        behind = Fraction()
+        for number, voice in enumerate(self.voices):
+            bar = voice.bars[index]
+            for layer, line in enumerate(bar.lines):
+                writer = self._writer(number, layer)
+                if (
+                    not writer.leads_stave
+                    and all(map(_is_blank, line))
+                    and not (bar.marks or bar.words)
+                ):
+                    writer.tied = ()
+                    continue
+                if behind:
+                    add(measure, "backup/duration", behind * self.divisions)
+                writer.accidentals = accidentals.setdefault(writer.staff, {})
+                writer.unplayed_jumps = jumps
+                writer.line(measure, bar, line, missing)
+                if not layer:
+                    writer.directions(measure, bar.marks, bar.words)
+                behind = sum((note.length for note in line), Fraction())
+        for jump in sorted(jumps if self.first else (), key=lambda jump: jump.value):
+            if jump in (Jump.SEGNO, Jump.CODA):
+                add_jump(holder := Element(""), jump)
+                measure.insert(0, holder[0])
+            else:
+                add_jump(measure, jump)
 
 
-def _pitch(element: Element, pitch: Pitch) -> None:
-    _add(written := _add(element, "pitch"), "step", LETTERS[pitch.step % 7])
-    if pitch.alter:
-        _add(written, "alter", pitch.alter)
-    _add(written, "octave", pitch.step // 7)
+def _is_blank(note: Note) -> bool:
+    return note.hidden and not (note.marks or note.words or note.chord or note.tempo)
 
 
-def _harmony(measure: Element, chord: Chord) -> None:
-    harmony = _add(measure, "harmony")
-
-    def name(tag: str, fifths: int) -> None:
-        _add(element := _add(harmony, tag), f"{tag}-step", spell(fifths)[0])
-        if alter := (fifths + 1) // 7:
-            _add(element, f"{tag}-alter", alter)
-
-    name("root", chord.root)
-    _add(harmony, "kind", _KINDS[chord.simplified().quality], text=chord.quality)
-    if chord.bass is not None:
-        name("bass", chord.bass)
+def _add_transposition(attributes: Element, semitones: int) -> None:
+    octaves = int(semitones / 12)
+    within = semitones - 12 * octaves
+    transpose = add(attributes, "transpose")
+    add(transpose, "diatonic", Pitch.from_midi(60 + within, -3).step - Pitch.from_midi(60).step)
+    add(transpose, "chromatic", within)
+    if octaves:
+        add(transpose, "octave-change", octaves)
 
 
-def _bar_line(
-    measure: Element, side: str, style: str, ending: tuple[int, ...], kind: str, repeat: str
-) -> Element:
-    element = _add(measure, "barline", location=side)
-    if style:
-        _add(element, "bar-style", style)
+def _ending_ends(bars: list[Bar]) -> dict[int, tuple[int, ...]]:
+    """The passes of each ending, by the bar that its bracket stops at."""
+    ends = {}
+    for strain in split_strains(bars):
+        for ending in strain.endings:
+            bracketed = ending if ending[-1].repeats else ending[: len(strain.endings[0])]
+            ends[id(bracketed[-1])] = ending[0].ending
+    return ends
+
+
+def _open_bar(measure: Element, bar: Bar) -> None:
+    if bar.opens or bar.ending:
+        line = add(measure, "barline", location="left")
+        if bar.opens:
+            add(line, "bar-style", "heavy-light")
+        if bar.ending:
+            add(line, "ending", number=", ".join(map(str, bar.ending)), type="start")
+        if bar.opens:
+            add(line, "repeat", direction="forward")
+
+
+def close_bar(measure: Element, bar: Bar, ending: tuple[int, ...], last: bool) -> None:
+    line, final = Element("barline", location="right"), bar.repeats or last
+    if final or bar.double:
+        add(line, "bar-style", "light-heavy" if final else "light-light")
+    if "fermata" in bar.marks:
+        add(line, "fermata")
     if ending:
-        _add(element, "ending", number=", ".join(map(str, ending)), type=kind)
-    if repeat:
-        _add(element, "repeat", direction=repeat)
-    return element
+        add(
+            line,
+            "ending",
+            number=", ".join(map(str, ending)),
+            type="stop" if final else "discontinue",
+        )
+    if bar.repeats:
+        times = {"times": str(bar.repeats + 1)} if bar.repeats > 1 else {}
+        add(line, "repeat", direction="backward", **times)
+    measure.extend([line] if len(line) else [])

@@ -10,11 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from ..core.abc_book import only_tune, split_book
 from ..core.abc_notation import tune_text
 from ..core.abc_score import Tune
 from ..core.midi_performance import Performance
 from ..core.theory import Key, Meter, MusicError
-from ..files import PathLike, decode_text, read_bytes, write_atomically
+from ..files import PathLike, decode_text, not_music, read_bytes, write_atomically
 from .report import Report
 
 if TYPE_CHECKING:
@@ -24,13 +25,19 @@ if TYPE_CHECKING:
     from ..midi.reader import MidiDocument
 
 SUFFIXES = (".abc", ".mid", ".midi", ".wav", ".svg", ".musicxml", ".xml")
+_OTHER_FILES = {  # by how they open
+    rb"%PDF": "a PDF",
+    rb"(?s)\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(?:heic|avif)": "a picture",
+    rb"(?s)RIFF....WAVE|ID3|\xff[\xfb\xf3\xf2]|fLaC|OggS|FORM....AIF|....ftyp": "a recording",
+    rb"\{\\rtf": "a word processor's file",
+}
 
 
 class Piece:
     """Made by `Piece.load`, `Piece.from_abc`, `Piece.from_midi` or a composer. It never changes.
 
-    As `pathlib.Path` does, `Piece(content)` gives a subclass: a tune for text, an arrangement for
-    bytes. The content is read on first use.
+    As `pathlib.Path` does, `Piece(content)` gives a subclass: a tune or a score for text, and an
+    arrangement for bytes. The content is read on first use.
 
     Attributes:
         kind: The kind of model that edits it: "abc" for a written tune, "midi" for an arrangement.
@@ -46,6 +53,10 @@ class Piece:
     def __new__(cls, content: object = None, *_: Any, **__: Any) -> "Piece":
         if cls is not Piece:
             return super().__new__(cls)
+        if isinstance(content, str) and content.startswith("<"):
+            from .score import ScorePiece
+
+            return super().__new__(ScorePiece)
         if isinstance(content, str):
             from .tune import TunePiece
 
@@ -76,12 +87,16 @@ class Piece:
     def from_bytes(data: bytes, tune: int | str | None = None, suffix: str = "") -> "Piece":
         if not data.strip():
             raise MusicError("the file is empty")
+        if other := next((kind for sign, kind in _OTHER_FILES.items() if re.match(sign, data)), ""):
+            raise not_music(other)
         if data[:4] in (b"MThd", b"RIFF") or suffix in (".mid", ".midi", ".kar", ".rmi"):
             return Piece.from_midi(data)
         if data[:2] == b"PK" or (text := decode_text(data)).lstrip()[:1] == "<":
-            from ..musicxml.reader import read_musicxml
+            from .score import ScorePiece
 
-            return Piece.from_abc(tune_text(read_musicxml(data)))
+            return ScorePiece.from_file(data)
+        if "\0" in text.rstrip("\0")[:4096]:
+            raise not_music()
         return Piece.from_abc(text, tune)
 
     @staticmethod
@@ -176,6 +191,15 @@ class Piece:
     def seconds(self) -> float:
         return self.performance.seconds()
 
+    @property
+    def slips(self) -> list[str]:
+        """What looks mistyped in the file, though it could be read."""
+        return []
+
+    def left_out(self, suffix: str) -> list[str]:
+        """What the piece has, and a file with this extension cannot hold."""
+        return []
+
     def with_abc(self, text: str) -> "Piece":
         """The piece that results from an edit of this one's `abc`."""
         return Piece(text, self.inputs)
@@ -233,11 +257,18 @@ class Piece:
 def save_book(pieces: Sequence[Piece], path: PathLike) -> Path:
     """Write several pieces to one ABC file, numbered from 1."""
     refuse_inputs(path, [source for piece in pieces for source in piece.inputs])
-    tunes = [
-        re.sub(r"(?m)^X:.*", f"X:{n}", piece.abc, count=1) for n, piece in enumerate(pieces, 1)
-    ]
+    tunes = []
+    for number, piece in enumerate(pieces, 1):
+        # Only a book's first lines are a file header, so each tune takes its own inside.
+        text = piece.abc if len(pieces) == 1 else _without_header(piece.abc)
+        tunes.append(re.sub(r"(?m)^X:.*", f"X:{number}", text, count=1))
     write_atomically(path, "\n".join(tunes))
     return Path(path)
+
+
+def _without_header(text: str) -> str:
+    source = only_tune(text)
+    return source.standalone() + text[source.start + len(source.text) :] if source.header else text
 
 
 def checked_suffix(suffix: str) -> str:
@@ -250,5 +281,16 @@ def checked_suffix(suffix: str) -> str:
 
 
 def refuse_inputs(path: PathLike, inputs: Sequence[Path]) -> None:
-    if Path(path).exists() and any(source.exists() and source.samefile(path) for source in inputs):
+    target = Path(path).resolve()  # as it is written: 'new/../a' is 'a', with or without 'new'
+    if target.exists() and any(source.exists() and source.samefile(target) for source in inputs):
         raise MusicError(f"{path} is the input, and is never overwritten: choose another name")
+
+
+def refuse_book(path: PathLike) -> None:
+    target = Path(path).resolve()
+    if target.suffix.lower() == ".abc" and target.is_file():
+        count = len(split_book(decode_text(read_bytes(target))))
+        if count > 1:
+            raise MusicError(
+                f"{path} is a book of {count} tunes: choose another name, or give --force"
+            )

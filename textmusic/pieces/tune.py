@@ -1,16 +1,21 @@
 """A written tune, kept as the ABC text that it came in."""
 
+import re
 from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..core.abc_reader import Source, read_tune, split_book
+from ..core.abc_book import Source, excerpt, split_book
+from ..core.abc_reader import read_tune
 from ..core.abc_score import Tune, bar_numbers, played_bars
+from ..core.abc_voice import SYMBOL
 from ..core.midi_performance import Performance
-from ..core.theory import Key, Meter, MusicError
+from ..core.theory import Chord, Key, Meter, MusicError
+from ..files import not_music
 from ..rendering.engraving import engrave
 from ..rendering.playing import perform
 from .piece import Piece
+from .remarks import slips_in, unplayed
 
 if TYPE_CHECKING:
     from ..engine.copying import Melody
@@ -48,6 +53,9 @@ class WrittenPiece(Piece):
 
         return [tune_melody(self.tune.bars, self.tune.order)]
 
+    def left_out(self, suffix: str) -> list[str]:
+        return unplayed(self.tune) if suffix.lower() in (".mid", ".midi") else []
+
     def svg(self) -> str:
         return engrave(self.musicxml())
 
@@ -73,8 +81,10 @@ class TunePiece(WrittenPiece):
 
     @classmethod
     def from_book(cls, text: str, tune: int | str | None = None) -> "TunePiece":
-        sources = split_book(text.removeprefix("\ufeff"))
-        piece = cls(_choose(sources, tune).standalone())
+        sources = split_book(text := text.removeprefix("\ufeff"))
+        if not re.search(r"(?:^|[\r\n])[ \t]*[KX]:", text):
+            _require_notes(sources)
+        piece = cls(excerpt(text, sources, _choose(sources, tune)))
         piece.tune  # noqa: B018 (a bad tune fails here, not at first use)
         return piece
 
@@ -86,10 +96,34 @@ class TunePiece(WrittenPiece):
     def abc(self) -> str:
         return self.content
 
+    @property
+    def slips(self) -> list[str]:
+        return slips_in(self.tune)
+
+    def left_out(self, suffix: str) -> list[str]:
+        remarks = re.search(
+            r"(?m)^%(?!abc|%(?:MIDI|score|staves|percmap|abc-copyright))", self.content
+        )
+        if remarks and suffix.lower() in (".musicxml", ".xml"):
+            return ["ABC comments and layout directives"]
+        return super().left_out(suffix)
+
+
+def _require_notes(sources: list[Source]) -> None:
+    """With no header to show that it is ABC, text must be nothing but music code."""
+    music = re.sub(r"(?m)^\s*[A-Za-z]:.*|%.*", "", "\n".join(source.text for source in sources))
+    barred = " ".join(line for line in music.splitlines() if "|" in line)
+    words = re.findall(r"[^\s|:/\[\].-]+", barred)
+    if words and sum(Chord.parse(word) is not None for word in words) >= 0.8 * len(words):
+        raise not_music("a chord chart")
+    symbols = Counter(match.lastgroup for match in SYMBOL.finditer(music))
+    if symbols["other"] > symbols["note"] // 20:
+        raise not_music()
+
 
 def _choose(sources: list[Source], tune: int | str | None) -> Source:
     if not sources:
-        raise MusicError("no music: this is not ABC, MIDI or MusicXML")
+        raise not_music()
     chosen, wanted = sources, str(tune).strip().casefold()
     if tune is not None:
         chosen = [

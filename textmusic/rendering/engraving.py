@@ -3,6 +3,7 @@
 Verovio is native code that can crash, so this file runs it as a script in a process of its own.
 """
 
+import re
 import subprocess
 import sys
 
@@ -12,7 +13,7 @@ _OPTIONS = {
     "pageHeight": 60000,
     "pageWidth": 2100,
     "scale": 45,
-    "footer": "none",
+    "footer": "encoded",
     "breaks": "auto",
     "svgRemoveXlink": True,
     "xmlIdSeed": 1,
@@ -22,6 +23,8 @@ _OPTIONS = {
 def engrave(musicxml: str) -> str:
     from ..core.theory import MusicError
 
+    # Verovio would print these, though the chord's own text has them already.
+    musicxml = re.sub(r'(?s)<degree print-object="no">.{0,999}?</degree>', "", musicxml)
     command = [sys.executable, "-P", __file__]
     try:
         done = subprocess.run(
@@ -39,8 +42,6 @@ def engrave(musicxml: str) -> str:
 
 
 def _main() -> None:
-    import re
-
     import verovio
 
     toolkit = verovio.toolkit()

@@ -1,0 +1,44 @@
+"""How written music is edited: in the text or document that it came in."""
+
+from collections.abc import Sequence
+
+from ..core.theory import MusicError
+from ..edits import scores, songs, tunes
+from ..edits.arranging import find_voice, tune_for_band
+from ..edits.source import Source
+from ..engine.model import Decoding
+from ..pieces.piece import Piece
+from ..pieces.score import ScorePiece
+from .arrangement_editing import edited
+
+Parts = str | int | Sequence[str | int] | None
+
+
+class TuneEdits:
+    def extend(self, decoding: Decoding, piece: Piece, count: int) -> Piece:
+        if isinstance(piece, ScorePiece):
+            return piece.with_musicxml(scores.extend(decoding, piece.content, count))
+        return piece.with_abc(tunes.extend(decoding, piece.abc, count))
+
+    def infill(
+        self, decoding: Decoding, piece: Piece, first: int, last: int, parts: Parts, named: Parts
+    ) -> Piece:
+        melody = piece.tune.voices[0]
+        if parts not in (None, "melody", 1, "1", melody.name):
+            raise MusicError("in written music, only the melody can be rewritten")
+        if isinstance(piece, ScorePiece):
+            return piece.with_musicxml(scores.infill(decoding, piece.content, first, last))
+        return piece.with_abc(tunes.infill(decoding, piece.abc, first, last))
+
+    def harmonize(self, decoding: Decoding, piece: Piece) -> Piece:
+        if isinstance(piece, ScorePiece):
+            return piece.with_musicxml(scores.harmonize(decoding, piece.content))
+        return piece.with_abc(tunes.harmonize(decoding, piece.abc))
+
+    def accompany(self, decoding: Decoding, piece: Piece) -> Piece:
+        document, harmony = tune_for_band(piece.tune)
+        return edited(piece, songs.accompany(decoding, Source(document, harmony=harmony)))
+
+    def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece:
+        document, harmony = tune_for_band(piece.tune, only=find_voice(piece.tune, melody))
+        return edited(piece, songs.accompany(decoding, Source(document, harmony=harmony)))
