@@ -1,20 +1,16 @@
 """Conducting an edit: read its prompt, have `edits` write it, report, and draw again if need be."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol, Unpack
 
 from ..core.request import Request
-from ..core.theory import MusicError
-from ..edits import songs, tunes
-from ..edits.arranging import tune_for_band
-from ..edits.source import Source
 from ..engine.model import Decoding
 from ..pieces.arrangement import Arrangement
 from ..pieces.piece import Piece
 from ..pieces.report import Item
 from . import redraws
-from .arrangement_editing import ArrangementEdits, edited, report_timing
+from .arrangement_editing import ArrangementEdits, report_timing
 from .jobs import Job, read_edit
 from .models import Models
 from .options import EditOptions
@@ -22,7 +18,6 @@ from .tune_editing import Parts, TuneEdits
 
 USUAL_EXTENSION = 8
 HARMONY_TEMPERATURE = 0.4  # chords are right or wrong more often than they are fresh or stale
-
 
 
 class Edits(Protocol):

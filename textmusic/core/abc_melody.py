@@ -55,7 +55,8 @@ class MelodyGrammar(Grammar[T]):
         """A bar of `length` ticks. Given `chords` fall on its start and its second half."""
         middle = ticks(self.meter.midpoint) // 3 * 3
         lengths = [middle, length - middle] if len(chords) > 1 and middle < length else [length]
-        return self.write_spans(list(zip(lengths, chords or [None], strict=False)))
+        given: list[Chord | None] = [*chords, None]
+        return self.write_spans(list(zip(lengths, given, strict=False)))
 
     def write_spans(self, spans: Sequence[tuple[int, Chord | None]]) -> Steps[Bar]:
         """A bar in which each span, of so many ticks, starts a note, under any chord given."""

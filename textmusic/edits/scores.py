@@ -23,9 +23,12 @@ from ..musicxml.timing import Timed
 from ..musicxml.writer import close_bar
 from .tune_changes import Rewrite, bar_range, continuation, new_chords, onsets, rewrites
 
-_AFTER_ACCIDENTAL = ("time-modification", "stem", "notehead", "notehead-text", "staff", "beam")
+# The schema fixes the order of a note's children.
 _AFTER_NOTATIONS = ("lyric", "play", "listen")
-_AFTER_ACCIDENTAL += ("notations", *_AFTER_NOTATIONS)
+_AFTER_ACCIDENTAL = (
+    *"time-modification stem notehead notehead-text staff beam notations".split(),
+    *_AFTER_NOTATIONS,
+)
 
 
 def harmonize(decoding: Decoding, text: str) -> str:

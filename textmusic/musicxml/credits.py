@@ -35,7 +35,9 @@ def read_credits(root: Element, tune: Tune) -> None:
         text = " ".join(words.split())
         if kind == _VERSES:
             fields["W"] += words.splitlines()
-        elif text.casefold() not in known.casefold() and not text.isdigit():  # a number is that of a page
+        elif (
+            text.casefold() not in known.casefold() and not text.isdigit()
+        ):  # a number is that of a page
             fields["T" if "title" in kind else "C" if kind == "composer" else "N"].append(text)
     for letter, values in fields.items():
         if values:

@@ -21,7 +21,7 @@ def fit_divisions(part: Element, lengths: Iterable[Fraction]) -> Fraction:
     scale = Fraction(1)
     for element in part.iter() if stated != {wanted} else ():
         if element.tag == "divisions":
-            scale = wanted / (abs(number(element.text)) or 1)
+            scale = wanted / (abs(number(element.text)) or Fraction(1))
         if element.tag in ("divisions", "duration", "offset"):
             element.text = str(round(number(element.text) * scale))
         for name in ("attack", "release") if element.tag == "note" else ():

@@ -125,7 +125,9 @@ def _lines(reader: PartReader, part: int) -> list[Line]:
         )
     lines: list[Line] = []
     staves: dict[str, int] = {}
-    for _, label, staff, lane in sorted(found, key=lambda each: each[0]) or [((), "1", "1", {})]:
+    for _, label, staff, lane in sorted(found, key=lambda each: each[0]) or [
+        (("", True, "", 0), "1", "1", {})
+    ]:
         if staff not in staves or _sounds(lane):
             voice = Voice([], reader.name, program=reader.program, is_drums=reader.is_drums)
             voice.stave = part, staves.setdefault(staff, len(staves))

@@ -83,7 +83,9 @@ class PartWriter:
     def listing(self) -> Element:
         entry = Element("score-part", id=self.identifier)
         add(entry, "part-name", ", ".join(dict.fromkeys(v.name for v in self.voices if v.name)))
-        sounds = {f"{self.identifier}-I": None} if self.lead.program is not None else {}
+        sounds: dict[str, int | None] = {}  # each instrument's id, and its drum
+        if self.lead.program is not None:
+            sounds = {f"{self.identifier}-I": None}
         if self.lead.is_drums:
             notes = (note for voice in self.voices for note in voice.notes())
             drums = sorted({pitch.midi for note in notes for pitch in note.pitches + note.graces})
