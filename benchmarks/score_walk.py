@@ -31,7 +31,7 @@ def items(root: Any) -> Counter[Item]:
     """Struck notes, with their places, pitches and voices; syllables; dynamics; chord symbols."""
     found: Counter[Item] = Counter()
     for number, part in enumerate(root.iterfind("part")):
-        divisions = 1.0
+        divisions, tied = 1.0, set[tuple[str, int]]()
         for index, measure in enumerate(part.iterfind("measure")):
             time = start = 0.0
             for element in measure.iterchildren(etree.Element):
@@ -47,18 +47,25 @@ def items(root: Any) -> Counter[Item]:
                         max(time + (-length if element.tag == "backup" else length), 0),
                     )
                 for kind, value in _contents(
-                    element, children, Fraction(round(start * _GRID), _GRID)
+                    element, children, Fraction(round(start * _GRID), _GRID), tied
                 ):
                     found[Item(kind, number, index, value)] += 1
     return found
 
 
-def _contents(element: Any, children: dict[str, Any], start: Fraction) -> list[tuple[str, Any]]:
+def _contents(
+    element: Any, children: dict[str, Any], start: Fraction, tied: set[tuple[str, int]]
+) -> list[tuple[str, Any]]:
+    """`tied` has the voices and pitches whose ties are open: some files never close one."""
     found: list[tuple[str, Any]] = []
     if "pitch" in children and "cue" not in children:
-        held = "tie" in children and element.find("tie[@type='stop']") is not None
+        line = element.findtext("voice"), _pitch(children["pitch"], "")
+        ties = {tie.get("type") for tie in element.iter("tie")}
+        held = "stop" in ties or line in tied
+        tied -= {each for each in tied if each[0] == line[0] and "chord" not in children}
+        tied |= {line} if "start" in ties else set()
         place = "grace" if "grace" in children else start
-        found += [] if held else [("note", (place, _pitch(children["pitch"], "")))]
+        found += [] if held else [("note", (place, line[1]))]
     if "lyric" in children:
         texts = (
             "".join(e.text or "" for e in lyric.iter("text")) for lyric in element.iter("lyric")

@@ -203,3 +203,19 @@ def test_a_verse_with_a_gap_keeps_its_words():
     for piece in in_each_format(case("verse2.musicxml")):
         lyrics = [each.lyrics for each in piece.tune.bars[0].notes]
         assert lyrics == [("one", "uno"), ("", "dos"), ("three", "tres")]
+
+
+def test_words_start_after_an_introduction():
+    below_each_line = tune("C4 | D4 |\nE4 | F4 |]\nw: one two")
+    below_all = tune("C4 | D4 |\nE4 | F4 |]\nw: * * one two")
+    for piece in [*in_each_format(Piece(below_each_line.musicxml())), below_all]:
+        assert piece.performance.tracks[0].lyrics == [(3840, "one "), (5760, "two ")]
+
+
+def test_chords_written_at_the_start_of_a_long_note_share_it():
+    symbols = "".join(
+        f"<harmony><root><root-step>{root}</root-step></root><kind>major</kind></harmony>"
+        for root in "CF"
+    )
+    played = score([symbols + note("C")]).performance.tracks[1].chords
+    assert [(at, str(chord)) for at, chord in played] == [(0, "C"), (960, "F")]

@@ -124,6 +124,7 @@ def test_staves_and_shared_staves():
     assert (len(root.findall("part")), texts(root, ".//staves")) == (1, ["2"])
     assert texts(root, ".//note/staff") == ["1", "1", "2", "2"]
     assert texts(root, ".//clef/sign") == ["G", "F", "G"]
+    assert texts(root, ".//stem") == ["up", "down"]
     again = in_each_format(piece)[2].abc
     assert "%%score {(1 2) | 3}" in again and "[K:clef=treble]" in again
 

@@ -165,7 +165,7 @@ def _lyrics(bars: list[Bar]) -> list[str]:
         syllables, gap = [], "*"
         for note in sung:
             word = field_text(note.lyrics[verse]) if verse < len(note.lyrics) else ""
-            stem = re.sub(r"[_*|]", "", word.removesuffix("-"))
+            stem = re.sub(r"[_*|~]", lambda sign: f"\\u{ord(sign[0]):04x}", word.removesuffix("-"))
             stem = stem.replace("-", "\\-").replace(" ", "~")
             syllables.append(stem + "-" * word.endswith("-") if stem else gap)
             if stem:
@@ -180,6 +180,7 @@ def voice_lines(voice: Voice, unit: Fraction | None) -> list[str]:
     lines: list[str] = []
     pieces: list[str] = []
     start, full = 0, 0
+    sung = any(note.lyrics for note in voice.notes())
     clef, shift = voice.clef, voice.transpose - 12 * clef_octaves(voice.clef)
     mixed = any(bar.meter != bars[0].meter for bar in bars)
     for index, bar in enumerate(bars):
@@ -210,7 +211,8 @@ def voice_lines(voice: Voice, unit: Fraction | None) -> list[str]:
         pieces.append(bar_line(bar, following))
         strain_ends = bar.double or bar.repeats or following is None or following.part
         if (strain_ends or full >= BARS_A_LINE) and not (following and following.ending):
-            lines += [" ".join(pieces), *_lyrics(bars[start : index + 1])]
+            # An empty w: keeps later words off this line, in programs that would start them here.
+            lines += [" ".join(pieces), *(_lyrics(bars[start : index + 1]) or ["w:"] * sung)]
             pieces, start, full = [], index + 1, 0
     return lines
 

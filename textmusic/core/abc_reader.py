@@ -91,7 +91,7 @@ class _TuneReader:
             if kind == "bars_rest" and self._bars_in_all() > MAX_BARS_IN_ALL:
                 raise MusicError(f"too long: over {MAX_BARS_IN_ALL:,} bars in all voices")
         if self.current:
-            self.current.end_line()
+            self.current.end_line(continued=line.rstrip().endswith("\\"))
 
     def _bars_in_all(self) -> int:
         return sum(len(reader.voice.bars) for reader in self.readers.values())

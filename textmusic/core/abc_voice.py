@@ -123,6 +123,7 @@ class VoiceReader:
         self.start: int | None = None
         self.ratio, self.tuplet_left, self.broken = ONE, 0, ONE
         self.unsung: list[Note | None] = []  # the notes that a w: line fits; None is a bar line
+        self.line_ends = 0, 0  # where the last two lines of music stop, in `unsung`
         self.verse = 0
         self.strays = 0  # letters that mean nothing
         self.shift = 0  # the transposition that fields ask for, without that of the clef
@@ -150,9 +151,11 @@ class VoiceReader:
             self.voice.bars[-1].stray = self.voice.bars[-1].stray or self.bar.stray
         return self.voice
 
-    def end_line(self) -> None:
+    def end_line(self, continued: bool) -> None:
         """A D.C. or a fine after a line's last bar line is not meant for the next line."""
         self.start = None  # other lines may come before the note
+        if not continued and len(self.unsung) > self.line_ends[-1]:
+            self.line_ends = self.line_ends[-1], len(self.unsung)
         if not self.bar.notes:
             self._leave_on_bar_line(lambda text: jump_named(text) not in (None, *_TARGETS))
 
@@ -187,10 +190,16 @@ class VoiceReader:
         self.bar.part = label
 
     def sing(self, text: str) -> None:
-        """Fit a w: line to the music since the last one, as another verse if there is none."""
+        """Fit a w: line to the music since the last one, as another verse if there is none.
+
+        Words that fit the line above them go there: earlier lines with none are an introduction.
+        """
+        syllables, above = _SYLLABLE.findall(text), self.unsung[self.line_ends[0] :]
+        if not self.verse and len(syllables) - syllables.count("|") <= sum(map(bool, above)):
+            self.unsung = above
         notes = iter(self.unsung)
         after_bar_line, sung = False, None
-        for syllable in _SYLLABLE.findall(text):
+        for syllable in syllables:
             if syllable == "|":
                 if not after_bar_line:
                     next((note for note in notes if note is None), None)
@@ -209,7 +218,7 @@ class VoiceReader:
     def _pitch(self, sign: str | None, letter: str, octaves: str) -> Pitch:
         degree = LETTERS.index(letter.upper())
         octave = 4 + letter.islower() + octaves.count("'") - octaves.count(",") + self.octave
-        if not 0 <= octave <= 8:
+        if not 0 <= octave <= 9:
             raise MusicError(f"note out of range: {letter}{octaves[:12]}")
         step = 7 * octave + degree
         if sign:
@@ -236,7 +245,7 @@ class VoiceReader:
             if self._transpose() != self.voice.transpose:
                 self.bar.transpose = self._transpose()
         if self.verse:
-            self.unsung, self.verse = [], 0
+            self.unsung, self.line_ends, self.verse = [], (0, 0), 0
         if pitches and self.line is self.bar.notes:
             self.unsung.append(note)
         self.line.append(note)

@@ -107,6 +107,7 @@ class NoteWriter:
     octaves: int = 0  # what the clef adds to a written pitch
     kit: str = ""  # on a percussion stave, what the ids of its instruments start with
     leads_stave: bool = True  # whether it writes changes of clef
+    stem: str = ""  # which way stems point, in a bar where voices share the stave
     accidentals: dict[int, int] = field(default_factory=dict)  # in force on the stave, by step
     taken_slurs: set[int] = field(default_factory=set)  # the numbers in use in the part
     unplayed_jumps: set[Jump] = field(default_factory=set)  # of the bar: no <sound> has them yet
@@ -260,6 +261,8 @@ class NoteWriter:
         return ACCIDENTALS[pitch.alter]
 
     def _place(self, element: Element, pitch: Pitch | None) -> None:
+        if pitch and self.stem:
+            add(element, "stem", self.stem)
         if pitch and self.kit and (shape := drum_place(pitch.midi)[1]):
             add(element, "notehead", shape)
         if self.staff:

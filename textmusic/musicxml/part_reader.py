@@ -221,7 +221,7 @@ def read_pitch(element: Element) -> Pitch:
 @lru_cache(maxsize=1024)
 def _pitch(letter: str, octave: str, alter: str | None = None) -> Pitch:
     pitch = Pitch(LETTERS.index(letter.strip()) + 7 * int(octave), round(number(alter)))
-    if not 0 <= pitch.step < 63 or abs(pitch.alter) > 3:
+    if not 0 <= pitch.step < 70 or abs(pitch.alter) > 3:
         raise MusicError("note out of range")
     return pitch if abs(pitch.alter) < 3 else Pitch.from_midi(pitch.midi)
 

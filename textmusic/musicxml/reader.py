@@ -15,6 +15,7 @@ from ..core.theory import Chord, Meter, MusicError, Pitch
 from .credits import read_credits
 from .document import parse, score_text
 from .markings import Marking
+from .names import HAIRPINS
 from .part_reader import Measure, PartReader, Stem
 from .timing import ZERO
 
@@ -146,8 +147,9 @@ def _fill(lines: list[Line], measures: list[Measure], lengths: list[Fraction]) -
         for line in lines:
             notes = _notes(line.stems.get(index, []), length, firsts[line.staff] is not line)
             line.voice.bars.append(replace(measure.bar, notes=notes, overlays=[]))
-        for time, chord in sorted(measure.chords[:64], key=lambda each: each[0]):
-            _place_chord(lines[0].voice.bars[-1].notes, time, chord)
+        top = lines[0].voice.bars[-1].notes
+        for time, chord in _spread(measure.chords[:64], top):
+            _place_chord(top, time, chord)
         carried = _place_markings([*carried, *measure.markings], lines, length)
     for line in lines:
         _settle_clef(line.voice)
@@ -185,6 +187,23 @@ def _group_tuplets(line: list[Note]) -> None:
             start, total = index + 1, ZERO
 
 
+def _spread(chords: list[tuple[Fraction, Chord]], line: list[Note]) -> list[tuple[Fraction, Chord]]:
+    """Some programs put all the chords over a long note at its start. They share it, in turn."""
+    if not chords:
+        return []
+    at: dict[Fraction, list[Chord]] = defaultdict(list)
+    for time, chord in dict.fromkeys(chords):
+        at[time].append(chord)
+    edges = sorted({*at, *accumulate(note.length for note in line)})
+    spread = []
+    for time, stop in pairwise([*edges, edges[-1]]):
+        count = len(at[time])
+        share = (stop - time) / max(count, 1)
+        step = share // 1 or Fraction(share * 2 // 1, 2)  # in whole beats, if there are enough
+        spread += [(time + step * index, chord) for index, chord in enumerate(at[time])]
+    return spread
+
+
 def _place_chord(line: list[Note], at: Fraction, chord: Chord) -> None:
     """Put a chord symbol on the note at `at`, splitting a note that is held through it."""
     time = ZERO
@@ -211,8 +230,9 @@ def _place_markings(markings: list[Marking], lines: list[Line], length: Fraction
     for marking in markings:
         stave = [n for n, line in enumerate(lines) if line.staff == marking.staff] or [0]
         time = min(marking.time, length)
-        # Both ends of a hairpin must be in one voice. A tempo may be wherever it is on time.
-        voices = [*stave, *range(len(lines))] if marking.tempo else stave[:1]
+        # Both ends of a hairpin must be in one voice. A tempo may be on any stave.
+        voices = stave[:1] if marking.clef or set(marking.marks) & set(HAIRPINS) else stave
+        voices = [*voices, *range(len(lines))] if marking.tempo else voices
         voice = min(voices, key=lambda n: onsets[n][bisect_left(onsets[n], time)])
         bar, place = bars[voice], bisect_left(onsets[voice], time)
         if place == len(bar.notes) and (marking.tempo or marking.clef):

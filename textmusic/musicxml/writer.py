@@ -163,27 +163,31 @@ class PartWriter:
             self.writers[number, layer] = writer
         return self.writers[number, layer]
 
-    def _notes(self, measure: Element, index: int, missing: Fraction) -> None:
-        jumps = set(self.lead.bars[index].jumps) - {Jump.CAPO}
-        accidentals: dict[str, dict[int, int]] = {}  # by stave
-        behind = Fraction()
+    def _lines_by_stave(self, index: int) -> list[list[tuple[NoteWriter, Bar, list[Note]]]]:
+        """The lines of a bar that have anything to show."""
+        staves: dict[str, list[tuple[NoteWriter, Bar, list[Note]]]] = {}
         for number, voice in enumerate(self.voices):
             bar = voice.bars[index]
             for layer, line in enumerate(bar.lines):
                 writer = self._writer(number, layer)
-                if (
-                    not writer.leads_stave
-                    and all(map(_is_blank, line))
-                    and not (bar.marks or bar.words)
-                ):
+                if writer.leads_stave or bar.marks or bar.words or not all(map(_is_blank, line)):
+                    staves.setdefault(writer.staff, []).append((writer, bar, line))
+                else:
                     writer.tied = ()
-                    continue
+        return list(staves.values())
+
+    def _notes(self, measure: Element, index: int, missing: Fraction) -> None:
+        jumps = set(self.lead.bars[index].jumps) - {Jump.CAPO}
+        behind = Fraction()
+        for lines in self._lines_by_stave(index):
+            accidentals: dict[int, int] = {}
+            for place, (writer, bar, line) in enumerate(lines):
                 if behind:
                     add(measure, "backup/duration", behind * self.divisions)
-                writer.accidentals = accidentals.setdefault(writer.staff, {})
-                writer.unplayed_jumps = jumps
+                writer.accidentals, writer.unplayed_jumps = accidentals, jumps
+                writer.stem = ("up", "down")[place % 2] if len(lines) > 1 else ""
                 writer.line(measure, bar, line, missing)
-                if not layer:
+                if line is bar.notes:
                     writer.directions(measure, bar.marks, bar.words)
                 behind = sum((note.length for note in line), Fraction())
         for jump in sorted(jumps if self.first else (), key=lambda jump: jump.value):
