@@ -1,10 +1,11 @@
 """Real songs whose true beats are known, played with rubato into a file that hides them."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -69,7 +70,7 @@ def played(song: Song, drums: bool = False) -> Song:
     warped = rng.uniform(0.3, 2) + np.append(0, np.cumsum(np.diff(beats) * np.exp(stretch)))
     tempo_map = TempoMap(song.performance)
 
-    def moved(spans: list[tuple[int, ...]]) -> Iterator[tuple[int, ...]]:
+    def moved(spans: Sequence[tuple[int, ...]]) -> Iterator[Any]:
         times = tempo_map.seconds(np.array([span[:2] for span in spans]).reshape(-1, 2))
         inside = (times[:, 0] > beats[0] - 0.05) & (times[:, 0] < beats[-1] - 0.05)
         times = extrapolate(np.minimum(times, beats[-1]), beats, warped)

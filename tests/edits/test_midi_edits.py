@@ -177,3 +177,41 @@ def test_restyle_never_reports_the_users_melody_as_copied(bands, monkeypatch):
     monkeypatch.setattr(bands.models, "copied", copied)
     result = bands.restyle(Piece(performance.to_midi()), "bass and drums", seed=0)
     assert copied(result) and result.report.met
+
+
+def symbols(tune):
+    return [str(note.chord) for bar in tune.bars for note in bar.notes if note.chord]
+
+
+@pytest.mark.parametrize("name", ["song.mid", "offgrid.mid", "pickup8.mid", "track-per-pitch.mid"])
+def test_harmonize_keeps_a_midi_file_whole_and_adds_chords(tunes, name):
+    piece = Piece(case(name))
+    result = tunes.harmonize(piece, seed=0)
+    *kept, chords = result.performance.tracks
+    assert [(t.name, t.notes, t.lyrics) for t in kept] == [
+        (t.name, t.notes, t.lyrics) for t in piece.performance.tracks
+    ]
+    assert result.performance.tempos == piece.performance.tempos and result.bars == piece.bars
+    assert chords.notes and symbols(Piece(result.abc).tune) == [str(c) for _, c in chords.chords]
+    assert len(result.tune.voices) == len(piece.tune.voices)
+    assert len(tunes.harmonize(result, seed=1).performance.tracks) == len(kept) + 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_harmonize_follows_a_bands_own_chords(tunes, seed):
+    piece, move = loose_song(seed)
+    result = tunes.harmonize(piece, seed=seed)
+    chords = result.performance.tracks[-1]
+    assert not lost(piece, result) and [chord.root for _, chord in chords.chords[:4]] == [
+        0,
+        -1,
+        1,
+        0,
+    ]
+    starts = sorted({note.start for note in chords.notes})
+    assert all(min(abs(start - move(960 * n)) for n in range(20)) < 30 for start in starts)
+
+
+def test_harmonize_takes_a_progression_for_a_midi_file(tunes):
+    result = tunes.harmonize(Piece(case("song.mid")), "chords C Dm7", seed=0)
+    assert symbols(result.tune) == ["C", "Dm7"] * 4

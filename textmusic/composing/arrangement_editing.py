@@ -1,7 +1,8 @@
 """The edits of a MIDI piece, and what their reports say of its beat and tempo."""
 
 from ..core.request import Request
-from ..edits import songs
+from ..core.theory import MusicError
+from ..edits import chord_track, songs
 from ..edits.parts import Parts, find_parts
 from ..edits.source import Edited, Source, harmony_of
 from ..engine.model import Decoding
@@ -27,6 +28,12 @@ class ArrangementEdits:
         source = source_of(piece)
         chosen = find_parts(source.timing.performance, named if parts is None else parts)
         return edited(piece, songs.infill(decoding, source, first, last, chosen))
+
+    def harmonize(self, decoding: Decoding, piece: Piece) -> Piece:
+        result = edited(piece, chord_track.harmonize(decoding, source_of(piece)))
+        if not any(track.chords for track in result.performance.tracks):
+            raise MusicError("the piece has too few notes to put chords to")
+        return result
 
     def accompany(self, decoding: Decoding, piece: Piece) -> Piece:
         return edited(piece, songs.accompany(decoding, source_of(piece)))

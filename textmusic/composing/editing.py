@@ -30,6 +30,8 @@ class Edits(Protocol):
     ) -> Piece:
         """`named` is the `instruments` option."""
 
+    def harmonize(self, decoding: Decoding, piece: Piece) -> Piece: ...
+
     def accompany(self, decoding: Decoding, piece: Piece) -> Piece: ...
 
     def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece: ...
@@ -84,17 +86,13 @@ class Editor:
         return self._edit(job, piece, write, must_change=True)
 
     def harmonize(self, piece: Piece, prompt: str = "", **options: Unpack[EditOptions]) -> Piece:
-        """Put chord symbols on the melody. A MIDI piece is written out as notation first."""
+        """Put chord symbols on the melody. A MIDI piece gets a track that plays them."""
         if options.get("temperature") is None:
             options["temperature"] = HARMONY_TEMPERATURE
         options["check_copying"] = False
         job = read_edit(self.models["abc"], prompt, options)
         job.asked = replace(job.asked, lead_sheet=True)
-
-        def write() -> Piece:
-            return TuneEdits().harmonize(job.decoding, piece)
-
-        return self._edit(job, piece, write)
+        return self._edit(job, piece, lambda: EDITS[piece.kind].harmonize(job.decoding, piece))
 
     def accompany(self, piece: Piece, prompt: str = "", **options: Unpack[EditOptions]) -> Piece:
         """Add parts to a MIDI piece, or arrange a tune for a band on its chord symbols."""

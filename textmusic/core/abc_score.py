@@ -10,6 +10,8 @@ from .limits import MAX_BARS, MAX_BARS_IN_ALL, MAX_NOTES, MAX_REPEATS
 from .theory import Chord, Key, Meter, MusicError, Pitch
 
 ONE = Fraction(1)
+# The velocity of each dynamic mark.
+DYNAMIC_LEVELS = {"ppp": 30, "pp": 42, "p": 56, "mp": 70, "mf": 84, "f": 98, "ff": 110}
 
 
 @dataclass(slots=True)

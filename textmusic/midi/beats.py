@@ -18,6 +18,7 @@ _USUAL_PERIOD = 0.6  # seconds
 _SPREAD, _NARROW_SPREAD = 0.5, 0.25  # of the log of the period, before and after the first pass
 _DRIFT = 0.03  # the usual change in the log of the period, from one beat to the next
 _JUMP, _SHORT_BAR, _OTHER_METER = 9.0, 7.0, 0.1  # costs in nats; the last is for each beat
+_OPENS_A_BAR, _CLOSES_A_BAR = 4.0, 1.5  # nats: most pieces start and end at a bar line
 _SLACK = 0.02  # seconds: the standard deviation of an onset from its place
 _STRAY = 0.12  # the share of onsets that are on no division of the beat
 _ON_THE_BEAT = 0.85  # the chance that a beat has a note
@@ -151,8 +152,11 @@ def find_bars(onsets: Onsets, beats: Array, stated: int) -> tuple[int, Integers]
     nearest, struck = _own_onsets(onsets, beats)
     evidence = onsets.evidence[nearest]
     scores = np.where(struck, evidence[:, DOWNBEAT] - evidence[:, BEAT], -2.0)
+    scores = np.clip(scores - scores.mean(), -2, 3)
+    scores[beats > onsets.times[-1] + _STRUCK] = _CLOSES_A_BAR
+    scores[0] = _OPENS_A_BAR * struck[0]
     likely = stated if 2 <= stated <= 7 else 4
-    found = {count: _downbeats(scores - scores.mean(), count) for count in (likely, 4, 3)}
+    found = {count: _downbeats(scores, count) for count in (likely, 4, 3)}
     count = max(found, key=lambda n: found[n][0] - (n != likely) * _OTHER_METER * len(beats))
     return count, found[count][1]
 

@@ -198,8 +198,8 @@ def _regridded(performance: Performance, beats: Array) -> Performance:
         ]
         downs, ups = (moved([pedal[side] for pedal in track.pedals]) for side in (0, 1))
         pedals = list(zip(downs, ups, strict=True))
-        words = {"lyrics": timed(track.lyrics), "chords": timed(track.chords)}
-        tracks.append(replace(track, notes=notes, pedals=pedals, **words))
+        lyrics, chords = timed(track.lyrics), timed(track.chords)
+        tracks.append(replace(track, notes=notes, pedals=pedals, lyrics=lyrics, chords=chords))
     return replace(
         performance,
         tracks=tracks,

@@ -1,135 +1,215 @@
-"""A song on the grid as written music: a stave for each pitched part, with its chords above."""
+"""A performance as written music, with a stave for each track."""
 
-from fractions import Fraction
-from itertools import accumulate, groupby, pairwise
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
 from statistics import median
 
-from ..core.abc_encoding import split_length
-from ..core.abc_score import ONE, Bar, Note, Tune, Voice
-from ..core.abc_sheet import TICKS
-from ..core.instruments import DRUMS, INSTRUMENTS
-from ..core.midi_song import GRID, Song, bar_steps, notes_of
-from ..core.theory import MusicError, Pitch
+import numpy as np
+
+from ..core.abc_score import Bar, Note, Tune, Voice
+from ..core.instruments import INSTRUMENTS
+from ..core.limits import MAX_BARS_IN_ALL, MAX_VOICES
+from ..core.midi_performance import Performance, PlayedNote, Track
+from ..core.theory import Chord, Key, MusicError, pitch_class
+from .markings import dynamics, pedal_marks, syllables, tempo_marks
+from .reader import instrument_of, whole_parts
+from .rhythm import QUARTER, SIXTEENTH, Grid, Measure, written_notes
+from .staves import Line, split_voices
+from .timing import Beat, Timing
 
 MIDDLE_C = 60
-Event = tuple[int, int, tuple[int, ...]]  # start and stop in steps, and pitches
+_WRITABLE = range(13, 128)  # notation has no octave below C0, which some keys spell as B sharp
+_TWO_HANDED = ("keys", "organ", "harp")
 
 
-def transcribe(song: Song, title: str = "") -> Tune:
-    """Notes that start together share a stem, and last at most until the stave's next note."""
-    order = sorted(
-        (p for p, name in enumerate(song.parts) if name != DRUMS),
-        key=lambda p: song.parts[p] != song.lead,
-    )
-    lines = [0, *accumulate(bar_steps(bar.meter) for bar in song.bars)]
-    voices = []
-    for part in order:
-        notes = [
-            (start + n[0], n[1], n[2])
-            for bar, start in zip(song.bars, lines, strict=False)
-            for n in notes_of(bar.phrases[part])
-        ]
-        low = [note for note in notes if note[1] < MIDDLE_C - 5]
-        two_hands = song.parts[part].endswith(("piano", "harp", "organ")) and 0.15 * len(
-            notes
-        ) < len(low) < 0.85 * len(notes)
-        hands = (
-            [[n for n in notes if n[1] >= MIDDLE_C], [n for n in notes if n[1] < MIDDLE_C]]
-            if two_hands
-            else [notes]
-        )
-        for hand in filter(None, hands):
-            clef = "bass" if median(note[1] for note in hand) < MIDDLE_C - 3 else "treble"
-            name = song.parts[part]
-            voices.append(
-                Voice(
-                    _bars(song, lines, _events(hand)),
-                    name[0].upper() + name[1:],
-                    clef,
-                    0,
-                    INSTRUMENTS[name].program,
+def transcribe(
+    timing: Timing, heard_keys: Sequence[Key] = (), chords: Sequence[tuple[int, Chord]] = ()
+) -> Tune:
+    """
+    Args:
+        heard_keys: One for each bar, for a file that does not state its own.
+        chords: Symbols and their ticks, for a file that has none of its own.
+    """
+    own = (track.chords for track in timing.performance.tracks if track.chords)
+    return _Transcriber(timing, heard_keys, next(own, chords)).tune()
+
+
+def _plays_symbols(track: Track) -> bool:
+    """Whether its notes are all tones of its chord symbols, as they are until someone edits it."""
+    ticks = [tick for tick, _ in track.chords]
+
+    def in_chord(note: PlayedNote) -> bool:
+        _, chord = track.chords[max(bisect_right(ticks, (note.start + note.end) / 2) - 1, 0)]
+        bass = chord.root if chord.bass is None else chord.bass
+        return note.pitch % 12 in (*chord.pitch_classes, pitch_class(bass))
+
+    return bool(ticks) and all(map(in_chord, track.notes))
+
+
+def _players(performance: Performance) -> list[Track]:
+    """Drums come last. A track that only plays chord symbols is written as those."""
+    tracks = [
+        track for track in performance.tracks if not _plays_symbols(track)
+    ] or performance.tracks
+    players = []
+    for first, *others in ([tracks[index] for index in part] for part in whole_parts(tracks)):
+        notes = [note for track in (first, *others) for note in track.notes]
+        players.append(replace(first, notes=notes))
+    return sorted(players, key=lambda track: track.is_drums)
+
+
+def _staves(track: Track, notes: list[PlayedNote]) -> list[tuple[list[PlayedNote], str]]:
+    """The notes and the clef of each of a player's staves."""
+    if track.is_drums:
+        return [(notes, "treble")]
+    instrument = instrument_of(track)
+    family = INSTRUMENTS[instrument].family if instrument else ""
+    pitches = sorted(note.pitch for note in notes)
+    tenth = len(pitches) // 10
+    wide = pitches[tenth] < MIDDLE_C - 5 and pitches[~tenth] > MIDDLE_C + 4
+    too_wide = pitches[0] < _WRITABLE[0] and pitches[-1] + 12 > _WRITABLE[-1]
+    if too_wide or (wide and family in _TWO_HANDED):
+        right = [note for note in notes if note.pitch >= MIDDLE_C]
+        left = [note for note in notes if note.pitch < MIDDLE_C]
+        return [(right, "treble"), (left, "bass" if pitches[0] in _WRITABLE else "bass-8")]
+    middle, can_drop = median(pitches), pitches[-1] + 12 in _WRITABLE
+    if can_drop and family == "guitar" and 48 < middle < 68:
+        return [(notes, "treble-8")]
+    if can_drop and (middle < 43 or pitches[0] not in _WRITABLE):
+        return [(notes, "bass-8")]
+    return [(notes, "bass" if middle < MIDDLE_C - 1 else "treble")]
+
+
+class _Transcriber:
+    def __init__(
+        self, timing: Timing, heard_keys: Sequence[Key], chords: Sequence[tuple[int, Chord]]
+    ) -> None:
+        self.performance, self.grid = timing.performance, Grid(timing)
+        self.players = [(t, written_notes(t, self.grid)) for t in _players(self.performance)]
+        self.measures = self._measures(timing.beat is Beat.FOUND)
+        self.keys = self._keys(heard_keys)
+        opening = self.measures[0].start
+        tempos = sorted(tempo_marks(timing, self.grid).items())
+        self.tempos = {max(time, opening): bpm for time, bpm in tempos}
+        times = self.grid.nearest_edges(self.grid.felt([tick for tick, _ in chords]))
+        self.chords = {max(t, opening): chord for t, (_, chord) in zip(times, chords, strict=True)}
+        self.unsung: list[str] = []
+
+    def _measures(self, trim: bool) -> list[Measure]:
+        """A pickup takes the meter of the bar after it. Any other odd bar gets its own.
+
+        The last bar stops where the file does. With `trim`, the first starts at its first note.
+        """
+        measures = []
+        for start, stop, meter, cell, _ in self.grid.measures:
+            if stop - start != meter.quarters * QUARTER:
+                unit = next(
+                    u for u in (4, 8, 16, 32, 64) if (stop - start) * u % (4 * QUARTER) == 0
                 )
+                meter = meter._replace(beats=(stop - start) * unit // (4 * QUARTER), unit=unit)
+            measures.append(Measure(start, stop, meter, cell, start))
+        first, *rest = measures
+        if rest and first.meter.quarters < rest[0].meter.quarters:
+            first = first._replace(
+                meter=rest[0].meter, downbeat=first.stop - int(rest[0].meter.quarters * QUARTER)
             )
-    if not voices:
-        raise MusicError(
-            "the piece has only drums, which are not written as notation: save it as .mid"
-        )
-    voices[0].bars[0].tempo = song.tempo
-    if len(order) > 1:
-        _add_chords(song, voices[0])
-    return Tune(voices, {"T": [title]} if title else {})
+        entry = min(notes[0].start for _, notes in self.players)
+        if rest and trim and entry < first.stop:
+            first = first._replace(start=entry - entry % first.cell)
+        *whole, last = first, *rest
+        final = max(note.end for _, notes in self.players for note in notes)
+        end = max(final, round(float(self.grid.felt(self.performance.end))) - SIXTEENTH)
+        stop = max(end + (last.start - end) % last.cell, last.start + last.cell)
+        return [*whole, last._replace(stop=stop) if whole and last.stop - stop >= QUARTER else last]
 
+    def _keys(self, heard: Sequence[Key]) -> list[Key]:
+        """Programs state C major when they know nothing, so it must be near the notes' key."""
+        stated = self.performance.keys
+        far_from_c = bool(heard) and abs(median(key.signature for key in heard)) > 1
+        if not stated or (far_from_c and all(key == Key() for _, key in stated)):
+            heard = heard or [Key()]
+            return [heard[min(index, len(heard) - 1)] for index in range(len(self.measures))]
+        times = self.grid.written([tick for tick, _ in stated[1:]]).tolist()
+        return [stated[bisect_right(times, (m.start + m.stop) / 2)][1] for m in self.measures]
 
-def _events(notes: list[tuple[int, int, int]]) -> list[Event]:
-    groups = [(start, list(group)) for start, group in groupby(notes, key=lambda note: note[0])]
-    limits = [start for start, _ in groups[1:]] + [10**9]
-    return [
-        (
-            start,
-            min(start + max(note[2] for note in group), limit),
-            tuple(note[1] for note in group),
-        )
-        for (start, group), limit in zip(groups, limits, strict=True)
-    ]
+    def tune(self) -> Tune:
+        staves = [_staves(track, notes) for track, notes in self.players]
+        count = sum(map(len, staves))
+        if count > MAX_VOICES or count * len(self.measures) > MAX_BARS_IN_ALL:
+            raise MusicError(
+                f"too long for notation: the limits are {MAX_VOICES} staves, and"
+                f" {MAX_BARS_IN_ALL:,} bars over all of them"
+            )
+        voices = [voice for part, own in enumerate(staves) for voice in self._voices(part, own)]
+        self._add_markers(voices[0].bars)
+        fields = {"T": [self.performance.title] * bool(self.performance.title), "W": self.unsung}
+        fields = {letter: texts for letter, texts in fields.items() if texts}
+        return Tune(voices, fields, rights=self.performance.copyright)
 
+    def _voices(self, part: int, staves: list[tuple[list[PlayedNote], str]]) -> list[Voice]:
+        track, notes = self.players[part]
+        instrument = instrument_of(track) or "effects"
+        name = track.name or instrument[0].upper() + instrument[1:]
+        voices = []
+        for stave, (own, clef) in enumerate(staves):
+            shift = -12 if clef.endswith("-8") else 0
+            voice = Voice([], name, clef, shift, track.program, track.is_drums, (part, stave))
+            marks = {time: [mark] for time, mark in dynamics(notes, self.grid).items() if not stave}
+            if stave == len(staves) - 1:
+                for time, sign in pedal_marks(track, notes, self.grid).items():
+                    marks.setdefault(time, []).append(sign)
+            leads = not part and not stave
+            cuts = [*marks, *self.tempos, *self.chords] if leads else list(marks)
+            upper, lower = split_voices([note._replace(pitch=note.pitch - shift) for note in own])
+            timed = self._fill(voice, upper, lower, cuts)
+            for time, signs in marks.items():
+                if time in timed:
+                    timed[time].marks = tuple(signs)
+            if not stave and track.lyrics:
+                self._add_lyrics(track, timed, sorted({note.start for note in upper}))
+            if leads:
+                self._conduct(voice.bars, timed)
+            voices.append(voice)
+        return voices
 
-def _bars(song: Song, lines: list[int], events: list[Event]) -> list[Bar]:
-    sounding: list[Event | None] = [None] * (lines[-1] + 1)
-    for event in events:
-        stop = min(event[1], lines[-1])
-        sounding[event[0] : stop] = [event] * (stop - event[0])
-    bars = []
-    for bar, (start, stop) in zip(song.bars, pairwise(lines), strict=True):
-        notes: list[Note] = []
-        cuts = [
-            step
-            for step in range(start, stop)
-            if step == start or sounding[step] is not sounding[step - 1]
-        ]
-        for spans, ratio in _groups(cuts, start, stop, sounding):
-            first = len(notes)
-            for begin, end in spans:
-                held = sounding[begin]
-                pitches = (
-                    tuple(Pitch.from_midi(n, bar.key.signature) for n in held[2]) if held else ()
-                )
-                for length in split_length(int((end - begin) * TICKS // GRID / ratio)):
-                    notes.append(
-                        Note(pitches, Fraction(length, TICKS) * ratio, ratio, tied=pitches)
-                    )
-                notes[-1].tied = pitches if sounding[end] is held else ()
-            if ratio != 1:
-                notes[first].tuplet = (3, 2, len(notes) - first)
-        bars.append(Bar(notes, bar.key, bar.meter))
-    return bars
+    def _fill(
+        self, voice: Voice, upper: list[PlayedNote], lower: list[PlayedNote], cuts: list[int]
+    ) -> dict[int, Note]:
+        """Give the voice its bars. Returns the notes of their main line, by their times."""
+        main, second, timed = Line(upper, cuts), Line(lower), dict[int, Note]()
+        for measure, key in zip(self.measures, self.keys, strict=True):
+            key = Key() if voice.is_drums else key
+            notes = main.notes_in(measure, key.signature)
+            bar = Bar(list(notes.values()), key, measure.meter)
+            under = list(second.notes_in(measure, key.signature).values()) if lower else []
+            if any(note.pitches for note in under):
+                for note in under:
+                    note.hidden = not note.pitches
+                bar.overlays.append(under)
+            voice.bars.append(bar)
+            timed |= notes
+        return timed
 
+    def _add_lyrics(self, track: Track, timed: dict[int, Note], onsets: list[int]) -> None:
+        sung, unsung = syllables(track, onsets, self.grid)
+        self.unsung += unsung
+        for time, text in sung.items():
+            timed[time].lyrics = (text,)
 
-def _groups(
-    cuts: list[int], start: int, stop: int, sounding: list[Event | None]
-) -> list[tuple[list[tuple[int, int]], Fraction]]:
-    """A bar's spans: each beat with a triplet onset on its own, and the stretches between them."""
-    onsets = [cut for cut in cuts if sounding[cut]]
-    triplets = {
-        beat
-        for cut in onsets
-        if (cut - start) % 3 and (beat := cut - (cut - start) % GRID) + GRID <= stop
-    }
-    edges = sorted({start, stop, *triplets, *(beat + GRID for beat in triplets)})
-    groups = []
-    for begin, end in pairwise(edges):
-        unit = 2 if begin in triplets else 3
-        inner = {cut + (begin - cut) % unit for cut in cuts if begin <= cut < end}
-        spans = list(pairwise(sorted({begin, end, *(cut for cut in inner if cut < end)})))
-        groups.append((spans, Fraction(2, 3) if begin in triplets else ONE))
-    return groups
+    def _conduct(self, bars: list[Bar], timed: dict[int, Note]) -> None:
+        opened = {measure.start: bar for measure, bar in zip(self.measures, bars, strict=True)}
+        for time, bpm in self.tempos.items():
+            if time in timed:
+                (opened.get(time) or timed[time]).tempo = bpm
+        for time, chord in self.chords.items():
+            if time in timed:
+                timed[time].chord = chord
 
-
-def _add_chords(song: Song, voice: Voice) -> None:
-    current = None
-    for heard, bar in zip(song.bars, voice.bars, strict=True):
-        time = Fraction()
-        for note in bar.notes:
-            chord = heard.chords[time >= heard.meter.midpoint]
-            if chord and chord != current:
-                note.chord = current = chord
-            time += note.length
+    def _add_markers(self, bars: list[Bar]) -> None:
+        """Each at the nearest bar line."""
+        middles = [(measure.start + measure.stop) / 2 for measure in self.measures[:-1]]
+        times = self.grid.written([tick for tick, _ in self.performance.markers])
+        places = np.searchsorted(middles, times).tolist()
+        for place, (_, text) in zip(places, self.performance.markers, strict=True):
+            bars[place].part = f"{bars[place].part}; {text}" if bars[place].part else text

@@ -47,7 +47,9 @@ def read_words(performance: Performance, metas: list[list[Event]]) -> None:
             singer = _singer(
                 homes.get(index, performance.tracks), syllables, performance.resolution
             )
-            singer.lyrics = sorted(singer.lyrics + syllables, key=lambda entry: entry[0])
+            taken = {tick for tick, _ in singer.lyrics}
+            if sum(tick in taken for tick, _ in syllables) < len(syllables) / 2:  # or it is a copy
+                singer.lyrics = sorted(singer.lyrics + syllables, key=lambda entry: entry[0])
 
 
 def _texts(events: list[Event], kind: bytes) -> list[tuple[int, str]]:

@@ -6,10 +6,12 @@ from functools import cached_property
 from ..core.abc_score import Tune
 from ..core.midi_performance import Performance, file_bytes
 from ..core.midi_song import Song
-from ..core.theory import Key, Meter
+from ..core.theory import Chord, Key, Meter
 from ..engine.copying import Melody, song_melodies
 from ..midi.events import read_chunks
 from ..midi.listen import Heard, listen
+from ..midi.losses import unplayed, unwritten
+from ..midi.reader import instrument_of
 from ..midi.timing import Beat, Timing, find_timing
 from ..midi.transcribe import transcribe
 from .piece import Piece
@@ -63,8 +65,28 @@ class Arrangement(Piece):
 
     @cached_property
     def tune(self) -> Tune:
-        """A transcription, without the drums."""
-        return transcribe(self.song, self.performance.title)
+        """A transcription. A composed piece has the keys and the chords that it was written on."""
+        if self.composed:
+            keys = [bar.key for bar in self.composed.bars]
+            return transcribe(Timing(replace(self.performance, keys=[])), keys, self._chords())
+        pitched = any(instrument_of(t) and not t.is_drums for t in self.performance.tracks)
+        return transcribe(self.timing, [bar.key for bar in self.song.bars] if pitched else ())
+
+    def _chords(self) -> list[tuple[int, Chord]]:
+        """Where the song's chords change, if it has a band to play them."""
+        changes: list[tuple[int, Chord]] = []
+        lines, _ = self.performance.bar_lines()
+        for bar, start in zip(self.song.bars, lines, strict=False) if self.song.parts[1:] else ():
+            middle = start + int(bar.meter.midpoint * self.performance.resolution)
+            for tick, chord in zip((start, middle), bar.chords, strict=True):
+                if chord and (not changes or chord != changes[-1][1]):
+                    changes.append((tick, chord))
+        return changes
+
+    def left_out(self, suffix: str) -> list[str]:
+        if (suffix := suffix.lower()) in (".mid", ".midi", ".svg"):
+            return []
+        return unplayed(self.document) + ([] if suffix == ".wav" else unwritten(self.document))
 
     @property
     def performance(self) -> Performance:

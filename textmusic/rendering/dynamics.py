@@ -4,10 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
+from ..core.abc_score import DYNAMIC_LEVELS
 from ..core.midi_performance import TICKS_PER_QUARTER
 
-LEVELS = {"pppp": 22, "ppp": 30, "pp": 42, "p": 56, "mp": 70, "mf": 84, "f": 98, "ff": 110}
-LEVELS |= {"fff": 115, "ffff": 120, "ppppp": 18, "fffff": 124, "fp": 56, "sfp": 56, "sfpp": 42}
+LEVELS = DYNAMIC_LEVELS | {"pppp": 22, "ppppp": 18, "fff": 115, "ffff": 120, "fffff": 124}
+LEVELS |= {"fp": 56, "sfp": 56, "sfpp": 42}
 ACCENTS = dict.fromkeys(("sf", "sfz", "sffz", "fz", "rf", "rfz"), 24)
 ACCENTS |= {"fp": 42, "sfp": 42, "sfpp": 56, "accent": 14, "marcato": 20}
 
