@@ -24,7 +24,7 @@ with atheris.instrument_imports(include=["textmusic"]):
     from textmusic import MusicError, Piece
     from textmusic.captions import describe  # noqa: F401
     from textmusic.core.prompt_reader import read_request
-    from textmusic.data import labels, scan
+    from textmusic.data import cleaning, labels
     from textmusic.midi import listen, reader, transcribe  # noqa: F401
     from textmusic.musicxml import reader as xml_reader  # noqa: F401
     from textmusic.rendering import playing  # noqa: F401
@@ -56,10 +56,9 @@ def abc(data: bytes) -> None:
 
 
 def midi(data: bytes) -> None:
-    (path := SCRATCH / "song.mid").write_bytes(data)
-    with contextlib.suppress(MusicError):
-        scan.clean_song(scan.scan(path), Counter())
     (piece := Piece.from_midi(data)).svg()
+    with contextlib.suppress(MusicError):
+        cleaning.clean_song(piece.performance, SCRATCH / "song.mid", Counter())
     _use(piece)
 
 

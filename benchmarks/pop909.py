@@ -9,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from textmusic.captions.song import main_key
 from textmusic.core.midi_song import Song
+from textmusic.core.plan_measure import main_key
 from textmusic.core.theory import fifths_of
-from textmusic.data.scan import BEAT_FILE, scan
+from textmusic.data.cleaning import BEAT_FILE, bar_lines_of
 from textmusic.midi.arrange import arrange
+from textmusic.midi.listen import Clock, lines_of, usual_tempo
 from textmusic.midi.quantize import snap
+from textmusic.midi.reader import read_midi
 from textmusic.publishing.results import mean, share, table
 
 
@@ -40,13 +42,20 @@ def chord_matches(song: Song, folder: Path) -> Iterator[bool]:
                 )
 
 
+def untrimmed_song(path: Path) -> Song:
+    performance = read_midi(path.read_bytes()).performance
+    ticks, meters = bar_lines_of(performance, path)
+    clock = Clock(ticks, meters, performance.resolution)
+    lines = list(lines_of(performance, clock).values())
+    for line in lines:
+        snap(line)
+    return arrange(lines, clock.meters, usual_tempo(performance, ticks), None)
+
+
 def main(root: Path) -> None:
     keys, chords = [], []
     for folder in sorted(path.parent for path in root.rglob(BEAT_FILE))[99:]:
-        scanned = scan(folder / f"{folder.name}.mid")
-        for line in scanned.lines:
-            snap(line)
-        song = arrange(scanned.lines, scanned.meters, scanned.tempo, None)
+        song = untrimmed_song(folder / f"{folder.name}.mid")
         longest = max(
             annotations(folder / "key_audio.txt"), key=lambda row: float(row[1]) - float(row[0])
         )

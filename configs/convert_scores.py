@@ -12,7 +12,7 @@ from pathlib import Path
 import symusic
 import verovio
 
-LARGEST_BYTES = 120_000  # of a kern file. Longer ones take many seconds, and are mostly concertos.
+LARGEST_BYTES = 60_000  # of a file. Longer ones take many seconds each.
 
 
 def convert(score: Path, target: Path) -> None:

@@ -12,7 +12,8 @@ from tests.samples import JIG, abc, band, events, expressive_midi, midi_bytes
 from textmusic import MusicError, Piece
 from textmusic.core.midi_performance import Performance, PlayedNote, Track, file_bytes
 from textmusic.core.theory import Key
-from textmusic.data.scan import clean_song, scan
+from textmusic.data.cleaning import clean_song
+from textmusic.midi.listen import listen_for_plan
 from textmusic.pieces.measure import instruments_of
 
 
@@ -194,10 +195,9 @@ def test_mangled_files_are_read_or_refused(seed):
         assert str(error)
 
 
-def test_the_bulk_reader_agrees_with_the_exact_one(tmp_path):
-    path = tmp_path / "song.mid"
-    path.write_bytes(expressive_midi())
-    assert clean_song(scan(path), Counter()) == Piece.load(path).heard.song
+def test_training_hears_a_file_as_a_plan_does(tmp_path):
+    performance = Piece.from_midi(expressive_midi()).performance
+    assert clean_song(performance, tmp_path / "song.mid", Counter()) == listen_for_plan(performance)
 
 
 @pytest.mark.parametrize("shift", [0, 3, 7, -2])

@@ -20,6 +20,7 @@ class TextMusicConfig(PreTrainedConfig):
             Otherwise None, and loading fetches `text_encoder`.
         text_size: The width of the encoder's states.
         cross_attention_every: In a rotary decoder, every n-th layer attends to the text.
+        condition_sizes: For each condition that an id can carry, its number of values.
         max_position_embeddings: The longest sequence that the decoder can read.
         max_trained_length: The longest in its last training, if that was less.
         sampling: Defaults for this model that differ from those of `Sampling`.
@@ -41,6 +42,7 @@ class TextMusicConfig(PreTrainedConfig):
         num_hidden_layers: int = 6,
         num_attention_heads: int = 4,
         cross_attention_every: int = 2,
+        condition_sizes: list[int] | None = None,
         max_position_embeddings: int = 1024,
         max_trained_length: int | None = None,
         dropout: float = 0.0,
@@ -65,6 +67,7 @@ class TextMusicConfig(PreTrainedConfig):
         self.num_hidden_layers = num_hidden_layers
         self.num_attention_heads = num_attention_heads
         self.cross_attention_every = cross_attention_every
+        self.condition_sizes = condition_sizes or []
         self.max_position_embeddings = max_position_embeddings
         self.max_trained_length = max_trained_length
         self.dropout = dropout

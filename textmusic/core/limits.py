@@ -2,7 +2,7 @@
 
 from .theory import MusicError
 
-CHECKPOINT_VERSION = 1  # the newest format that this code reads, and the one it writes
+CHECKPOINT_VERSION = 2  # the newest format that this code reads, and the one it writes
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_MIDI_BYTES = 4 * 2**20

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from .grammar import Grammar, Header, Steps
-from .instruments import DRUMS, INSTRUMENTS
+from .instruments import DRUMS, INSTRUMENTS, UNPITCHED
 from .midi_encoding import SongVocabulary, Window, chord_tokens, key_shift, read_chords, read_phrase
 from .midi_loops import makes_loop
 from .midi_phrase import NOTE, NOTHING, Place, Voicing, chord_tones, phrase_grammar
@@ -89,7 +89,7 @@ class BarGrammar(Grammar[T]):
         song, marks = self.window.song, (len(self.context), len(self.output))
         given = {*range(self.window.given), *task.fixed}
         ours = [part for part in range(len(song.parts)) if part not in given]
-        guarded = self.guard and any(song.parts[part] != DRUMS for part in ours)
+        guarded = self.guard and any(song.parts[part] not in UNPITCHED for part in ours)
         begun = song.bars[index].phrases[:]
         for attempt in range(LOOP_ATTEMPTS):
             for part in ours:
@@ -104,11 +104,11 @@ class BarGrammar(Grammar[T]):
     def _write_once(self, index: int, task: BarTask, ours: list[int], attempt: int) -> Steps[None]:
         window, song = self.window, self.window.song
         bar = song.bars[index]
-        self.put(*window.marks(None if task.free_meter else bar.meter, task.left, task.gap))
+        self.put(*window.marks(index, None if task.free_meter else bar.meter, task.left, task.gap))
         if task.free_meter:
             bar.meter = Meter(*(yield from self.choose("meter")))
         # One part has to break a loop. Each attempt asks it of one more, from the last.
-        pitched = [part for part in ours if song.parts[part] != DRUMS]
+        pitched = [part for part in ours if song.parts[part] not in UNPITCHED]
         varied = pitched[::-1][: 2 * attempt]
         for part, name in enumerate(song.parts):
             if part == window.given:
@@ -122,7 +122,7 @@ class BarGrammar(Grammar[T]):
             )
             owed = part in task.owed or (part == ours[-1] and not any(bar.phrases))
             repeats = {} if task.since else window.repeats(index, part, self.first)
-            if task.chords and name != DRUMS:  # a phrase cannot come back over other chords
+            if task.chords and name not in UNPITCHED:  # a phrase cannot come back over other chords
                 repeats = {
                     n: p for n, p in repeats.items() if song.bars[index - n].chords == bar.chords
                 }
@@ -168,10 +168,10 @@ class BarGrammar(Grammar[T]):
         shift, closer = self.window.shifts[part] or 0, vocabulary.ids[closing]
         low, high = self.ranges.get(name, (INSTRUMENTS[name].low, INSTRUMENTS[name].high))
         voicing, place = (
-            Voicing(name == DRUMS, low - shift, high - shift, bar_steps(bar.meter)),
+            Voicing(name in UNPITCHED, low - shift, high - shift, bar_steps(bar.meter)),
             Place(position=since - 1),
         )
-        if strict and name != DRUMS:
+        if strict and name not in UNPITCHED:
             tones = chord_tones(bar, name, name == self.window.song.lead, shift)
             voicing = voicing._replace(tones=tones)
         begun = vocabulary.phrase_ids(bar.phrases[part], self.window.shifts[part])

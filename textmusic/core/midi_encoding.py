@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 
 from .grammar import COMMON_TOKENS, MAX_GAP, Header
-from .instruments import DRUMS, INSTRUMENTS
+from .instruments import DRUMS, INSTRUMENTS, UNPITCHED
 from .midi_merges import MergingVocabulary
 from .midi_song import (
     DRUM_DURATION,
@@ -23,6 +23,7 @@ from .midi_song import (
     notes_of,
     phrase_of,
 )
+from .plan_tokens import PLAN_TOKENS, Cue
 from .theory import (
     METERS,
     QUALITIES,
@@ -59,6 +60,7 @@ BASE_TOKENS: list[Token] = [
     *(("duration", steps) for steps in DURATIONS),
     *(("pitch", pitch) for pitch in range(LOWEST - 6, HIGHEST + 6)),
     *(("drum", pitch) for pitch in range(INSTRUMENTS[DRUMS].low, INSTRUMENTS[DRUMS].high + 1)),
+    *PLAN_TOKENS,
 ]
 
 
@@ -146,7 +148,8 @@ class Window:
         self.vocabulary, self.song, self.key = vocabulary, song, key
         self.given, self.mixed = given, mixed
         self.countdown = COUNTDOWN  # how many bars ahead the end is announced
-        self.shifts = [None if name == DRUMS else key_shift(key) for name in song.parts]
+        self.cues: Sequence[Cue] = ()  # for each bar, if they are written under a plan
+        self.shifts = [None if name in UNPITCHED else key_shift(key) for name in song.parts]
 
     def header(self, header: Header, task: str, place: str) -> list[int]:
         parts = self.song.parts
@@ -156,10 +159,16 @@ class Window:
             [*tokens, *(("with", name) for name in names), ("lead", self.song.lead)]
         )
 
-    def marks(self, meter: Meter | None, left: int | None, gap: int | None) -> list[Token]:
-        """What a bar opens with: the bars left in the piece, and in the gap, and its meter."""
+    def cue(self, index: int) -> Cue:
+        return self.cues[index] if index < len(self.cues) else Cue()
+
+    def marks(
+        self, index: int, meter: Meter | None, left: int | None, gap: int | None
+    ) -> list[Token]:
+        """What a bar opens with: the bars left in the piece, gap and section, and its meter."""
         tokens: list[Token] = [("left", left)] if left and left <= self.countdown else []
         tokens += [("gap", min(gap, MAX_GAP))] if gap else []
+        tokens += [("until", until)] if (until := self.cue(index).until) else []
         return tokens + ([("meter", meter)] if self.mixed and meter else [])
 
     def repeats(self, index: int, part: int, first: int) -> dict[int, Phrase]:
@@ -185,16 +194,19 @@ class Window:
     def bar(
         self, index: int, first: int, left: int | None = None, gap: int | None = None
     ) -> list[int]:
-        bar, ids = self.song.bars[index], self.vocabulary.ids
-        pieces = [
-            [ids["part", name], *self.phrase(index, part, first)]
-            for part, name in enumerate(self.song.parts)
-        ]
-        pieces.insert(
-            self.given, self.vocabulary.encode(chord_tokens(bar.chords, key_shift(self.key)))
-        )
-        marks = self.vocabulary.encode(self.marks(bar.meter, left, gap))
-        return [*marks, *(token for piece in pieces for token in piece), ids["bar", None]]
+        """A bar's ids, each with the conditions of its cue."""
+        bar, cue, vocabulary = self.song.bars[index], self.cue(index), self.vocabulary
+
+        def shared(tokens: Sequence[Token]) -> list[int]:
+            return [token + cue.shared for token in vocabulary.encode(tokens)]
+
+        ids = shared(self.marks(index, bar.meter, left, gap))
+        for part, name in enumerate(self.song.parts):
+            if part == self.given:
+                ids += shared(chord_tokens(bar.chords, key_shift(self.key)))
+            code, own = cue.of(part), self.phrase(index, part, first)
+            ids += [token + code for token in (vocabulary.ids["part", name], *own)]
+        return ids + shared([("bar", None)])
 
     def preview(self, stop: int, end: int | None) -> list[int]:
         """The bars after a gap, shown ahead of it. `end` is the piece's length, if it is near."""

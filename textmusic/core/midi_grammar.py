@@ -6,7 +6,7 @@ from itertools import count
 from typing import TypeVar
 
 from .grammar import Header, Steps
-from .instruments import DRUMS, INSTRUMENTS, RANKS
+from .instruments import DRUMS, INSTRUMENTS, RANKS, UNPITCHED
 from .midi_bars import HURRIED_PART_TOKENS, BarGrammar, BarTask
 from .midi_encoding import CHORDS, COUNTDOWN, SongVocabulary, Window
 from .midi_song import Song, SongBar
@@ -51,7 +51,9 @@ class BandGrammar(BarGrammar[T]):
             mask = vocabulary.mask("with", options)
             if band and not needs:
                 lead = self.window.song.lead
-                leads = [lead] if lead else [None, *(name for name in band if name != DRUMS)]
+                leads = (
+                    [lead] if lead else [None, *(name for name in band if name not in UNPITCHED)]
+                )
                 mask = mask | vocabulary.mask("lead", leads)
             if not mask.any():
                 raise MusicError("no band can be made of the instruments asked for and refused")
@@ -65,7 +67,7 @@ class BandGrammar(BarGrammar[T]):
             named = [n for n in band if n == request.range_of] or [
                 self.window.song.lead or band[-1]
             ]
-            self.ranges = {name: request.pitch_range for name in named if name != DRUMS}
+            self.ranges = {name: request.pitch_range for name in named if name not in UNPITCHED}
         return band
 
     def owed_parts(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate, groupby
 
-from .instruments import DRUMS
+from .instruments import UNPITCHED
 from .midi_song import GRID, Song, SongBar, bar_steps, notes_of
 
 # The longest runs that generation accepts. Drums, and a part beside one that moves, repeat freely.
@@ -15,7 +15,9 @@ Content = tuple[tuple[int, int, int], ...]  # part, position and pitch
 
 
 def _bar_content(parts: Sequence[str], bar: SongBar) -> Content:
-    pitched = ((part, phrase) for part, phrase in enumerate(bar.phrases) if parts[part] != DRUMS)
+    pitched = (
+        (part, phrase) for part, phrase in enumerate(bar.phrases) if parts[part] not in UNPITCHED
+    )
     return tuple((part, note[0], note[1]) for part, phrase in pitched for note in notes_of(phrase))
 
 
@@ -48,7 +50,7 @@ def beat_runs(song: Song, start: int = 0, stop: int | None = None) -> list[int]:
 
 def makes_loop(song: Song, index: int) -> bool:
     """Whether bar `index` ends a run that is too long, or that follows another too soon."""
-    times = RIFF if sum(name != DRUMS for name in song.parts) == 1 else 1
+    times = RIFF if sum(name not in UNPITCHED for name in song.parts) == 1 else 1
     start, beats = max(index - MEMORY_BARS, 0), len(_beat_contents(song.parts, song.bars[index]))
     for runs, own, longest in (
         (bar_runs(song, start, index + 1), 1, times * LONGEST_BAR_RUN),

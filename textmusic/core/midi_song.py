@@ -5,8 +5,9 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
+from typing import NamedTuple
 
-from .instruments import DRUMS, INSTRUMENTS
+from .instruments import INSTRUMENTS, UNPITCHED
 from .midi_performance import TICKS_PER_QUARTER, Performance, PlayedNote, Track
 from .theory import Chord, Key, Meter
 
@@ -49,27 +50,52 @@ class SongBar:
     phrases: list[Phrase]
 
 
+class Span(NamedTuple):
+    """A section's place in a form. Sections with one letter are the same music."""
+
+    name: str
+    letter: str
+    bars: int
+
+
 @dataclass
 class Song:
     parts: list[str]  # instrument names
     tempo: float  # quarters a minute
     bars: list[SongBar] = field(default_factory=list)
-    lead: str | None = None  # the part that has the melody
+    lead: str | None = None  # the melody's instrument. Of two such parts, the first has it.
+    sections: list[Span] = field(default_factory=list)  # end to end, if the form is known
+    one_player: bool = False  # whether the parts are one player's hands, and share a track
+
+    @property
+    def lead_part(self) -> int | None:
+        return self.parts.index(self.lead) if self.lead in self.parts else None
+
+    def section_bars(self) -> list[tuple[Span, range]]:
+        edges = pairwise([0, *accumulate(span.bars for span in self.sections)])
+        return [(span, range(*ends)) for span, ends in zip(self.sections, edges, strict=True)]
 
     def select(self, parts: Sequence[int], start: int = 0, stop: int | None = None) -> "Song":
-        """Some bars of some parts, in the order given."""
+        """Some bars of some parts, in the order given. Only the whole length keeps the form."""
         bars = [
             replace(b, phrases=[b.phrases[part] for part in parts]) for b in self.bars[start:stop]
         ]
         names = [self.parts[part] for part in parts]
-        return Song(names, self.tempo, bars, self.lead if self.lead in names else None)
+        lead = self.lead if self.lead_part in parts else None
+        sections = self.sections if len(bars) == len(self.bars) else []
+        return Song(names, self.tempo, bars, lead, sections, self.one_player)
+
+    def _tracks(self) -> list[Track]:
+        """An empty track for each part: "Violin", and then "Violin 2"."""
+        tracks = []
+        for part, name in enumerate(self.parts):
+            title = name[0].upper() + name[1:] + " 2" * (name in self.parts[:part])
+            tracks.append(Track(title, INSTRUMENTS[name].program, name in UNPITCHED))
+        return tracks[:1] * len(tracks) if self.one_player else tracks
 
     def perform(self) -> Performance:
-        tracks = [
-            Track(name[0].upper() + name[1:], INSTRUMENTS[name].program, name == DRUMS)
-            for name in self.parts
-        ]
-        performance = Performance(tracks, [(0, self.tempo)])
+        tracks = self._tracks()
+        performance = Performance(tracks[:1] if self.one_player else tracks, [(0, self.tempo)])
         starts = [
             0,
             *accumulate(bar_steps(bar.meter) * TICKS_PER_QUARTER // GRID for bar in self.bars),
@@ -82,6 +108,10 @@ class Song:
                 performance.keys.append((start, bar.key))
             for track, phrase in zip(tracks, bar.phrases, strict=True):
                 track.notes += play_phrase(phrase, start, performance.end)
+        if len(self.sections) > 1:
+            for span, bars in self.section_bars():
+                label = span.letter if span.name == "theme" else span.name.capitalize()
+                performance.markers.append((starts[bars.start], label))
         return performance
 
     def pack(self) -> bytes:
@@ -95,6 +125,7 @@ class Song:
             "lead": self.lead,
             "bars": bars,
             "sizes": sizes,
+            "sections": self.sections,
         }
         return json.dumps(outline, separators=(",", ":")).encode() + b"\n" + b"".join(phrases)
 
@@ -102,10 +133,9 @@ class Song:
     def unpack(cls, data: bytes) -> "Song":
         line, _, notes = data.partition(b"\n")
         outline = json.loads(line)
-        song, count = (
-            cls(outline["parts"], outline["tempo"], [], outline["lead"]),
-            len(outline["parts"]),
-        )
+        sections = [Span(*span) for span in outline.get("sections", [])]  # not in version 1
+        song = cls(outline["parts"], outline["tempo"], [], outline["lead"], sections)
+        count = len(song.parts)
         phrases = [notes[4 * a : 4 * b] for a, b in pairwise([0, *accumulate(outline["sizes"])])]
         for index, (beats, unit, tonic, mode, (first, second)) in enumerate(outline["bars"]):
             chords = (first and Chord(*first), second and Chord(*second))

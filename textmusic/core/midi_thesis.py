@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from .grammar import Grammar, Steps
-from .instruments import DRUMS, INSTRUMENTS
+from .instruments import INSTRUMENTS, UNPITCHED
 from .midi_merges import Events, MergingVocabulary
 from .midi_performance import TICKS_PER_QUARTER, Performance, PlayedNote, Track
 from .request import Request
@@ -92,7 +92,7 @@ def remi_words(events: Sequence[Token]) -> Iterator[Events]:
 
 
 def program_class(instrument: str) -> int:
-    return -1 if instrument == DRUMS else INSTRUMENTS[instrument].program // 8 * 8
+    return -1 if instrument in UNPITCHED else INSTRUMENTS[instrument].program // 8 * 8
 
 
 def play_remi(vocabulary: RemiVocabulary, ids: Sequence[int]) -> Performance:

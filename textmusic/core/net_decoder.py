@@ -1,6 +1,8 @@
 """The music decoder: a pre-norm transformer with rotary positions that attends to a caption."""
 
 from collections.abc import Sequence
+from itertools import accumulate
+from operator import mul
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +11,7 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 
 from .configuration_textmusic import TextMusicConfig
 from .net_attention import WHOLE, Attention, Memory
+from .vocabulary import TOKEN_IDS
 
 ROTARY_BASE = 10_000.0
 NORM_EPSILON = 1e-6
@@ -90,6 +93,8 @@ class MusicDecoder(nn.Module):
         self.head_size = width // config.num_attention_heads
         self.dropout = config.dropout
         self.embed = nn.Embedding(config.vocab_size, width)
+        self.condition_sizes = sizes = config.condition_sizes
+        self.conditions = nn.Embedding(sum(sizes), width) if sizes else None
         self.text_in = nn.Linear(config.text_size, width, bias=False)
         self.text_summary = nn.Linear(config.text_size, width, bias=False)
         # Always there to attend to. Alone, it is the empty caption that guidance steers away from.
@@ -110,6 +115,16 @@ class MusicDecoder(nn.Module):
         mask = F.pad(text_mask.bool(), (1, 0), value=True)[:, None, None]
         return Memory(summary, mask, [layer.read(text) for layer in self.layers])  # type: ignore[operator]
 
+    def embeddings(self, ids: Tensor) -> Tensor:
+        """Each token's own, plus one for each of the conditions that its id carries."""
+        if self.conditions is None:
+            return self.embed(ids)
+        sizes = self.condition_sizes
+        places = ids.new_tensor([*accumulate(sizes[:-1], mul, initial=TOKEN_IDS)])
+        first_rows = ids.new_tensor([*accumulate(sizes[:-1], initial=0)])
+        digits = ids[..., None] // places % ids.new_tensor(sizes)
+        return self.embed(ids % TOKEN_IDS) + self.conditions(first_rows + digits).sum(-2)
+
     def rotation(self, positions: Tensor) -> tuple[Tensor, Tensor]:
         exponents = torch.arange(0, self.head_size, 2, device=positions.device) / self.head_size
         angles = positions[:, :, None, None] * ROTARY_BASE**-exponents
@@ -125,7 +140,7 @@ class MusicDecoder(nn.Module):
     ) -> Tensor:
         """Logits for the token after each of `ids`, [batch, length]."""
         rotation = self.rotation(positions)
-        embeddings = self.embed(ids)
+        embeddings = self.embeddings(ids)
         states = embeddings + memory.summary
         for index, layer in enumerate(self.layers):
             past = cache[index] if cache else WHOLE

@@ -1,7 +1,4 @@
-"""The words that a plan is written in. `plan_measure.py` defines each by what the notes do.
-
-A checkpoint knows these by their order, so new ones go at the end of their tuples.
-"""
+"""The words that a plan is written in. `plan_measure.py` defines each by what the notes do."""
 
 FEELS = ("straight", "swung")
 HARMONIES = ("triads", "sevenths", "one chord")
@@ -27,13 +24,31 @@ MANNERS = {
     "length": ("short", "medium", "legato", "held"),
     "loudness": ("soft", "medium", "loud"),
     "pattern": (*_BASS_PATTERNS, *_RHYTHMS, *_CHORD_PATTERNS, *_KIT_PATTERNS, *_HAND_PATTERNS),
-    "kick": ("none", "downbeat", "one and three", "four on the floor", "syncopated", "one drop", "double"),
+    "kick": (
+        "none",
+        "downbeat",
+        "one and three",
+        "four on the floor",
+        "syncopated",
+        "one drop",
+        "double",
+    ),
     "snare": ("none", "backbeat", "half time", "double time", "syncopated", "busy"),
     "cymbal": ("none", "quarters", "eighths", "sixteenths", "offbeat", "ride"),
-}  # fmt: skip
+}
 SCALES = ("density", "register", "polyphony", "length", "loudness")
 
-SECTION_NAMES = ("intro", "verse", "pre-chorus", "chorus", "bridge", "solo", "break", "outro", "theme")  # fmt: skip
+SECTION_NAMES = (
+    "intro",
+    "verse",
+    "pre-chorus",
+    "chorus",
+    "bridge",
+    "solo",
+    "break",
+    "outro",
+    "theme",
+)
 ENERGIES = ("low", "medium", "high", "peak")
 EFFORTS = ("rest", "less", "usual", "more")  # of a part in a section, beside the rest of the piece
 

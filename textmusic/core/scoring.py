@@ -17,6 +17,7 @@ Logits = NDArray[np.float32]
 LONGEST_DRAFT = 7
 # How many tokens to draft after the context's last n have been seen before.
 DRAFTS = ((10, LONGEST_DRAFT), (5, 4), (3, 3), (2, 2))
+_LARGEST_PRIME_CHARACTER = 1_114_111
 
 
 class Scorer(Protocol):
@@ -55,20 +56,27 @@ class Reading:
             while context[kept] == self.seen[kept]:
                 kept += 1
         fresh = context[kept:]
-        text = self.text[:kept] + "".join(map(chr, fresh))
-        room = max(self.limit - len(context), 0)
-        draft = _draft(text)[: min(longest_draft, room)]
-        self.text = text + draft
-        ids = [*fresh, *map(ord, draft)]
-        self.seen[kept:] = ids
+        text = self.text[:kept] + _letters(fresh)
+        self.seen[kept:] = fresh
+        room = max(min(longest_draft, self.limit - len(context)), 0)
+        draft = self.seen[_draft(text)][:room]
+        self.text = text + _letters(draft)
+        self.seen += draft
+        ids = fresh + draft
         return Feed(kept, ids, len(fresh) - 1)
 
 
-def _draft(text: str) -> str:
+def _letters(ids: list[int]) -> str:
+    """A character for each id. The rare two that share one can only spoil a draft."""
+    return "".join([chr(index % _LARGEST_PRIME_CHARACTER) for index in ids])
+
+
+def _draft(text: str) -> slice:
+    """Where the tokens are that last followed the end of `text`."""
     for matched, length in DRAFTS:
         if (found := text.rfind(text[-matched:], 0, -1)) >= 0:
-            return text[found + matched : found + matched + length]
-    return ""
+            return slice(found + matched, found + matched + length)
+    return slice(0)
 
 
 class CachedScorer:

@@ -4,12 +4,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import symusic
+
 from ..core.midi_thesis import POSITIONS, PROGRAMS
 from ..core.theory import MusicError
+from ..files import read_bytes
+from ..midi.reader import read_midi
 from . import songs
 from .labels import Labels
 from .outcome import Outcome, ReadOptions
-from .scan import open_score
 from .store import pack_remi
 
 SUFFIXES, VARIANT_OVERLAP, set_weights = songs.SUFFIXES, songs.VARIANT_OVERLAP, songs.set_weights
@@ -44,6 +47,8 @@ def remi_names(score: Any) -> list[str]:
 def read_file(path: Path, name: str, labels: Labels, options: ReadOptions) -> Outcome:
     """The cleaned song is kept beside the tokens, for captions to be written from."""
     outcome = songs.read_file(path, name, labels, options)
+    # MidiTok takes symusic's scores, so it is handed what our reader has made of the file.
+    score = symusic.Score.from_midi(read_midi(read_bytes(path)).performance.to_midi())
     for candidate in outcome.kept:
-        candidate.row.music = pack_remi(remi_names(open_score(path)), candidate.row.data)
+        candidate.row.music = pack_remi(remi_names(score), candidate.row.data)
     return outcome

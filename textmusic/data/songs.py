@@ -12,9 +12,11 @@ from ..captions.song import song_caption
 from ..core.midi_song import Song
 from ..core.theory import MusicError
 from ..engine.copying import fingerprint, part_melody
+from ..files import read_bytes
+from ..midi.reader import read_midi
+from .cleaning import clean_song
 from .labels import Labels
 from .outcome import Outcome, ReadOptions
-from .scan import clean_song, scan
 from .splits import Candidate, figures_of, stable_hash
 from .store import Row
 
@@ -25,9 +27,10 @@ FULL_WEIGHT_BARS = 48
 
 
 def read_file(path: Path, name: str, labels: Labels, options: ReadOptions) -> Outcome:
-    outcome, label, scanned = Outcome(), labels.of(name), scan(path)
-    song = clean_song(scanned, outcome.repairs)
-    outcome.kept.append(song_candidate(song, name, label, scanned.words, options))
+    outcome, performance = Outcome(), read_midi(read_bytes(path)).performance
+    song = clean_song(performance, path, outcome.repairs)
+    words = "".join(text for track in performance.tracks for _, text in track.lyrics)
+    outcome.kept.append(song_candidate(song, name, labels.of(name), words, options))
     return outcome
 
 
@@ -54,7 +57,7 @@ def song_candidate(
     except ValueError:
         raise MusicError(f"its weight is not a number: {label['weight']!r}") from None
     rhythm = [sorted(phrase[::4] + phrase[1::4] for phrase in bar.phrases) for bar in song.bars]
-    melody = part_melody(song, song.parts.index(song.lead)) if song.lead else []
+    melody = [] if song.lead_part is None else part_melody(song, song.lead_part)
     tops = [pitch for pitch, _ in groupby(pitch for bar in melody for _, pitch in bar)]
     return Candidate(
         row,

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from ..core.theory import MusicError
 from ..core.vocabulary import Token
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "textmusic-data.json"
 SPLITS = ("train", "validation", "test")
 ENCODER_FOLDER = "encoder"

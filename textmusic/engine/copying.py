@@ -16,7 +16,7 @@ from safetensors import safe_open
 from safetensors.numpy import save
 
 from ..core.abc_score import Bar, played_bars
-from ..core.instruments import DRUMS
+from ..core.instruments import UNPITCHED
 from ..core.midi_song import GRID, Song, notes_of
 from ..core.theory import MusicError
 from ..files import write_atomically
@@ -61,7 +61,9 @@ def part_melody(song: Song, part: int) -> Melody:
 
 
 def song_melodies(song: Song) -> list[Melody]:
-    return [part_melody(song, part) for part, name in enumerate(song.parts) if name != DRUMS]
+    return [
+        part_melody(song, part) for part, name in enumerate(song.parts) if name not in UNPITCHED
+    ]
 
 
 def _title_key(title: str) -> str:

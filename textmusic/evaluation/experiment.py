@@ -14,8 +14,7 @@ from ..core.midi_song import Song
 from ..core.theory import MusicError
 from ..data.store import Prepared, Row, Rows, unpack_remi
 from ..pieces.piece import Piece
-from ..training.bands import HEARD_BARS, choose_band
-from ..training.song_examples import window_start
+from ..training.bands import HEARD_BARS, choose_band, window_start
 
 EXCERPT_BARS = 16
 _AT_ONCE = 16

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.abc_score import Bar, Tune
-from ..core.instruments import DRUMS
+from ..core.instruments import UNPITCHED
 from ..core.midi_song import GRID, Song, bar_steps, notes_of
 from ..core.theory import Meter, pitch_class
 from ..midi.harmony import key_fits
@@ -43,7 +43,7 @@ def _notes(song: Song, drums: bool) -> Notes:
         (index, at, pitch, line + at, line + at + steps, part)
         for index, (bar, line) in enumerate(zip(song.bars, lines, strict=False))
         for part, phrase in enumerate(bar.phrases)
-        if (song.parts[part] == DRUMS) == drums
+        if (song.parts[part] in UNPITCHED) == drums
         for at, pitch, steps, _ in notes_of(phrase)
     ]
     return np.array(rows, np.int64).reshape(-1, 6)

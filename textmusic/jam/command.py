@@ -15,7 +15,7 @@ from typing import Any
 import mido
 
 from ..composing.composer import Composer
-from ..core.instruments import DRUMS
+from ..core.instruments import UNPITCHED
 from ..core.prompt_band import parse_instruments
 from ..core.theory import MusicError
 from ..files import write_atomically
@@ -75,7 +75,7 @@ def jam(arguments: argparse.Namespace, options: dict[str, Any]) -> None:
         raise MusicError("give --out-port, to hear the band; --list-ports shows the choices")
     if min(limit for limit in (arguments.bars, arguments.minutes, 1) if limit is not None) <= 0:
         raise MusicError("--bars and --minutes must be above 0")
-    if (instrument := parse_instruments(arguments.player)[0][0]) == DRUMS:
+    if (instrument := parse_instruments(arguments.player)[0][0]) in UNPITCHED:
         raise MusicError("the band follows harmony, so --as needs a pitched instrument")
     path, model = _take_path(arguments), arguments.model or "midi"
     composer = Composer.load(model, arguments.engine, arguments.device)

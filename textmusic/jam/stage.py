@@ -6,7 +6,7 @@ from typing import Any
 
 import mido
 
-from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.instruments import INSTRUMENTS, UNPITCHED
 from ..core.midi_performance import DRUM_CHANNEL, MELODIC_CHANNELS, Performance, PlayedNote, Track
 from ..core.midi_song import Song, play_phrase
 
@@ -46,7 +46,9 @@ class Stage:
             if not earlier or earlier[-1][1] != value:
                 earlier.append((start, value))  # type: ignore[arg-type]
         for part, (name, phrase) in enumerate(zip(song.parts, bar.phrases, strict=True)):
-            channel = DRUM_CHANNEL if name == DRUMS else BAND_CHANNELS[part % len(BAND_CHANNELS)]
+            channel = (
+                DRUM_CHANNEL if name in UNPITCHED else BAND_CHANNELS[part % len(BAND_CHANNELS)]
+            )
             self._set_program(channel, INSTRUMENTS[name].program)
             for note in play_phrase(phrase, start, _FOR_EVER):
                 heapq.heappush(self.coming, (note, channel, name))
@@ -68,7 +70,7 @@ class Stage:
         while self.coming and self.coming[0][0].start <= tick:
             note, channel, name = heapq.heappop(self.coming)
             self._strike(channel, note)
-            track = Track(name[0].upper() + name[1:], INSTRUMENTS[name].program, name == DRUMS)
+            track = Track(name[0].upper() + name[1:], INSTRUMENTS[name].program, name in UNPITCHED)
             self.tracks.setdefault(name, track).notes.append(note)
 
     def receive(self, message: mido.Message, echo: bool) -> None:

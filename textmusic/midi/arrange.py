@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.instruments import INSTRUMENTS, UNPITCHED
 from ..core.midi_song import GRID, Song, SongBar, bar_steps
 from ..core.theory import Chord, Key, Meter
 from .harmony import chroma, estimate_chords, estimate_keys
@@ -17,7 +17,7 @@ _BACKING_NAMES = re.compile(r"back|harmon|counter|bkg|cor[io]|choir|ooh|aah", re
 
 def melody_score(line: Line, bar_lines: Integers) -> float:
     """How much a line behaves like the tune: one note at a time, in the middle, varied, present."""
-    if line.instrument == DRUMS or not len(line.starts):
+    if line.instrument in UNPITCHED or not len(line.starts):
         return 0.0
     order = np.lexsort((-line.pitches, line.starts))
     onsets, tops = np.unique(line.starts[order], return_index=True)
@@ -54,7 +54,7 @@ def arrange(
 ) -> Song:
     """A part for each snapped line, whose times count from the first of the bars."""
     bar_lines = step_lines(meters)
-    pitched = [line for line in lines if line.instrument != DRUMS and len(line.starts)]
+    pitched = [line for line in lines if line.instrument not in UNPITCHED and len(line.starts)]
     keys: list[Key] = [Key()] * (2 * len(meters))
     chords: list[Chord | None] = [None] * (2 * len(meters))
     if pitched:

@@ -10,6 +10,8 @@ from ..core.midi_performance import Performance, Track
 from ..core.midi_song import GRID, Song
 from ..core.theory import METERS, Key, Meter, MusicError
 from .arrange import arrange, find_melody, step_lines
+from .band import band_of
+from .form import find_sections
 from .quantize import Array, Line, merged, snap
 from .reader import instrument_of
 
@@ -71,10 +73,8 @@ class Heard:
     melody: int | None
 
 
-def listen(performance: Performance) -> Heard:
-    """Tracks of one instrument become one part."""
-    ticks, meters = performance.bar_lines()
-    clock = Clock(ticks, meters, performance.resolution)
+def lines_of(performance: Performance, clock: Clock) -> dict[int, Line]:
+    """By their tracks' numbers, without sound effects."""
     lines = {
         index: line_of(track, instrument, clock)
         for index, track in enumerate(performance.tracks)
@@ -82,8 +82,30 @@ def listen(performance: Performance) -> Heard:
     }
     if not lines:
         raise MusicError("the piece has only sound effects, and no instrument")
+    return lines
+
+
+def usual_tempo(performance: Performance, bar_lines: Sequence[int]) -> float:
+    return float(np.median([performance.tempo_at(tick) for tick in bar_lines[:-1]]))
+
+
+def _stated_key(performance: Performance) -> Key | None:
+    """Programs write C major when they know nothing, so that is no evidence."""
+    return next((key for _, key in performance.keys[:1] if key != Key()), None)
+
+
+def _snapped(performance: Performance) -> tuple[dict[int, Line], list[int], Clock]:
+    ticks, meters = performance.bar_lines()
+    clock = Clock(ticks, meters, performance.resolution)
+    lines = lines_of(performance, clock)
     for line in lines.values():
         snap(line)
+    return lines, ticks, clock
+
+
+def listen(performance: Performance) -> Heard:
+    """For editing: tracks of one instrument become one part."""
+    lines, ticks, clock = _snapped(performance)
     found = find_melody(list(lines.values()), step_lines(clock.meters), least=0)
     melody = None if found is None else list(lines)[found]
     names = sorted({line.instrument for line in lines.values()}, key=RANKS.__getitem__)
@@ -93,7 +115,16 @@ def listen(performance: Performance) -> Heard:
         melody is not None and find_melody([lines[melody]], step_lines(clock.meters)) is not None
     )
     lead = names.index(lines[melody].instrument) if tuneful and melody is not None else None
-    tempo = float(np.median([performance.tempo_at(tick) for tick in ticks[:-1]]))
-    # Programs write C major when they know nothing, so that is no evidence.
-    stated = next((key for _, key in performance.keys[:1] if key != Key()), None)
-    return Heard(arrange(parts, clock.meters, tempo, lead, stated), tracks, ticks, clock, melody)
+    tempo = usual_tempo(performance, ticks)
+    song = arrange(parts, clock.meters, tempo, lead, _stated_key(performance))
+    return Heard(song, tracks, ticks, clock, melody)
+
+
+def listen_for_plan(performance: Performance) -> Song:
+    """As training hears a file: with a part for each player, and with its form."""
+    lines, ticks, clock = _snapped(performance)
+    parts, lead = band_of(list(lines.values()), step_lines(clock.meters))
+    tempo = usual_tempo(performance, ticks)
+    song = arrange(parts, clock.meters, tempo, lead, _stated_key(performance))
+    song.sections = find_sections(song)
+    return song

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.instruments import DRUMS, INSTRUMENTS, UNPITCHED
 from ..core.midi_song import (
     DRUM_DURATION,
     DURATIONS,
@@ -103,7 +103,7 @@ def _levels(line: Line, onset_of: Integers, bar_of_onset: Integers) -> Integers:
 
 def phrases(line: Line, bar_lines: Integers) -> list[Phrase]:
     """A snapped line's phrase in each bar."""
-    drums = line.instrument == DRUMS
+    drums = line.instrument in UNPITCHED
     low, high = (INSTRUMENTS[DRUMS].low, INSTRUMENTS[DRUMS].high) if drums else (LOWEST, HIGHEST)
     line = line.take((line.pitches >= low) & (line.pitches <= high) & (line.starts < bar_lines[-1]))
     if not len(line.starts):

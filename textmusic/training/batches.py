@@ -13,17 +13,24 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..core.modeling_textmusic import IGNORED
-from ..core.vocabulary import PAD_ID
+from ..core.vocabulary import PAD_ID, TOKEN_IDS
 from .examples import Example, Examples
 
 Batch = list[Example]
+
+
+def _length_class(example: Example) -> int:
+    """Finer for short examples, of which the same padding would be a larger share."""
+    length = len(example.ids) - 1
+    step = 8 if length <= 64 else 32
+    return -(-length // step) * step
 
 
 def pack(examples: Sequence[Example], batch_tokens: int) -> list[Batch]:
     """Batches whose music and captions are of like lengths, so that little is padding."""
     batches: list[Batch] = [[]]
     longest = 0
-    for example in sorted(examples, key=lambda e: ((len(e.ids) + 30) // 32, len(e.caption))):
+    for example in sorted(examples, key=lambda e: (_length_class(e), len(e.caption))):
         longest = max(longest, len(example.ids) - 1)
         if longest * (len(batches[-1]) + 1) > batch_tokens and batches[-1]:
             batches.append([])
@@ -38,12 +45,13 @@ def collate(examples: Sequence[Example], text_tokenizer: Any) -> dict[str, Tenso
     text = text_tokenizer(
         texts, padding=True, pad_to_multiple_of=8, truncation=True, return_tensors="pt"
     )
-    length = -(-(max(len(example.ids) for example in examples) - 1) // 16) * 16
+    length = -(-(max(len(example.ids) for example in examples) - 1) // 8) * 8
     ids = torch.full((len(examples), length + 1), PAD_ID)
     labels, time_left = torch.full((2, *ids.shape), IGNORED)
     for row, example in enumerate(examples):
         end = len(example.ids)
-        ids[row, :end] = labels[row, :end] = torch.tensor(example.ids)
+        ids[row, :end] = torch.tensor(example.ids)
+        labels[row, :end] = ids[row, :end] % TOKEN_IDS
         labels[row, [place for place in example.given if place < end]] = IGNORED
         if example.time_left:
             time_left[row, :end] = torch.tensor(example.time_left[:end])
@@ -109,7 +117,7 @@ class BatchStream:
 
     def _weighted(self, rng: Random) -> list[Batch]:
         # Draws at even spacing: each pool covers the data as evenly as it can.
-        count = min(1024, 16 * len(self._totals))
+        count = min(2048, 16 * len(self._totals))
         phase = (self.seed + self.pool) * 0.6180339887 % 1
         indices = self._totals.searchsorted((np.arange(count) + phase) * self._totals[-1] / count)
         batches = pack(self._draw(indices.tolist(), rng), self.batch_tokens)

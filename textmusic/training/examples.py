@@ -28,6 +28,11 @@ class Examples:
     def new_vocabulary(rows: Rows, size: int) -> Vocabulary:
         raise NotImplementedError
 
+    @staticmethod
+    def missing_tokens(vocabulary: Vocabulary) -> list[Token]:
+        """Those that the format has gained since a model with this vocabulary was trained."""
+        return []
+
     def _draw(self, row: Row, rng: Random, plain: bool) -> Example:
         raise NotImplementedError
 

@@ -51,6 +51,7 @@ def _kind(name: str, parameter: Tensor) -> str:
     if name.startswith("encoder."):
         return "encoder"
     named = {"decoder.embed.weight": "embedding", "decoder.head.weight": "head"}
+    named["decoder.conditions.weight"] = "embedding"
     named["decoder.places.weight"] = "head"
     return named.get(name, "matrix" if parameter.ndim == 2 else "other")
 

@@ -12,6 +12,7 @@ from ..core.configuration_textmusic import TextMusicConfig
 from ..core.formats import load_vocabulary
 from ..core.modeling_textmusic import TextMusicForConditionalGeneration
 from ..core.net_encoder import load_language_model, load_text_tokenizer, text_half
+from ..core.plan_tokens import condition_sizes
 from ..core.processing_textmusic import TEXT_TOKENIZER
 from ..core.theory import MusicError
 from ..core.vocabulary import Vocabulary
@@ -19,6 +20,7 @@ from ..data.store import Prepared
 from ..engine.checkpoints import locate
 from .encoders import learn_text_tokenizer, random_encoder
 from .examples import Examples
+from .growing import append_tokens
 from .options import RANDOM, TrainOptions
 from .presets import PRESETS
 
@@ -69,11 +71,11 @@ def _loaded(options: TrainOptions, data: Prepared) -> Built:
     config = TextMusicConfig.from_pretrained(folder)
     data.require(config.music_format)
     encoder = options.encoder or data.encoder(config.text_encoder)
-    return Built(
-        TextMusicForConditionalGeneration.from_pretrained(folder, encoder_from=encoder),
-        load_vocabulary(config.music_format, folder / "vocab.json"),
-        _text_tokenizer(folder, encoder),
-    )
+    model = TextMusicForConditionalGeneration.from_pretrained(folder, encoder_from=encoder)
+    vocabulary = load_vocabulary(config.music_format, folder / "vocab.json")
+    if missing := examples_class(config.music_format).missing_tokens(vocabulary):
+        vocabulary = append_tokens(model, vocabulary, missing)
+    return Built(model, vocabulary, _text_tokenizer(folder, encoder))
 
 
 def _new(options: TrainOptions, data: Prepared, resuming: bool) -> Built:
@@ -96,6 +98,7 @@ def _new(options: TrainOptions, data: Prepared, resuming: bool) -> Built:
     else:
         vocabulary = examples.new_vocabulary(rows, config.vocab_size)
     config.vocab_size, config.text_size = len(vocabulary), language_model.config.hidden_size
+    config.condition_sizes = condition_sizes(vocabulary)
     model = TextMusicForConditionalGeneration(config)
     model.attach_encoder(text_half(language_model))
     if config.architecture == "rotary":
@@ -140,5 +143,5 @@ def _start_embeddings(decoder: Any, vocabulary: Vocabulary) -> None:
             blend[1] * 0.5 / width**0.5,
         )
     for name, parameter in decoder.named_parameters():
-        if name.endswith(("_out.weight", "text_summary.weight")):
+        if name.endswith(("_out.weight", "text_summary.weight", "conditions.weight")):
             parameter.zero_()
