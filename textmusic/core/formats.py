@@ -94,7 +94,7 @@ class SongFormat(MusicFormat):
         return music
 
     def bar_content(self, grammar: Any, bar: Any) -> Song:
-        return replace(grammar.window.song, bars=[bar])
+        return replace(grammar.window.song, bars=[bar], sections=[], loop=False)
 
 
 class RemiFormat(MusicFormat):

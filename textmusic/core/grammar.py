@@ -61,6 +61,9 @@ class Grammar(Generic[T]):
         context: The ids that the model reads. A grammar may rewrite them, to slide a window.
         output: Every id of the piece, in order.
         finished: The bars that are complete, in the format's own type.
+        condition: The code that is added to each id as it joins `context`.
+        planning: Whether it is writing a plan, which is sampled more cautiously than notes.
+        optional: Tokens of the coming mask that are to be taken only if the model is sure of one.
     """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
@@ -69,6 +72,9 @@ class Grammar(Generic[T]):
         self.output: list[int] = []
         self.finished: list[Any] = []
         self.budget: float = float("inf")  # the most ids that `output` may reach
+        self.condition = 0
+        self.planning = False
+        self.optional: Mask | None = None
 
     def write(self) -> Steps[T]:
         raise NotImplementedError
@@ -77,14 +83,21 @@ class Grammar(Generic[T]):
         self.put_ids(self.vocabulary.encode(tokens))
 
     def put_ids(self, ids: list[int]) -> None:
-        self.context += ids
+        self.context += [index + self.condition for index in ids]
         self.output += ids
+
+    def place(self) -> tuple[int, int]:
+        """A point to `go_back` to."""
+        return len(self.context), len(self.output)
+
+    def go_back(self, place: tuple[int, int]) -> None:
+        del self.context[place[0] :], self.output[place[1] :]
 
     def pick(self, mask: Mask) -> Steps[Token]:
         choices = np.count_nonzero(mask)
         assert choices, "a grammar must leave a way forward"
         index = int(mask.argmax()) if choices == 1 else (yield mask)
-        self.context.append(index)
+        self.context.append(index + self.condition)
         self.output.append(index)
         return self.vocabulary.tokens[index]
 

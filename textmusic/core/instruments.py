@@ -92,6 +92,10 @@ INSTRUMENTS = {instrument.name: instrument for instrument in _TABLE}
 RANKS = {name: rank for rank, name in enumerate(INSTRUMENTS)}
 # Sound effects and a few one-off percussion programs are no instrument.
 BY_PROGRAM = {program: row.name for row in _TABLE for program in row.programs}
+# One player can take two parts on these, such as a melody and its accompaniment.
+KEYBOARDS = tuple(
+    row.name for row in _TABLE if row.family in ("keys", "organ", "accordion", "harp")
+)
 
 
 def family(name: str) -> tuple[str, ...]:

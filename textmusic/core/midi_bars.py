@@ -1,21 +1,25 @@
 """Writing an arrangement bar by bar, in a context that slides. Composing and editing share it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from .grammar import Grammar, Header, Steps
-from .instruments import DRUMS, INSTRUMENTS, UNPITCHED
-from .midi_encoding import SongVocabulary, Window, chord_tokens, key_shift, read_chords, read_phrase
+from .grammar import Header, Steps
+from .instruments import INSTRUMENTS, UNPITCHED
+from .midi_encoding import SongVocabulary, chord_tokens, key_shift, read_chords
 from .midi_loops import makes_loop
-from .midi_phrase import NOTE, NOTHING, Place, Voicing, chord_tones, phrase_grammar
-from .midi_song import Phrase, Song, SongBar, bar_steps
-from .theory import Chord, Key, Meter
+from .midi_parts import PartGrammar, PhraseTask
+from .midi_song import Phrase, SongBar
+from .plan_marks import fitting_tokens, misses, pitch_range
+from .plan_model import Part
+from .theory import Chord
 from .vocabulary import Token
 
 T = TypeVar("T")
 
 KEPT_SHARE = 0.5  # of the context, when it slides
 LOOP_ATTEMPTS = 6
+PHRASE_DRAWS = 4  # at most, for a part that misses its plan
+JUDGED_BARS = 4  # over which a part's manner is measured as it goes
 HURRIED_PART_TOKENS = 6  # a part's token and one note, without merges
 
 
@@ -25,37 +29,45 @@ class BarTask(NamedTuple):
     Attributes:
         left, gap: The bars left in the piece and in the gap, counting this one.
         chords: Given ones. Otherwise the model chooses.
+        loose: Whether parts may stray from given chords, as they do from the model's own.
         fixed: Parts whose phrase is already in the bar, besides the window's given ones.
         owed: Parts that must sound in it.
-        free_meter: Whether the model chooses its meter.
-        home: Whether it opens on the tonic chord.
+        fresh: Parts that may not repeat an earlier bar.
         since: The step from which it is written. Earlier notes are already in the bar.
+        home: Whether it opens on the tonic chord.
+        avoided: Chords that it may not open on.
+        plan: What each part is held to, from bar `section_start` on.
+        feel: "straight" or "swung", if the parts are held to one.
     """
 
     left: int | None = None
     gap: int | None = None
     chords: Sequence[Chord | None] = ()
+    loose: bool = False
     fixed: Sequence[int] = ()
     owed: Sequence[int] = ()
-    free_meter: bool = False
+    fresh: Sequence[int] = ()
     since: int = 0
     home: bool = False
+    avoided: Sequence[Chord] = ()
+    plan: Sequence[Part] = ()
+    section_start: int = 0
+    feel: str | None = None
+
+    @property
+    def strict(self) -> bool:
+        return bool(self.chords) and not self.loose
 
 
-class BarGrammar(Grammar[T]):
-    vocabulary: SongVocabulary
-
+class BarGrammar(PartGrammar[T]):
     def __init__(self, vocabulary: SongVocabulary, context_size: int = 768) -> None:
         super().__init__(vocabulary)
         self.context_size = context_size
-        self.phrases = phrase_grammar(vocabulary)
-        self.window = Window(vocabulary, Song([], 120), Key())
         self.header, self.task = Header(), "compose"
         self.preview: list[int] = []
         self.first = 0  # the first bar in the context
         self.ranges: dict[str, tuple[int, int]] = {}  # where they differ from the instruments' own
         self.guard = True
-        self.reserve = 0  # the part of the budget that later bars need
         self._last_bar_tokens = 0
 
     def slide(self, index: int, place: str = "middle", end: int | None = None) -> None:
@@ -81,118 +93,135 @@ class BarGrammar(Grammar[T]):
 
     def write_bar(self, index: int, task: BarTask) -> Steps[None]:
         """Fill in `song.bars[index]`. A bar that would make a loop is drawn again."""
-        if (
-            len(self.context) + 1.2 * self._last_bar_tokens > self.context_size
-            and index > self.first
-        ):
+        is_full = len(self.context) + 1.2 * self._last_bar_tokens > self.context_size
+        if is_full and index > self.first:
             self.slide(index, end=task.left and index + task.left)
-        song, marks = self.window.song, (len(self.context), len(self.output))
+        song, start = self.window.song, self.place()
         given = {*range(self.window.given), *task.fixed}
         ours = [part for part in range(len(song.parts)) if part not in given]
-        guarded = self.guard and any(song.parts[part] not in UNPITCHED for part in ours)
+        pitched = [part for part in ours if song.parts[part] not in UNPITCHED]
         begun = song.bars[index].phrases[:]
         for attempt in range(LOOP_ATTEMPTS):
             for part in ours:
                 song.bars[index].phrases[part] = begun[part] if task.since else b""
-            del self.context[marks[0] :], self.output[marks[1] :]
-            yield from self._write_once(index, task, ours, attempt)
-            if not (guarded and makes_loop(song, index)):
+            self.go_back(start)
+            # One part has to break a loop. Each attempt asks it of two more, from the last.
+            yield from self._write_once(index, task, ours, varied=pitched[::-1][: 2 * attempt])
+            if not (self.guard and pitched and makes_loop(song, index)):
                 break
-        self._last_bar_tokens = len(self.context) - marks[0]
+        self._last_bar_tokens = len(self.context) - start[0]
         self.finished.append(song.bars[index])
 
-    def _write_once(self, index: int, task: BarTask, ours: list[int], attempt: int) -> Steps[None]:
+    def _write_once(
+        self, index: int, task: BarTask, ours: list[int], varied: list[int]
+    ) -> Steps[None]:
         window, song = self.window, self.window.song
-        bar = song.bars[index]
-        self.put(*window.marks(index, None if task.free_meter else bar.meter, task.left, task.gap))
-        if task.free_meter:
-            bar.meter = Meter(*(yield from self.choose("meter")))
-        # One part has to break a loop. Each attempt asks it of one more, from the last.
-        pitched = [part for part in ours if song.parts[part] not in UNPITCHED]
-        varied = pitched[::-1][: 2 * attempt]
+        bar, cue = song.bars[index], window.cue(index)
+        self.condition = cue.shared
+        self.put(*window.marks(index, bar.meter, task.left, task.gap))
         for part, name in enumerate(song.parts):
             if part == window.given:
-                bar.chords = yield from self._write_chords(task.chords, task.home)
+                self.condition = cue.shared
+                bar.chords = yield from self._write_chords(task)
+            self.condition = cue.of(part)
             self.put(("part", name))
-            if part not in ours:
+            if part in ours:
+                repeats = self._repeats(index, part, task, part in varied)
+                yield from self._write_part(
+                    index, part, task, self._task(bar, part, task, ours, repeats)
+                )
+            else:
                 self.put_ids(window.phrase(index, part, self.first))
-                continue
-            closing: Token = (
-                ("part", song.parts[part + 1]) if part + 1 < len(song.parts) else ("bar", None)
-            )
-            owed = part in task.owed or (part == ours[-1] and not any(bar.phrases))
-            repeats = {} if task.since else window.repeats(index, part, self.first)
-            if task.chords and name not in UNPITCHED:  # a phrase cannot come back over other chords
-                repeats = {
-                    n: p for n, p in repeats.items() if song.bars[index - n].chords == bar.chords
-                }
-            if part in varied and index:
-                repeats = {
-                    n: p for n, p in repeats.items() if p != song.bars[index - 1].phrases[part]
-                }
-            bar.phrases[part] = yield from self._write_phrase(
-                part, bar, task.since, repeats, owed, bool(task.chords), closing
-            )
+        self.condition = cue.shared
         self.put(("bar", None))
+        self.condition = 0
 
-    def _write_chords(
-        self, given: Sequence[Chord | None], home: bool
-    ) -> Steps[tuple[Chord | None, Chord | None]]:
+    def _write_chords(self, task: BarTask) -> Steps[tuple[Chord | None, Chord | None]]:
         vocabulary, key = self.vocabulary, self.window.key
-        if given or self.window.song.parts == [DRUMS]:
-            tokens = chord_tokens(given or [None], key_shift(key))
-            self.put(*tokens)
-        else:
-            chords = vocabulary.mask("chord") | vocabulary.mask("chord", [None])
+        shift = key_shift(key)
+        if task.chords or set(self.window.song.parts) <= set(UNPITCHED):
+            given = task.chords or [None]
+            self.put(*chord_tokens(given, shift))
+            return given[0], given[-1]
+        chords = opening = vocabulary.mask("chord") | vocabulary.mask("chord", [None])
+        if task.home:
             qualities = ("m", "m7") if key.is_minor else ("", "7", "maj7")
-            tonics = [chord_tokens([Chord(key.tonic, q)], key_shift(key))[0] for q in qualities]
-            first = yield from self.pick(vocabulary.only(*tonics) if home else chords)
-            tokens = [
-                first,
-                (yield from self.pick(chords & ~vocabulary.only(first) | vocabulary.mask("same"))),
-            ]
-        return read_chords(tokens, key)
+            tonics = [chord_tokens([Chord(key.tonic, q)], shift)[0] for q in qualities]
+            opening = vocabulary.only(*tonics)
+        elif task.avoided:
+            roots = {chord_tokens([chord], shift)[0][1][0] for chord in task.avoided}
+            others = [chord for chord in vocabulary.values["chord"] if chord[0] not in roots]
+            opening = vocabulary.mask("chord", others)
+        first = yield from self.pick(opening)
+        second = vocabulary.mask("same")
+        if not (task.home and task.left == 1):  # a piece stays on its closing chord
+            second = second | chords & ~vocabulary.only(first)
+        return read_chords([first, (yield from self.pick(second))], key)
 
-    def _write_phrase(
-        self,
-        part: int,
-        bar: SongBar,
-        since: int,
-        repeats: dict[int, Phrase],
-        owed: bool,
-        strict: bool,
-        closing: Token,
-    ) -> Steps[Phrase]:
-        """The phrase ends when the model draws `closing`, which the caller then writes."""
-        vocabulary, name = self.vocabulary, self.window.song.parts[part]
-        shift, closer = self.window.shifts[part] or 0, vocabulary.ids[closing]
-        low, high = self.ranges.get(name, (INSTRUMENTS[name].low, INSTRUMENTS[name].high))
-        voicing, place = (
-            Voicing(name in UNPITCHED, low - shift, high - shift, bar_steps(bar.meter)),
-            Place(position=since - 1),
+    def _repeats(self, index: int, part: int, task: BarTask, varied: bool) -> dict[int, Phrase]:
+        """The earlier phrases that a part may play again, by how many bars ago."""
+        song = self.window.song
+        if task.since or part in task.fresh:
+            return {}
+        repeats = self.window.repeats(index, part, self.first)
+        if task.strict and song.parts[part] not in UNPITCHED:  # but not over other chords
+            chords = song.bars[index].chords
+            repeats = {n: p for n, p in repeats.items() if song.bars[index - n].chords == chords}
+        if varied and index:
+            repeats = {n: p for n, p in repeats.items() if p != song.bars[index - 1].phrases[part]}
+        return repeats
+
+    def _task(
+        self, bar: SongBar, part: int, task: BarTask, ours: list[int], repeats: Mapping[int, Phrase]
+    ) -> PhraseTask:
+        song = self.window.song
+        name, is_last = song.parts[part], part + 1 == len(song.parts)
+        closing: Token = ("bar", None) if is_last else ("part", song.parts[part + 1])
+        planned = task.plan[part] if task.plan else Part(name)
+        marks = {**planned.manner, **({"feel": task.feel} if task.feel else {})}
+        roles = {own: self._chord_role(own, task) for own in ours} if task.strict else {}
+        backing = [own for own, role in roles.items() if role == "backing"]
+        return PhraseTask(
+            closing,
+            self.ranges.get(name) or pitch_range(planned),
+            repeats,
+            owed=part in task.owed or (part == ours[-1] and not any(bar.phrases)),
+            since=task.since,
+            fitting=fitting_tokens(self.vocabulary, marks),
+            chord_role=roles.get(part),
+            completes_chords=bool(task.plan) and part == self._chord_player(backing, task),
         )
-        if strict and name not in UNPITCHED:
-            tones = chord_tones(bar, name, name == self.window.song.lead, shift)
-            voicing = voicing._replace(tones=tones)
-        begun = vocabulary.phrase_ids(bar.phrases[part], self.window.shifts[part])
-        self.put_ids(begun)
-        events = [event for token in begun for event in vocabulary.events[token]]
-        if begun:
-            place = Place(NOTE, max(since - 1, bar.phrases[part][-4]), top=voicing.high)
+
+    def _chord_role(self, part: int, task: BarTask) -> str | None:
+        name = self.window.song.parts[part]
+        if name in UNPITCHED:
+            return None
+        planned = task.plan[part].role if task.plan else None
+        if planned == "bass" or INSTRUMENTS[name].family in ("bass", "tuba"):
+            return "bass"
+        return "melody" if part == self.window.song.lead_part else "backing"
+
+    def _chord_player(self, backing: Sequence[int], task: BarTask) -> int | None:
+        """The part that best suits playing whole chords."""
+        chordal = [part for part in backing if task.plan[part].role in ("chords", "pad")]
+        return next(iter(chordal or backing), None)
+
+    def _write_part(self, index: int, part: int, task: BarTask, own: PhraseTask) -> Steps[None]:
+        """A part that misses its plan is drawn again, alone, and its best draw is kept."""
+        bars, start = self.window.song.bars, self.place()
+        bar, begun = bars[index], bars[index].phrases[part]
+        judged = bars[max(task.section_start, index + 1 - JUDGED_BARS) : index + 1]
+        draws: list[tuple[int, Phrase]] = []
         while True:
-            may_close = place.may_close and not (owed and place.state == NOTHING)
-            if may_close and self.budget - len(self.output) <= self.reserve:
+            bar.phrases[part] = phrase = yield from self.write_phrase(bar, part, own)
+            missed = misses(task.plan[part], judged, part) if task.plan else 0
+            if not missed or self.hurried:
+                return
+            draws.append((missed, phrase))
+            self.go_back(start)
+            if len(draws) == PHRASE_DRAWS:
                 break
-            mask = self.phrases.allowed(voicing, place)
-            if place.state == NOTHING:
-                mask |= vocabulary.mask("repeat", repeats)
-            mask[closer] = may_close
-            kind, value = token = yield from self.pick(mask)
-            if kind == "repeat":
-                return repeats[value]
-            if token == closing:
-                del self.context[-1], self.output[-1]
-                break
-            events += vocabulary.events[self.output[-1]]
-            place = self.phrases.advance(voicing, place, self.output[-1])
-        return read_phrase(events, shift)
+            bar.phrases[part] = begun
+            own = own._replace(repeats={n: p for n, p in own.repeats.items() if p != phrase})
+        bar.phrases[part] = min(draws, key=lambda draw: draw[0])[1]
+        self.put_ids(self.window.phrase(index, part, self.first))

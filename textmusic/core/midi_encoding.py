@@ -19,6 +19,7 @@ from .midi_song import (
     Phrase,
     Song,
     SongBar,
+    Span,
     bar_steps,
     notes_of,
     phrase_of,
@@ -98,6 +99,11 @@ def read_phrase(events: Sequence[Token], shift: int) -> Phrase:
 
 class SongVocabulary(MergingVocabulary):
     event_kinds = EVENTS
+
+    @property
+    def has_plans(self) -> bool:
+        """False for a checkpoint of version 1."""
+        return ("task", "plan") in self.ids
 
     def phrase_ids(self, phrase: Phrase, shift: int | None) -> list[int]:
         return [index for events in onset_events(phrase, shift) for index in self.merged(events)]
@@ -208,10 +214,10 @@ class Window:
             ids += [token + code for token in (vocabulary.ids["part", name], *own)]
         return ids + shared([("bar", None)])
 
-    def preview(self, stop: int, end: int | None) -> list[int]:
+    def preview(self, stop: int, end: int | None, bars: int = PREVIEW_BARS) -> list[int]:
         """The bars after a gap, shown ahead of it. `end` is the piece's length, if it is near."""
         ids = [self.vocabulary.ids["after", None]]
-        for index in range(stop, min(stop + PREVIEW_BARS, len(self.song.bars))):
+        for index in range(stop, min(stop + bars, len(self.song.bars))):
             ids += self.bar(index, stop, end and end - index)
         return ids
 
@@ -225,6 +231,7 @@ def decode_song(vocabulary: SongVocabulary, ids: Sequence[int]) -> Song:
         key, meter = Key(header["tonic"] or 0, header["mode"] or "major"), Meter(*header["meter"])
         parts = [name for kind, name in tokens[:body] if kind == "with" and name != CHORDS]
         song = Song(parts, 10 * header["tempo"] + header["units"], [], header["lead"])
+        song.loop, song.duet = ("loop", None) in tokens, ("duet", None) in tokens
         chords: list[Token] = []
         phrases: list[Phrase | list[Token]] = []
         for index, (kind, value) in zip(ids[body:], tokens[body:], strict=True):
@@ -232,6 +239,10 @@ def decode_song(vocabulary: SongVocabulary, ids: Sequence[int]) -> Song:
                 meter = Meter(*value)
             elif kind in ("chord", "same"):
                 chords.append((kind, value))
+            elif kind == "section":
+                song.sections.append(Span(value, "A", 0))
+            elif kind == "letter":
+                song.sections[-1] = song.sections[-1]._replace(letter=value)
             elif kind == "part":
                 phrases.append([])
             elif kind == "repeat":
@@ -244,6 +255,7 @@ def decode_song(vocabulary: SongVocabulary, ids: Sequence[int]) -> Song:
                     raise ValueError("a bar lacks a part")
                 song.bars.append(SongBar(meter, key, read_chords(chords, key), read))
                 chords, phrases = [], []
+                song.sections[-1:] = [s._replace(bars=s.bars + 1) for s in song.sections[-1:]]
             elif vocabulary.events[index] and isinstance(phrases[-1], list):
                 phrases[-1] += vocabulary.events[index]
     except (LookupError, TypeError, ValueError) as error:

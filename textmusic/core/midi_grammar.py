@@ -1,120 +1,47 @@
-"""The grammar of a whole arrangement: the header, the band, and bars up to the length asked for."""
+"""The grammar of a whole arrangement: a plan, and then its sections, bar by bar."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import TypeVar
+from typing import NamedTuple
 
 from .grammar import Header, Steps
-from .instruments import DRUMS, INSTRUMENTS, RANKS, UNPITCHED
-from .midi_bars import HURRIED_PART_TOKENS, BarGrammar, BarTask
-from .midi_encoding import CHORDS, COUNTDOWN, SongVocabulary, Window
-from .midi_song import Song, SongBar
+from .instruments import DRUMS, UNPITCHED
+from .midi_band import LONG_PIECE
+from .midi_bars import HURRIED_PART_TOKENS, BarTask
+from .midi_encoding import COUNTDOWN, PREVIEW_BARS, SongVocabulary, Window
+from .midi_song import GRID, Song, SongBar, Span
+from .plan_grammar import Planning
+from .plan_model import Plan, Section
+from .plan_onsets import beat_steps
+from .plan_tokens import Cue, section_cues
 from .request import Request
-from .theory import MusicError
+from .theory import Chord, Key, MusicError
 from .vocabulary import END
 
-T = TypeVar("T")
-
-USUAL_BARS = 16
-LONG_PIECE = 40  # bars. A shorter one has no introduction, a short ending and short rests.
-MOST_PARTS = 8  # that the model chooses by itself
-LONGEST_REST = 4  # bars in a short piece, after which a part has to play
+BAR_TOKENS = 7  # besides its parts'
+SAME_OPENING = 2  # bars for which every part of a returning section plays as it did
 
 
-class BandGrammar(BarGrammar[T]):
-    """A grammar that also chooses who plays."""
+class Placed(NamedTuple):
+    """A section, the bars that it takes, and the earlier one with its letter."""
 
-    def __init__(
-        self, vocabulary: SongVocabulary, request: Request | None, context_size: int
-    ) -> None:
-        super().__init__(vocabulary, context_size)
-        self.request = request or Request()
+    section: Section
+    bars: range
+    source: "Placed | None" = None
+    returns: int = 0  # how many times its letter has been heard before
 
-    def write_band(self, given: Sequence[str] = ()) -> Steps[list[str]]:
-        """The parts that follow the chords in the header, and are not among the `given` ones."""
-        request, vocabulary = self.request, self.vocabulary
-        needs, band = list(request.instruments), list[str]()
-        extras = [name for name in INSTRUMENTS if name not in request.refused and name not in given]
-        while True:
-            above = RANKS[band[-1]] if band else -1
-            room = request.more_instruments and (
-                not band or len(band) + len(needs) + len(given) < MOST_PARTS
-            )
-            options = [
-                name
-                for name in list(INSTRUMENTS)[above + 1 :]
-                if name in extras
-                and (room or any(name in need for need in needs))
-                and _can_meet(_unmet(needs, name), [n for n in extras if RANKS[n] > RANKS[name]])
-            ]
-            mask = vocabulary.mask("with", options)
-            if band and not needs:
-                lead = self.window.song.lead
-                leads = (
-                    [lead] if lead else [None, *(name for name in band if name not in UNPITCHED)]
-                )
-                mask = mask | vocabulary.mask("lead", leads)
-            if not mask.any():
-                raise MusicError("no band can be made of the instruments asked for and refused")
-            kind, name = yield from self.pick(mask)
-            if kind == "lead":
-                self.window.song.lead = name
-                break
-            band.append(name)
-            needs = _unmet(needs, name)
-        if request.pitch_range:
-            named = [n for n in band if n == request.range_of] or [
-                self.window.song.lead or band[-1]
-            ]
-            self.ranges = {name: request.pitch_range for name in named if name not in UNPITCHED}
-        return band
-
-    def owed_parts(
-        self, parts: Sequence[int], start: int, index: int, stop: int | None, rest: int = 0
-    ) -> list[int]:
-        """Those of `parts` that have rested for as long as they may, in bars `start` to `stop`."""
-        length = stop - start if stop else LONG_PIECE
-        rest = min(rest or LONGEST_REST * (4 if length >= LONG_PIECE else 1), (length - 1) // 2)
-        if index - rest < start:
-            return []
-        bars = self.window.song.bars[index - rest : index]
-        return [part for part in parts if not any(bar.phrases[part] for bar in bars)]
+    def effort(self, part: int) -> str:
+        return self.section.efforts[part] if self.section.efforts else "usual"
 
 
-def _unmet(needs: list[tuple[str, ...]], name: str) -> list[tuple[str, ...]]:
-    """`needs`, less the one with the fewest later options that `name` meets."""
-    met = [index for index, need in enumerate(needs) if name in need]
-    index = min(met, key=lambda index: max(map(RANKS.__getitem__, needs[index])), default=None)
-    return [need for other, need in enumerate(needs) if other != index]
+class SongGrammar(Planning[Song]):
+    """Writes a song that meets `request`. If `endless`, it goes on for as long as it is driven.
 
-
-def _can_meet(needs: list[tuple[str, ...]], names: list[str]) -> bool:
-    for name in names if needs else ():
-        needs = _unmet(needs, name)
-    return not needs
-
-
-def _due_home(song: Song, left: int | None) -> bool:
-    """Whether the last bar of `song` has to open on the tonic, for a stated key to be heard.
-
-    The first and the final bar do, and a four-bar phrase does after one that never touched it.
+    Attributes:
+        plan: The request's, or the one that the model has written.
     """
-    *bars, coming = song.bars
-    if not bars or left == 1:
-        return True
-    roots = {chord.root % 12 for bar in bars[-4:] for chord in bar.chords if chord}
-    return len(bars) % 4 == 0 and coming.key.tonic % 12 not in roots
 
-
-def _first_time(form: str, index: int, length: int) -> int:
-    """The bar that bar `index` returns to in a form; `index` itself in a new strain."""
-    size = length // len(form)
-    return form.index(form[index // size]) * size + index % size
-
-
-class SongGrammar(BandGrammar[Song]):
-    """Writes a song that meets `request`. If `endless`, it goes on for as long as it is driven."""
+    plan: Plan
 
     def __init__(
         self,
@@ -125,53 +52,180 @@ class SongGrammar(BandGrammar[Song]):
     ) -> None:
         super().__init__(vocabulary, request, context_size)
         self.endless = endless
+        self.cues: list[Cue] = []
 
     def write(self) -> Steps[Song]:
         request = self.request
-        key, meter, tempo = yield from self.write_header(request)
-        self.header = Header(key, meter, tempo)
-        bars = self.requested_bars(request, meter, tempo)
-        cycle = len(request.chords) or 1
-        length = bars or (None if self.endless else -(-USUAL_BARS // cycle) * cycle)
-        if request.form and request.bars is None:
-            length = len(request.form) * (max(1, round(bars / len(request.form))) if bars else 8)
-        steady = request.meters or request.seconds or request.chords or request.form
-        mixed = yield from self.choose("mixed", [False] if steady else None)
-        place = "opening" if length and length >= LONG_PIECE else "section"
-        self.put(("place", place), ("with", CHORDS))
-        song = Song([], tempo)
-        self.window = Window(self.vocabulary, song, key)
-        song.parts = yield from self.write_band()
-        self.window = Window(self.vocabulary, song, key, mixed=mixed)
-        self.window.countdown = COUNTDOWN if place == "opening" else COUNTDOWN // 2
-        self.put(("body", None))
-        if song.parts == [DRUMS]:  # drums alone were trained without a key
-            self.header = self.header._replace(key=None)
-            self.slide(0, place)
-
-        bar_tokens = 6 + HURRIED_PART_TOKENS * len(song.parts)
-        if (needed := len(self.output) + (length or 0) * bar_tokens + 8) > self.budget:
+        self.endless &= not (request.bars or request.seconds or request.form)
+        self.plan = plan = (request.plan or (yield from self.write_plan())).in_composing_order()
+        song, length = self._open(plan), None if self.endless else plan.bars
+        bar_tokens = BAR_TOKENS + HURRIED_PART_TOKENS * len(song.parts)
+        spare_tokens = 8 + 2 * len(plan.sections)
+        if (needed := len(self.output) + (length or 0) * bar_tokens + spare_tokens) > self.budget:
             raise MusicError(
                 f"{length} bars of this band need a budget of at least {needed} tokens"
             )
-        for index in range(length) if length else count():
-            left = length and length - index
-            self.reserve = (left or 0) * bar_tokens + 8
-            song.bars.append(SongBar(meter, key, (None, None), [b""] * len(song.parts)))
-            owed = self.owed_parts(range(len(song.parts)), 0, index, length)
-            if request.chords:  # somebody has to play them
-                backing = [p for p, name in enumerate(song.parts) if name not in (DRUMS, song.lead)]
-                owed += backing[:2]
-            task = BarTask(
-                left, None, request.chords_in(index, key.tonic), (), owed, mixed and index > 0
-            )
-            task = task._replace(home=bool(request.modes) and _due_home(song, left))
-            earlier = _first_time(request.form, index, length) if request.form and length else index
-            if earlier < index and left != 1:  # the last bar is written anew, to close the piece
-                bar = song.bars[index] = replace(
-                    song.bars[earlier], phrases=song.bars[earlier].phrases[:]
+        for placed in self._sections():
+            self._announce(placed.section)
+            for index in placed.bars:
+                left = length and length - index
+                self.reserve = (left or 0) * bar_tokens + spare_tokens
+                song.bars.append(
+                    SongBar(plan.meter, self.window.key, (None, None), [b""] * len(song.parts))
                 )
-                task = BarTask(left, chords=bar.chords, fixed=range(len(song.parts)))
-            yield from self.write_bar(index, task)
+                task = self._bar_task(placed, index, left)
+                if plan.loop and left:
+                    task = self._leading_back(task, index, left)
+                yield from self.write_bar(index, task)
         self.put(END)
         return song
+
+    def _open(self, plan: Plan) -> Song:
+        """Write the header of the notes."""
+        names = [part.instrument for part in plan.parts]
+        if unknown := [name for name in names if ("part", name) not in self.vocabulary.ids]:
+            raise MusicError(f"this model was trained without {unknown[0]} as a part")
+        lead = next((part.instrument for part in plan.parts if part.role == "melody"), None)
+        song = Song(names, plan.tempo, [], lead, loop=plan.loop, duet=plan.duet)
+        self.set_ranges(names, lead)
+        pitched = not set(names) <= set(UNPITCHED)  # drums alone were trained without a key
+        self.header = Header(plan.key if pitched else None, plan.meter, plan.tempo)
+        self.window = Window(self.vocabulary, song, plan.key or Key())
+        self.window.cues = self.cues
+        has_intro = plan.sections[0].name == "intro"
+        self.window.countdown = COUNTDOWN if plan.bars >= LONG_PIECE else COUNTDOWN // 2
+        self.put_ids(
+            self.window.header(self.header, "compose", "opening" if has_intro else "section")
+        )
+        self.put(("body", None))
+        self._tell([("loop", None)] * plan.loop + [("duet", None)] * plan.duet)
+        return song
+
+    def _tell(self, tokens: Sequence[tuple[str, object]]) -> None:
+        """Tokens for whoever decodes the piece. The model does not read them."""
+        if self.vocabulary.has_plans:
+            self.output += self.vocabulary.encode(tokens)
+
+    def _announce(self, section: Section) -> None:
+        self.window.song.sections.append(Span(section.name, section.letter, section.bars))
+        self.cues += section_cues(self.vocabulary, self.plan, section)
+        self._tell([("section", section.name), ("letter", section.letter)])
+
+    def _sections(self) -> Iterator[Placed]:
+        """An endless piece goes through its form again and again, with new music each time."""
+        start = 0
+        for _ in count() if self.endless else range(1):
+            heard: dict[str, list[Placed]] = {}
+            for section in self.plan.sections:
+                earlier = heard.setdefault(section.letter, [])
+                tunes = [placed for placed in earlier if placed.section.name != "solo"]
+                bars = range(start, start + section.bars)
+                placed = Placed(section, bars, next(iter(tunes or earlier), None), len(earlier))
+                earlier.append(placed)
+                start = bars.stop
+                yield placed
+
+    def _bar_task(self, placed: Placed, index: int, left: int | None) -> BarTask:
+        plan, song, section = self.plan, self.window.song, placed.section
+        offset, closes = index - placed.bars.start, left == 1 and not plan.loop
+        parts = range(len(plan.parts))
+        resting = [part for part in parts if placed.effort(part) == "rest"]
+        task = BarTask(left, fixed=resting, section_start=placed.bars.start)
+        task = task._replace(owed=self._owed(placed, index, left), fresh=self._fresh(placed, index))
+        if self.request.holds_to_plan:
+            simple = beat_steps(plan.meter) == GRID
+            feel = plan.traits.get("feel") if simple else None
+            task = task._replace(plan=plan.parts_in(section), feel=feel)
+        source = placed.source
+        if section.chords:
+            task = task._replace(chords=section.chords[offset % len(section.chords)])
+        if source and offset < len(source.bars) and not closes:
+            earlier = song.bars[source.bars[offset]]
+            if section.chords and section.chords != source.section.chords:
+                return task
+            kept = [part for part in self._kept(placed, source, offset) if part not in resting]
+            for part in kept:
+                song.bars[index].phrases[part] = earlier.phrases[part]
+            return task._replace(
+                chords=earlier.chords, loose=not section.chords, fixed=[*resting, *kept]
+            )
+        home = closes or bool(self.request.modes) and _is_due_home(song)
+        return task._replace(home=home, avoided=() if offset else self._openings())
+
+    def _kept(self, placed: Placed, source: Placed, offset: int) -> list[int]:
+        """The parts of a returning section that play this bar as they did the first time.
+
+        The melody does. Half of the others go their own way after the opening, by turns, and so
+        does one that is asked for more or less. A section with no efforts returns as it was.
+        """
+        section, parts = placed.section, self.plan.parts_in(placed.section)
+        same = [n for n, part in enumerate(self.plan.parts_in(source.section)) if part == parts[n]]
+        if (
+            not section.efforts
+            and not source.section.efforts
+            and section.name == source.section.name
+        ):
+            return same
+
+        def is_kept(part: int) -> bool:
+            if parts[part].role == "melody":
+                is_solo = "solo" in (section.name, source.section.name)
+                return not is_solo and source.effort(part) != "rest"
+            if placed.effort(part) != source.effort(part):
+                return False
+            if parts[part].instrument == DRUMS:  # whose last bar leads into another section
+                return offset < section.bars - 1
+            return offset < SAME_OPENING or (part + placed.returns) % 2 == 0
+
+        return [part for part in same if is_kept(part)]
+
+    def _owed(self, placed: Placed, index: int, left: int | None) -> list[int]:
+        """Everybody opens a section and closes a piece, and the rhythm section never drops out."""
+        parts = list(enumerate(self.plan.parts))
+        playing = [number for number, _ in parts if placed.effort(number) != "rest"]
+        if left == 1:
+            return playing
+        owed = self.owed_parts(playing, placed.bars.start, index, placed.bars.stop)
+        owed += [n for n, part in parts if part.role == "bass" or part.instrument == DRUMS]
+        backing = [n for n in playing if self.plan.parts[n].role not in ("drums", "bass", "melody")]
+        if placed.section.chords:  # somebody has to play them
+            owed += backing[:2]
+        return owed + (backing if index == placed.bars.start else [])
+
+    def _fresh(self, placed: Placed, index: int) -> list[int]:
+        """A new section has a new tune, and the drums leave their pattern to lead into the next."""
+        song, offset = self.window.song, index - placed.bars.start
+        if index == placed.bars[-1] and len(self.plan.sections) > 1:
+            return [part for part, name in enumerate(song.parts) if name == DRUMS]
+        is_opening = index > offset and offset < SAME_OPENING
+        return [
+            part for part, name in enumerate(song.parts) if name not in UNPITCHED and is_opening
+        ]
+
+    def _openings(self) -> list[Chord]:
+        """The chord that the section before opened on, which a new one moves away from."""
+        song = self.window.song
+        if len(song.sections) < 2 or self.plan.traits.get("harmony") == "one chord":
+            return []
+        before, coming = song.sections[-2:]
+        chord = song.bars[-1 - before.bars].chords[0]
+        may_share = before.name == "intro" or coming.name == "outro"
+        return [chord] if chord and not may_share else []
+
+    def _leading_back(self, task: BarTask, index: int, left: int) -> BarTask:
+        """A loop has no ending. Its last bars are written as a gap before its first ones."""
+        gap = min(PREVIEW_BARS, self.plan.bars // 2)
+        if left == gap:
+            self.task, self.preview = "infill", self.window.preview(0, None, bars=gap)
+            self.slide(index)
+        return task._replace(left=None, gap=left if left <= gap else None)
+
+
+def _is_due_home(song: Song) -> bool:
+    """Whether the last bar of `song` has to open on the tonic, for a stated key to be heard.
+
+    The first bar does, and a four-bar phrase does after one that never touched it.
+    """
+    *bars, coming = song.bars
+    roots = {chord.root % 12 for bar in bars[-4:] for chord in bar.chords if chord}
+    return len(bars) % 4 == 0 and coming.key.tonic % 12 not in roots

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .instruments import INSTRUMENTS
 from .midi_encoding import SongVocabulary
-from .midi_song import GRID, SongBar, bar_steps
 from .vocabulary import Mask
 
 # What has just been written. A phrase's first onset has to state its velocity and its duration.
@@ -59,23 +57,6 @@ class Place(NamedTuple):
         return self.state in (NOTHING, NOTE)
 
 
-def chord_tones(bar: SongBar, instrument: str, lead: bool, shift: int) -> NDArray[np.int64]:
-    """What a part may play under given chords, as `Voicing.tones`.
-
-    The backing keeps to the chord. The melody does as each half bar starts, and the bass on each
-    beat, with the root where the chord changes.
-    """
-    tones, middle = np.full(bar_steps(bar.meter), 0xFFF), int(bar.meter.midpoint * GRID)
-    bass = INSTRUMENTS[instrument].family in ("bass", "tuba")
-    for start, stop, chord in zip((0, middle), (middle, len(tones)), bar.chords, strict=True):
-        if chord:
-            bits = [1 << (tone - shift) % 12 for tone in chord.pitch_classes]
-            tones[start : stop : GRID if bass else len(tones) if lead else 1] = sum(set(bits))
-            if bass and (not start or chord != bar.chords[0]):
-                tones[start] = bits[0]
-    return tones
-
-
 class PhraseGrammar:
     """Tables over the vocabulary, so that a mask is a few array operations, merges included."""
 
@@ -88,9 +69,8 @@ class PhraseGrammar:
         self._position = np.array(self.positions)
         self._lowest = np.array([min(pitches, default=_NONE) for pitches in self.pitches])
         self._highest = np.array([max(pitches, default=-1) for pitches in self.pitches])
-        self._classes = np.array(
-            [sum({1 << pitch % 12 for pitch in pitches}) for pitches in self.pitches]
-        )
+        self.classes = [sum({1 << pitch % 12 for pitch in pitches}) for pitches in self.pitches]
+        self._classes = np.array(self.classes)
         self._next = {drums: self._table(drums) for drums in (False, True)}
         self._opening = cache(self._opening_mask)
         self._adding = cache(self._adding_mask)
@@ -133,6 +113,21 @@ class PhraseGrammar:
         positions = np.where(self._position < 0, place.position, self._position)
         in_tune = mask & (self._classes & ~voicing.tones.take(positions, mode="clip") == 0)
         return in_tune if in_tune.any() else mask
+
+    def towards(self, mask: Mask, place: Place, steps: range, classes: int) -> Mask | None:
+        """What is left of `mask` if the pitch `classes` must be struck within `steps`.
+
+        They are added to the onset that is open, and otherwise to the next. None, if they cannot be.
+        """
+        if place.state == NOTE and place.position in steps:
+            adding = mask & (self._position < 0) & (self._classes & classes != 0)
+            # Close above the notes so far, to leave room for the rest.
+            if (near := adding & (self._highest <= place.top + 12)).any():
+                return near
+        inside = mask & (self._position < steps.stop)
+        if place.state == NOTE:  # only a new onset can bring them
+            inside &= self._position >= 0
+        return inside if inside.any() else None
 
     def advance(self, voicing: Voicing, place: Place, token: int) -> Place:
         state, pitches = int(self._next[voicing.drums][place.state, token]), self.pitches[token]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from .instruments import INSTRUMENTS, UNPITCHED
+from .instruments import INSTRUMENTS, KEYBOARDS, UNPITCHED
 from .midi_performance import TICKS_PER_QUARTER, Performance, PlayedNote, Track
 from .theory import Chord, Key, Meter
 
@@ -16,6 +16,7 @@ DURATIONS = (2, 3, 4, 6, 8, 9, 12, 18, 24, 36, 48, 72, 96)
 VELOCITY_LEVELS = 8
 DRUM_DURATION = 2
 LOWEST, HIGHEST = 21, 108
+LOOP_START, LOOP_END = "loopStart", "loopEnd"  # markers, as game engines know them
 SONG_QUALITIES = ("", "m", "7", "m7", "maj7", "dim", "sus4")
 
 # One part's notes in one bar, four bytes each: position, pitch, duration and velocity level,
@@ -65,7 +66,8 @@ class Song:
     bars: list[SongBar] = field(default_factory=list)
     lead: str | None = None  # the melody's instrument. Of two such parts, the first has it.
     sections: list[Span] = field(default_factory=list)  # end to end, if the form is known
-    one_player: bool = False  # whether the parts are one player's hands, and share a track
+    loop: bool = False  # whether the last bar leads into the first
+    duet: bool = False  # whether two parts of a keyboard instrument have a player each
 
     @property
     def lead_part(self) -> int | None:
@@ -83,19 +85,24 @@ class Song:
         names = [self.parts[part] for part in parts]
         lead = self.lead if self.lead_part in parts else None
         sections = self.sections if len(bars) == len(self.bars) else []
-        return Song(names, self.tempo, bars, lead, sections, self.one_player)
+        return Song(names, self.tempo, bars, lead, sections, duet=self.duet)
 
     def _tracks(self) -> list[Track]:
-        """An empty track for each part: "Violin", and then "Violin 2"."""
-        tracks = []
+        """The empty track that each part goes on: "Violin", and then "Violin 2"."""
+        tracks: list[Track] = []
         for part, name in enumerate(self.parts):
-            title = name[0].upper() + name[1:] + " 2" * (name in self.parts[:part])
-            tracks.append(Track(title, INSTRUMENTS[name].program, name in UNPITCHED))
-        return tracks[:1] * len(tracks) if self.one_player else tracks
+            first = self.parts.index(name)
+            if first < part and name in KEYBOARDS and not self.duet:
+                tracks.append(tracks[first])
+            else:
+                title = name[0].upper() + name[1:] + " 2" * (first < part)
+                tracks.append(Track(title, INSTRUMENTS[name].program, name in UNPITCHED))
+        return tracks
 
     def perform(self) -> Performance:
         tracks = self._tracks()
-        performance = Performance(tracks[:1] if self.one_player else tracks, [(0, self.tempo)])
+        distinct = list({track.name: track for track in tracks}.values())
+        performance = Performance(distinct, [(0, self.tempo)])
         starts = [
             0,
             *accumulate(bar_steps(bar.meter) * TICKS_PER_QUARTER // GRID for bar in self.bars),
@@ -112,6 +119,8 @@ class Song:
             for span, bars in self.section_bars():
                 label = span.letter if span.name == "theme" else span.name.capitalize()
                 performance.markers.append((starts[bars.start], label))
+        if self.loop:
+            performance.markers = [(0, LOOP_START), *performance.markers, (starts[-1], LOOP_END)]
         return performance
 
     def pack(self) -> bytes:

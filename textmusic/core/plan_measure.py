@@ -86,19 +86,28 @@ def _role(song: Song, number: int, playing: Playing) -> str:
         return "bass"
     if not playing.onsets:
         return "chords"
-    single = playing.thickness < NOTES_AN_ONSET[0]
-    if single and playing.rate >= 1.2 and _is_arpeggio(playing):
+    if plays_role(playing, "arpeggio"):
         return "arpeggio"
     has_bass = any(INSTRUMENTS[name].family == "bass" for name in song.parts)
-    if single and not has_bass and _mean_pitch(playing) < 50:
+    if playing.thickness < NOTES_AN_ONSET[0] and not has_bass and _mean_pitch(playing) < 50:
         return "bass"
-    if _length(playing) == "held" and playing.rate < 0.7:
-        return "pad"
-    if playing.share(lambda onset: len(onset.pitches) > 1) >= 0.35:
-        return "chords"
+    for role in ("pad", "chords"):
+        if plays_role(playing, role):
+            return role
     distinct = len({bar.phrases[number][1::4] for bar in song.bars} - {b""})
     repeats = playing.bars >= 4 and distinct <= 0.5 * playing.bars
     return "riff" if repeats and playing.rate >= 0.9 else "counter-line"
+
+
+def plays_role(playing: Playing, role: str | None) -> bool:
+    """Whether the notes bear out a role that has a texture of its own. Any notes suit the others."""
+    if role == "arpeggio":
+        return (
+            playing.thickness < NOTES_AN_ONSET[0] and playing.rate >= 1.2 and _is_arpeggio(playing)
+        )
+    if role == "pad":
+        return _length(playing) == "held" and playing.rate < 0.7
+    return role != "chords" or playing.share(lambda onset: len(onset.pitches) > 1) >= 0.35
 
 
 def _moves(playing: Playing) -> list[int]:

@@ -1,12 +1,13 @@
 """A plan: what stands between the words and the notes of an arrangement."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from .instruments import RANKS
 from .theory import Chord, Key, Meter
 
 Manner = Mapping[str, str]  # from the names in `MANNERS`. What it leaves out is up to the model.
-Progression = tuple[tuple[Chord, ...], ...]
+Progression = tuple[tuple[Chord, ...], ...]  # the chords of each bar, one or two
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Plan:
         key: None for unpitched parts alone.
         tempo: Quarters a minute.
         traits: From the names in `TRAITS`. What it leaves out is up to the model.
+        duet: Whether two parts of one keyboard instrument have a player each. Otherwise they are
+            one player's hands, and share a track.
         prompt: The words that it was made from, which the model reads again beside it.
     """
 
@@ -53,3 +56,29 @@ class Plan:
     traits: Mapping[str, str] = field(default_factory=dict)
     loop: bool = False
     prompt: str = ""
+    duet: bool = False
+
+    @property
+    def bars(self) -> int:
+        return sum(section.bars for section in self.sections)
+
+    def parts_in(self, section: Section) -> list[Part]:
+        """The parts as they play in one section."""
+        return [
+            replace(part, manner={**part.manner, **section.manners.get(number, {})})
+            for number, part in enumerate(self.parts)
+        ]
+
+    def in_composing_order(self) -> "Plan":
+        """By instrument, and of two parts of one instrument, the melody first."""
+        ranks = [(RANKS[part.instrument], part.role != "melody") for part in self.parts]
+        order = sorted(range(len(ranks)), key=ranks.__getitem__)
+        sections = tuple(
+            replace(
+                section,
+                efforts=tuple(section.efforts[old] for old in order if section.efforts),
+                manners={order.index(old): manner for old, manner in section.manners.items()},
+            )
+            for section in self.sections
+        )
+        return replace(self, parts=tuple(self.parts[old] for old in order), sections=sections)

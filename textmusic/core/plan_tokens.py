@@ -1,10 +1,11 @@
 """A plan as the model meets it: as tokens to write, and as conditions on the notes under it.
 
-A condition is not a token of its own. It is packed into the id of every token that it governs, above
-the token's bits, and the decoder adds an embedding for it. So a plan costs the notes no context.
+A condition is not a token of its own. It is packed into the id of every token that it governs,
+and the decoder adds an embedding for it. So a plan costs the notes no context.
 """
 
 from collections.abc import Mapping
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from .plan_model import Part, Plan, Section
@@ -12,6 +13,7 @@ from .plan_terms import EFFORTS, ENERGIES, MANNERS, ROLES, SECTION_NAMES, TRAITS
 from .vocabulary import TOKEN_IDS, Token, Vocabulary
 
 MOST_SECTION_BARS = 16  # that a token can count
+PHRASE_BARS = 8  # in which a section of that many or more is counted down
 _TERMS = {"role": ROLES, **MANNERS, **TRAITS, "section": SECTION_NAMES, "energy": ENERGIES}
 _TERMS |= {"effort": EFFORTS, "edge": ("first", "within", "last")}
 CONDITIONS = ("role", *MANNERS, "effort", "feel", "harmony", "section", "energy", "edge")
@@ -20,6 +22,10 @@ PLAN_TOKENS: list[Token] = [
     ("task", "plan"),
     *((kind, value) for kind, values in _TERMS.items() for value in values),
     *((kind, bars) for kind in ("bars", "until") for bars in range(1, MOST_SECTION_BARS + 1)),
+    # The model never meets these. They tell whoever decodes a piece what its file should say.
+    *(("letter", letter) for letter in ascii_uppercase),
+    ("loop", None),
+    ("duet", None),
 ]
 
 
@@ -69,7 +75,7 @@ def condition_code(vocabulary: Vocabulary, conditions: Mapping[str, str | None])
 class Cue(NamedTuple):
     """What the plan says of one bar, as codes of conditions."""
 
-    until: int | None = None  # the bars left in its section, counting this one
+    until: int | None = None  # the bars left in its section or phrase, counting this one
     shared: int = 0  # for the tokens that belong to no part
     parts: tuple[int, ...] = ()
 
@@ -96,5 +102,6 @@ def section_cues(vocabulary: Vocabulary, plan: Plan, section: Section) -> list[C
     for until in range(section.bars, 0, -1):
         edge = "first" if until == section.bars else "last" if until == 1 else "within"
         shared = condition_code(vocabulary, setting | {"edge": edge})
-        cues.append(Cue(min(until, MOST_SECTION_BARS), shared, tuple(shared + p for p in parts)))
+        in_phrase = until if section.bars < MOST_SECTION_BARS else (until - 1) % PHRASE_BARS + 1
+        cues.append(Cue(in_phrase, shared, tuple(shared + p for p in parts)))
     return cues

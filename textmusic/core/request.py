@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from math import gcd
 from typing import NamedTuple
 
+from .plan_model import Plan, Progression
 from .theory import Chord, Meter, MusicError
-
-Progression = tuple[tuple[Chord, ...], ...]  # the chords of each bar, one or two
 
 SECTION_NAMES = ("intro", "verse", "pre-chorus", "chorus", "bridge", "solo", "break", "outro")
 MOST_OF_ONE_INSTRUMENT = 2
@@ -49,6 +48,8 @@ class Request:
         loop: Whether the last bar leads back into the first.
         unheeded: Musical words in the prompt that nothing can act on.
         caption: The prompt as the text encoder should see it.
+        plan: One to write the notes under. Otherwise the model writes it first.
+        holds_to_plan: Whether masks and redraws hold each part to its manner in the plan.
     """
 
     tonic: int | None = None
@@ -75,6 +76,8 @@ class Request:
     tempo_implied: bool = False
     unheeded: tuple[str, ...] = ()
     caption: str = field(default="", compare=False)
+    plan: Plan | None = None
+    holds_to_plan: bool = True
 
     def chords_in(self, bar: int, tonic: int) -> tuple[Chord, ...]:
         """The chords asked for in a bar, counted from 0, of a piece on `tonic`."""

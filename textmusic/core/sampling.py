@@ -6,7 +6,7 @@ guidance would subtract infinities.
 
 import math
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +18,8 @@ from .theory import MusicError
 from .vocabulary import START, Mask
 
 T = TypeVar("T")
+
+PLAN_GUIDANCE, PLAN_TEMPERATURE, PLAN_TOP_P = 1.5, 0.8, 0.9
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,28 @@ def draw(logits: Logits, mask: Mask, sampling: Sampling, rng: np.random.Generato
     return int(ids[min(totals.searchsorted(rng.random() * totals[-1]), len(ids) - 1)])
 
 
+def draw_for_plan(
+    logits: Logits, mask: Mask, optional: Mask | None, sampling: Sampling, rng: np.random.Generator
+) -> int:
+    """A plan holds few tokens, and one odd choice spoils it, so the unlikely ones are left out.
+
+    Of the `optional` tokens, the likeliest is taken if they are together likelier than not.
+    """
+    if optional is not None:
+        ids, totals = probabilities(logits[:1], mask, Sampling(top_p=1))
+        is_optional = optional[ids]
+        if np.diff(totals, prepend=0)[is_optional].sum() > totals[-1] / 2:
+            return int(ids[is_optional.argmax()])
+        mask = mask & ~optional
+    cautious = replace(
+        sampling,
+        guidance=min(sampling.guidance, PLAN_GUIDANCE),
+        temperature=sampling.temperature * PLAN_TEMPERATURE,
+        top_p=min(sampling.top_p, PLAN_TOP_P),
+    )
+    return draw(logits, mask, cautious, rng)
+
+
 def make_rng(seed: int | None) -> np.random.Generator:
     if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
         raise MusicError(f"the seed must be a whole number from 0 up, not {seed!r}")
@@ -93,6 +117,15 @@ def write_bars(
     masks: dict[int, Mask] = {}
     made: dict[int, T] = {}
     drawn: dict[int, Any] = dict.fromkeys(range(len(grammars)))  # None starts a generator
+    # Plans have a stream of their own, so a seed gives the same notes under a plan that is given.
+    plan_rngs = [rng.spawn(1)[0] for rng in rngs]
+
+    def next_token(piece: int, logits: Logits) -> int:
+        grammar = grammars[piece]
+        if grammar.planning:
+            return draw_for_plan(logits, masks[piece], grammar.optional, sampling, plan_rngs[piece])
+        return draw(logits, masks[piece], sampling, rngs[piece])
+
     while True:
         for piece, token in drawn.items():
             try:
@@ -106,7 +139,7 @@ def write_bars(
         if not masks:
             return [made[piece] for piece in range(len(grammars))]
         scored = scorer.logits({piece: grammars[piece].context for piece in masks})
-        drawn = {p: draw(logits, masks[p], sampling, rngs[p]) for p, logits in scored.items()}
+        drawn = {piece: next_token(piece, logits) for piece, logits in scored.items()}
 
 
 def sample(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from ..core.grammar import Header, Steps
 from ..core.instruments import DRUMS
+from ..core.midi_band import BandGrammar
 from ..core.midi_bars import BarTask
 from ..core.midi_encoding import CHORDS, COUNTDOWN, SongVocabulary, Window
-from ..core.midi_grammar import BandGrammar
 from ..core.midi_song import Song
 from ..core.request import Request
 

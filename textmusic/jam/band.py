@@ -9,9 +9,9 @@ from ..composing.composer import Composer
 from ..composing.jobs import read_edit
 from ..core.grammar import Header, Steps
 from ..core.instruments import DRUMS, INSTRUMENTS
+from ..core.midi_band import LONGEST_REST, BandGrammar
 from ..core.midi_bars import BarTask
 from ..core.midi_encoding import CHORDS, SongVocabulary, Window
-from ..core.midi_grammar import LONGEST_REST, BandGrammar
 from ..core.midi_song import Song, SongBar
 from ..core.request import Request
 from ..core.sampling import sample

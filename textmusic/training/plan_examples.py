@@ -9,9 +9,10 @@ from ..core.grammar import Header
 from ..core.midi_song import Song
 from ..core.plan_measure import measure_plan
 from ..core.plan_tokens import plan_tokens
+from ..core.theory import Key
 from ..core.vocabulary import Vocabulary
 from .bands import choose_band, window_start
-from .examples import Example, blanks
+from .examples import Example
 
 WITH_FORM = 0.4  # the share of real songs' plans that go on to their sections
 MOST_SECTIONS = 12
@@ -20,7 +21,7 @@ MEASURED_BARS = 8
 
 def imagined_plan(vocabulary: Vocabulary, rng: Random) -> Example:
     """A plan from the table of styles, which reaches styles that the corpus has no music for."""
-    return _example(vocabulary, caption_imagined(rng))
+    return _example(vocabulary, caption_imagined(rng), rng)
 
 
 def measured_plan(
@@ -33,12 +34,13 @@ def measured_plan(
     else:
         window = whole.select(range(len(whole.parts)), start, start + MEASURED_BARS)
         plan = replace(measure_plan(choose_band(window, rng, derive=True)), sections=())
-    return _example(vocabulary, caption_measured(plan, context, rng))
+    return _example(vocabulary, caption_measured(plan, context, rng), rng)
 
 
-def _example(vocabulary: Vocabulary, captioned: Captioned) -> Example:
+def _example(vocabulary: Vocabulary, captioned: Captioned, rng: Random) -> Example:
     plan = captioned.plan
-    header = Header(plan.key, plan.meter, plan.tempo).tokens("plan")
+    key = plan.key or Key(rng.randint(-4, 5))  # it is written before the band turns out to be drums
+    header = Header(key, plan.meter, plan.tempo).tokens("plan")
     task = header.index(("task", "plan"))  # which is told to the model, and not for it to choose
     ids = vocabulary.encode([*header, *plan_tokens(plan)])
-    return Example(ids, captioned.text, blanks(header) | {task})
+    return Example(ids, captioned.text, frozenset({task}))

@@ -1,0 +1,64 @@
+"""The energy of each section of a form, and the efforts that a part may make at that energy."""
+
+from collections.abc import Sequence
+
+from .instruments import DRUMS
+from .midi_song import Span
+from .plan_model import Part
+from .plan_terms import ENERGIES
+
+_USUAL_ENERGY = {"intro": 0, "break": 0, "verse": 1, "outro": 1, "chorus": 3}  # otherwise 2
+_EFFORTS = {
+    "low": ("less", "rest"),
+    "medium": ("usual", "less", "rest"),
+    "high": ("usual", "less", "more", "rest"),
+    "peak": ("usual", "more"),
+}
+_TUNEFUL = ("verse", "pre-chorus", "chorus", "bridge", "solo", "theme")
+
+
+def energies(form: Sequence[Span], arc: str | None) -> list[str]:
+    """By each section's name. An arc tilts them, but a chorus stays above its verse."""
+    top, levels = len(ENERGIES) - 1, []
+    for place, span in enumerate(form):
+        level = _USUAL_ENERGY.get(span.name, 2)
+        if arc in ("builds", "fades") and len(form) > 1:
+            progress = place / (len(form) - 1)
+            height = progress if arc == "builds" else 1 - progress
+            if span.name == "theme":
+                level = round(top * height)
+            elif span.name == "outro":
+                level = 2 if arc == "builds" else 0
+            elif span.name != "intro":
+                level = max(level - (height < 0.5), 0)
+        levels.append(level)
+    return [ENERGIES[level] for level in levels]
+
+
+def allowed_efforts(
+    parts: Sequence[Part], chosen: Sequence[str], name: str, energy: str, fullest: bool
+) -> tuple[str, ...]:
+    """For the part after those that have `chosen`, the most usual first.
+
+    In the `fullest` sections nobody rests, so every part is heard.
+    """
+    number, efforts = len(chosen), _EFFORTS[energy]
+    needed = _needed(parts, name, energy)
+    if fullest or number in needed:
+        return tuple(effort for effort in efforts if effort != "rest")
+    # A thinner section needs somebody to leave, or the next one has nothing to add.
+    last_optional = max(set(range(len(parts))) - needed)
+    thin = energy in ("low", "medium") and len(parts) > 3
+    return ("rest",) if thin and number == last_optional and "rest" not in chosen else efforts
+
+
+def _needed(parts: Sequence[Part], name: str, energy: str) -> set[int]:
+    """The parts without which this section would not be one."""
+    roles = [part.role for part in parts]
+    backing = [n for n, role in enumerate(roles) if role not in ("drums", "bass", "melody")]
+    needed = set(backing[:1] or [len(parts) - 1])
+    if name in _TUNEFUL:
+        needed |= {number for number, role in enumerate(roles) if role == "melody"}
+    if energy != "low" or name == "outro":
+        needed |= {n for n, p in enumerate(parts) if p.instrument == DRUMS or p.role == "bass"}
+    return needed

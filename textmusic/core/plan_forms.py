@@ -1,0 +1,156 @@
+"""The forms that fit a layout, a length and the sections that a prompt names.
+
+The orders and lengths of songs are the commonest in the McGill Billboard charts (Burgoyne, Wild and
+Fujinaga 2011), with a few added that hold the rarer sections. The model chooses among those that fit.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import product
+from string import ascii_uppercase
+
+from .midi_song import Span
+from .request import StatedSection
+from .theory import MusicError
+
+Form = tuple[Span, ...]
+
+FORMED_BARS = 24  # a shorter piece is one section, unless it is asked to be more
+SONG_BARS = (64, 72, 80, 96, 128, 192, 256)  # tried in turn, for a song that has no stated length
+
+# X, Y and Z are three different themes.
+_NAMES = {"I": "intro", "V": "verse", "P": "pre-chorus", "C": "chorus", "B": "bridge"}
+_NAMES |= {"S": "solo", "K": "break", "O": "outro", **dict.fromkeys("XYZ", "theme")}
+_ORDERS = {
+    "song": "VC VPC VCVC VCBC VVCVC VCVCC VCVCBC VCVCSC VCVCVC VPCVPC VCVCBVC VCVCVCC VCVCSVCC"
+    " VCVCBVCC VPCVPCBC VPCVPCSPC VCSC VCKC VCKVCBC VPCKVPCBSC VPCKVPCBSCC",
+    "dance": "VC VPC VCKC VPCKC VPCKPC VPCKVPC VPCCKVPCC",
+    "head": "XS XSX XSSX XXYX XXYXSSYX XXYXSSSSXXYX",
+    "ternary": "XY XYX XXYX XXYYX XYXZX XXYXZZX XXYYXZZYX",
+    "continuous": "XY XYX XYXY XYXZ XYXZX XYZXYZ XYXZXYXZ",
+}
+# The lengths that a section may have, each with how unusual it is.
+_LENGTHS = {8: 0, 16: 0, 12: 1, 4: 3, 2: 6}
+_SHORT_LENGTHS = {4: 0, 8: 0, 2: 3}
+_INTROS = {4: 0, 8: 0, 2: 1, 0: 2}
+_OUTROS = {**dict.fromkeys(range(1, 16), 3), 4: 0, 8: 0, 2: 1, 6: 1, 5: 1, 7: 1, 9: 1, 0: 2}
+_SHORT = "PK"
+_GOING_ROUND = 2  # how unusual it is to play the whole order more than once
+
+
+def usual_bars(name: str) -> int:
+    return 4 if name in ("intro", "pre-chorus", "break", "outro") else 8
+
+
+def lettered(codes: Sequence[str], lengths: Sequence[int]) -> Form:
+    """Sections of one code share a letter. A solo takes that of the tune that it is played over."""
+    tune = next((code for code in codes if code in "VX"), "S")
+    sources = [tune if code == "S" else code for code in codes]
+    # The tune is A even after an introduction, as musicians count.
+    in_order = sorted(dict.fromkeys(sources), key=lambda code: code in "IO")
+    letters = dict(zip(in_order, ascii_uppercase, strict=False))
+    spans = zip(codes, sources, lengths, strict=True)
+    return tuple(Span(_NAMES[code], letters[source], bars) for code, source, bars in spans)
+
+
+def exact_form(sections: Sequence[StatedSection], bars: int | None, cycle: int) -> Form:
+    """The sections as they are listed. Those with no length share out what is left of `bars`."""
+    lengths = [
+        section.bars or _whole_cycles(usual_bars(section.name), len(section.chords) or cycle)
+        for section in sections
+    ]
+    free = [place for place, section in enumerate(sections) if not section.bars]
+    if bars is not None and bars != sum(lengths):
+        stated = sum(section.bars or 0 for section in sections)
+        if not free or bars - stated < len(free):
+            raise MusicError(f"the sections do not add up to the piece's {bars} bars")
+        weights = [lengths[place] for place in free]
+        for place, share in zip(free, _shared_out(bars - stated, weights), strict=True):
+            lengths[place] = share
+    codes = {name: code for code, name in _NAMES.items()}
+    return lettered([codes[section.name] for section in sections], lengths)
+
+
+def _whole_cycles(bars: int, cycle: int) -> int:
+    return -(-bars // cycle) * cycle
+
+
+def _shared_out(bars: int, weights: Sequence[int]) -> list[int]:
+    """In proportion, in phrases of four bars or two where there is room. The last takes the rest."""
+    exact = [bars * weight / sum(weights) for weight in weights]
+    unit = next(unit for unit in (4, 2, 1) if min(exact) >= unit or unit == 1)
+    shares = [max(int(share // unit) * unit, 1) for share in exact]
+    while sum(shares) > bars:
+        shares[shares.index(max(shares))] -= 1
+    for place in sorted(range(len(shares)), key=lambda place: shares[place] - exact[place]):
+        shares[place] += unit * (sum(shares) + unit <= bars)
+    shares[-1] += bars - sum(shares)
+    return shares
+
+
+def steps_form(bars: int, cycle: int) -> Form:
+    """Up to four sections in a row, in which a short piece can build or fade."""
+    size = _whole_cycles(max(bars // 4, 2), cycle)
+    count = max(min(bars // size, 4), 1)
+    return lettered("XXYY"[-count:], [size] * (count - 1) + [bars - size * (count - 1)])
+
+
+@lru_cache(maxsize=64)
+def usual_forms(
+    layout: str, bars: int | None, named: tuple[StatedSection, ...], cycle: int, loop: bool
+) -> list[Form]:
+    """The least unusual forms that hold the `named` sections, in whole cycles of a progression."""
+    for tried in dict.fromkeys((layout, "song")):
+        for total in [bars] if bars else SONG_BARS:
+            if fitting := list(_fitting(tried, total, named, cycle, loop)):
+                least = min(oddness for oddness, _ in fitting)
+                return list(dict.fromkeys(form for oddness, form in fitting if oddness == least))
+    if any(section.bars for section in named) or not bars:
+        names = ", ".join(section.name for section in named)
+        raise MusicError(
+            f"these sections do not fit {f'{bars} bars' if bars else 'a song'}: {names}"
+        )
+    return [steps_form(bars, cycle)]  # and the report says which sections it lacks
+
+
+def _fitting(
+    layout: str, bars: int, named: Sequence[StatedSection], cycle: int, loop: bool
+) -> Iterator[tuple[int, Form]]:
+    stated = {section.name: section for section in named}
+
+    def lengths(code: str, usual: dict[int, int]) -> dict[int, int]:
+        section = stated.get(_NAMES[code])
+        if section and section.bars:
+            return {section.bars: 0}
+        if loop and code in "IO" and not section:
+            return {0: 0}
+        own_cycle = 1 if code == "O" else len(section.chords if section else ()) or cycle
+        whole = {n: odd for n, odd in usual.items() if n % own_cycle == 0 and (n or not section)}
+        return whole or {_whole_cycles(8, own_cycle): 0}
+
+    intros, outros = lengths("I", _INTROS), lengths("O", _OUTROS)
+    for order in _ORDERS[layout].split():
+        if not set(stated) <= {_NAMES[code] for code in f"I{order}O"}:
+            continue
+        codes = list(dict.fromkeys(order))
+        choices = [lengths(c, _SHORT_LENGTHS if c in _SHORT else _LENGTHS).items() for c in codes]
+        for chosen in product(*choices):
+            size = {code: length for code, (length, _) in zip(codes, chosen, strict=True)}
+            body = sum(size[code] for code in order)
+            # Long sections are usual only where the piece has room for a return as well.
+            oddness = sum(odd for _, odd in chosen) + (len(order) == len(codes) and bars > 32) * 3
+            oddness += sum(length > 8 for length in size.values()) > 1 and bars < 112
+            for intro, intro_oddness in intros.items():
+                rounds, outro = divmod(bars - intro - min(outros), body)
+                outro += min(outros)
+                if rounds > 0 and outro in outros:
+                    ends = intro_oddness + outros[outro] + _GOING_ROUND * (rounds > 1)
+                    yield (
+                        oddness + ends,
+                        _assembled(order * rounds, size | {"I": intro, "O": outro}),
+                    )
+
+
+def _assembled(order: str, size: dict[str, int]) -> Form:
+    codes = [code for code in f"I{order}O" if size[code]]
+    return lettered(codes, [size[code] for code in codes])
