@@ -86,12 +86,12 @@ class Grammar(Generic[T]):
         self.context += [index + self.condition for index in ids]
         self.output += ids
 
-    def place(self) -> tuple[int, int]:
+    def bookmark(self) -> tuple[int, int]:
         """A point to `go_back` to."""
         return len(self.context), len(self.output)
 
-    def go_back(self, place: tuple[int, int]) -> None:
-        del self.context[place[0] :], self.output[place[1] :]
+    def go_back(self, bookmark: tuple[int, int]) -> None:
+        del self.context[bookmark[0] :], self.output[bookmark[1] :]
 
     def pick(self, mask: Mask) -> Steps[Token]:
         choices = np.count_nonzero(mask)

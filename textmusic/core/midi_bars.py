@@ -96,7 +96,7 @@ class BarGrammar(PartGrammar[T]):
         is_full = len(self.context) + 1.2 * self._last_bar_tokens > self.context_size
         if is_full and index > self.first:
             self.slide(index, end=task.left and index + task.left)
-        song, start = self.window.song, self.place()
+        song, start = self.window.song, self.bookmark()
         given = {*range(self.window.given), *task.fixed}
         ours = [part for part in range(len(song.parts)) if part not in given]
         pitched = [part for part in ours if song.parts[part] not in UNPITCHED]
@@ -208,7 +208,7 @@ class BarGrammar(PartGrammar[T]):
 
     def _write_part(self, index: int, part: int, task: BarTask, own: PhraseTask) -> Steps[None]:
         """A part that misses its plan is drawn again, alone, and its best draw is kept."""
-        bars, start = self.window.song.bars, self.place()
+        bars, start = self.window.song.bars, self.bookmark()
         bar, begun = bars[index], bars[index].phrases[part]
         judged = bars[max(task.section_start, index + 1 - JUDGED_BARS) : index + 1]
         draws: list[tuple[int, Phrase]] = []

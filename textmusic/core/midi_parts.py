@@ -92,7 +92,7 @@ class PartGrammar(Grammar[T]):
         return read_phrase(events, shift)
 
     def _lacking_tones(self, bar: SongBar, shift: int) -> list[tuple[range, int]]:
-        """For each of a bar's chords, its steps, and the bits of the tones that nobody plays yet."""
+        """For each of a bar's chords, its steps, and bits for the tones that nobody plays."""
         parts = zip(self.window.song.parts, bar.phrases, strict=True)
         pitched = [phrase for name, phrase in parts if name not in UNPITCHED]
         lacking = []

@@ -117,7 +117,7 @@ class PhraseGrammar:
     def towards(self, mask: Mask, place: Place, steps: range, classes: int) -> Mask | None:
         """What is left of `mask` if the pitch `classes` must be struck within `steps`.
 
-        They are added to the onset that is open, and otherwise to the next. None, if they cannot be.
+        They are added to the onset that is open, or else to the next. None, if they cannot be.
         """
         if place.state == NOTE and place.position in steps:
             adding = mask & (self._position < 0) & (self._classes & classes != 0)

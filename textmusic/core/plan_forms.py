@@ -1,7 +1,7 @@
 """The forms that fit a layout, a length and the sections that a prompt names.
 
 The orders and lengths of songs are the commonest in the McGill Billboard charts (Burgoyne, Wild and
-Fujinaga 2011), with a few added that hold the rarer sections. The model chooses among those that fit.
+Fujinaga 2011), with a few added for the rarer sections. The model chooses among those that fit.
 """
 
 from collections.abc import Iterator, Sequence
@@ -76,7 +76,7 @@ def _whole_cycles(bars: int, cycle: int) -> int:
 
 
 def _shared_out(bars: int, weights: Sequence[int]) -> list[int]:
-    """In proportion, in phrases of four bars or two where there is room. The last takes the rest."""
+    """In proportion, in phrases of four bars or two if there is room. The last takes the rest."""
     exact = [bars * weight / sum(weights) for weight in weights]
     unit = next(unit for unit in (4, 2, 1) if min(exact) >= unit or unit == 1)
     shares = [max(int(share // unit) * unit, 1) for share in exact]

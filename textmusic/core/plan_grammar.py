@@ -136,7 +136,7 @@ class Planning(BandGrammar[T]):
             efforts.append((yield from self._decide("effort", allowed)))
         return replace(section, energy=energy, efforts=tuple(efforts))
 
-    def _decide(self, kind: str, values: Iterable[T]) -> Steps[Any]:
+    def _decide(self, kind: str, values: Iterable[Any]) -> Steps[Any]:
         """The model's choice. One that lacks such tokens takes the first."""
         choices = list(dict.fromkeys(values))
         return (yield from self.choose(kind, choices)) if self.vocabulary.has_plans else choices[0]

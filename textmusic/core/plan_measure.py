@@ -100,7 +100,7 @@ def _role(song: Song, number: int, playing: Playing) -> str:
 
 
 def plays_role(playing: Playing, role: str | None) -> bool:
-    """Whether the notes bear out a role that has a texture of its own. Any notes suit the others."""
+    """Whether the notes bear out a role that has a texture of its own. Any suit the others."""
     if role == "arpeggio":
         return (
             playing.thickness < NOTES_AN_ONSET[0] and playing.rate >= 1.2 and _is_arpeggio(playing)

@@ -62,6 +62,12 @@ class Plan:
     def bars(self) -> int:
         return sum(section.bars for section in self.sections)
 
+    @property
+    def labels(self) -> list[str]:
+        """What each part is called: "violin", and then "violin 2"."""
+        names = [part.instrument for part in self.parts]
+        return [name + " 2" * (name in names[:number]) for number, name in enumerate(names)]
+
     def parts_in(self, section: Section) -> list[Part]:
         """The parts as they play in one section."""
         return [

@@ -65,9 +65,11 @@ def playing_of(bars: Sequence[SongBar], part: int) -> Playing:
             for position, notes in groupby(notes_of(phrase), key=lambda note: note[0]):
                 _, pitches, durations, levels = zip(*notes, strict=True)
                 chord = bar.chords[2 * position >= steps]
-                place = divmod(position, beat)
+                count, offset = divmod(position, beat)
                 onsets.append(
-                    Onset(start + position, *place, pitches, max(durations), levels[0], chord)
+                    Onset(
+                        start + position, count, offset, pitches, max(durations), levels[0], chord
+                    )
                 )
         start += steps
     return Playing(onsets, sounding, beats)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from ..captions.song import main_key
+from ..core.plan_measure import main_key
 from ..core.prompt_band import parse_instruments
 from ..core.prompt_pitch import parse_key
 from ..core.prompt_time import checked_meter

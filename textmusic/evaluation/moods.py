@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import cycle, islice
 from statistics import fmean
 
-from ..captions.song import main_key
 from ..core.midi_song import Song
+from ..core.plan_measure import main_key
 from ..publishing.results import Result, difference
 from .experiment import Experiment, piece_of
 from .styles import FEWEST_SONGS, WORDINGS

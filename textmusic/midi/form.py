@@ -40,7 +40,7 @@ def _sections(song: Song) -> list[Span]:
     stretches = [range(start, stop) for start, stop in pairwise(edges)]
     letters = _letters(likeness, stretches)
     names = _names(song, stretches, letters)
-    return [Span(*named, len(bars)) for *named, bars in zip(names, letters, stretches, strict=True)]
+    return list(map(Span, names, letters, map(len, stretches)))
 
 
 def _without_pickups(song: Song) -> Song:

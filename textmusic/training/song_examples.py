@@ -25,7 +25,7 @@ from .plan_examples import imagined_plan, measured_plan
 from .window_plans import WindowPlan
 
 # Most examples hold only a plan, yet they are a fifth of the tokens.
-IMAGINED_PLANS, MEASURED_PLANS = 0.62, 0.42  # of all examples, and then of the rest
+IMAGINED_PLANS, MEASURED_PLANS = 0.68, 0.42  # of all examples, and then of the rest
 TASK_SHARES = {"compose": 0.7, "accompany": 0.15, "live": 0.05, "infill": 0.1}
 PLACE_SHARES = {"opening": 0.12, "section": 0.43, "middle": 0.33, "ending": 0.12}
 PLANNED_SHARES = {True: 0.92, False: 0.55}  # of windows for composing, and for other tasks
