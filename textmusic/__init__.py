@@ -7,14 +7,16 @@ if TYPE_CHECKING:
     from .composing.composer import Composer
     from .core.theory import MusicError
     from .pieces.piece import Piece, save_book
+    from .pieces.plan import Plan
 
 __version__ = "0.1.0"
-__all__ = ["Composer", "MusicError", "Piece", "save_book"]
+__all__ = ["Composer", "MusicError", "Piece", "Plan", "save_book"]
 
 _HOMES = {
     "Composer": ".composing.composer",
     "MusicError": ".core.theory",
     "Piece": ".pieces.piece",
+    "Plan": ".pieces.plan",
     "save_book": ".pieces.piece",
 }
 

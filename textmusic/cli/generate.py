@@ -25,11 +25,13 @@ def add_commands(commands: Commands) -> None:
     source.add_argument(
         "--prompts", metavar="FILE", help="a prompt on each line, or a table with a prompt column"
     )
+    source.add_argument("--plan", metavar="FILE", help="a plan, from `textmusic plan`")
     add_output(generate, required=False)
     generate.add_argument(
         "-n", type=int, default=1, help="pieces for each prompt: one ABC book, or numbered files"
     )
     generate.add_argument("--bars", type=int, help="the length as played")
+    generate.add_argument("--loop", action="store_true", default=None, help="with no ending")
     add_model_options(generate)
 
 
@@ -39,12 +41,16 @@ def _generate(arguments: argparse.Namespace) -> None:
         from ..data.labels import read_prompts
 
         prompts = read_prompts(Path(arguments.prompts))
+    elif arguments.plan:
+        from ..pieces.plan import Plan
+
+        prompts = [Plan.load(arguments.plan)]
     if arguments.n < 1:
         raise MusicError("-n must be 1 or more")
-    check_outputs(
-        arguments.output, [arguments.prompts] if arguments.prompts else [], arguments.force
-    )
+    inputs = [name for name in (arguments.prompts, arguments.plan) if name]
+    check_outputs(arguments.output, inputs, arguments.force)
     first_suffix = Path(arguments.output[0]).suffix.lower() if arguments.output else ""
-    composer = load_composer(arguments, "midi" if first_suffix in _SOUND_SUFFIXES else "abc")
+    is_band = arguments.plan or arguments.loop or first_suffix in _SOUND_SUFFIXES
+    composer = load_composer(arguments, "midi" if is_band else "abc")
     repeated = [prompt for prompt in prompts for _ in range(arguments.n)]
-    deliver(composer.compose(repeated, **options_of(arguments, "bars")), arguments)
+    deliver(composer.compose(repeated, **options_of(arguments, "bars", "loop")), arguments)

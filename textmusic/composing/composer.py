@@ -1,15 +1,18 @@
 """The one way in for every front end: prompt, job, tokens, piece."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any, Unpack, overload
 
 from ..core.midi_song import Song
+from ..core.plan_grammar import PlanGrammar
 from ..core.theory import MusicError
 from ..engine.copying import Passage
 from ..engine.model import Model
 from ..files import PathLike
 from ..pieces.arrangement import Arrangement
 from ..pieces.piece import Piece
+from ..pieces.plan import Plan
 from . import redraws
 from .editing import Editor
 from .jobs import Job, read_job
@@ -46,32 +49,50 @@ class Composer(Editor):
         """
         return cls(load_model(model, engine, device, unconditional_model))
 
+    def plan(self, prompt: str, **options: Unpack[Options]) -> Plan:
+        """The plan of an arrangement, to read, edit and hand to `compose`."""
+        model = self._planner()
+        decoding = read_job(model, prompt, options).decoding
+        grammar = PlanGrammar(model.vocabulary, decoding.request, model.context_size)
+        return Plan.of(decoding.run(grammar))
+
+    def _planner(self) -> Model:
+        model = self.models["midi"]
+        model.require_grammar("follow a plan")
+        return model
+
+    def _model_for(self, prompt: str | Plan) -> Model:
+        return self._planner() if isinstance(prompt, Plan) else self.model
+
     @overload
-    def compose(self, prompt: str, **options: Unpack[Options]) -> Piece: ...  # type: ignore[overload-overlap]
+    def compose(self, prompt: str | Plan, **options: Unpack[Options]) -> Piece: ...  # type: ignore[overload-overlap]
     @overload
-    def compose(self, prompt: Sequence[str], **options: Unpack[Options]) -> list[Piece]: ...
+    def compose(self, prompt: Sequence[str | Plan], **options: Unpack[Options]) -> list[Piece]: ...
     def compose(
-        self, prompt: str | Sequence[str], **options: Unpack[Options]
+        self, prompt: str | Plan | Sequence[str | Plan], **options: Unpack[Options]
     ) -> Piece | list[Piece]:
-        """A list of prompts gives a list, in which piece n has the seed `seed + n`."""
+        """A list of prompts or plans gives a list, in which piece n has the seed `seed + n`."""
         if not isinstance(prompt, list | tuple):
             return self.compose([prompt], **options)[0]  # type: ignore[list-item]
         jobs = [
-            read_job(self.model, text, nth_options(options, index))
-            for index, text in enumerate(prompt)
+            read_job(self._model_for(each), each, nth_options(options, index))
+            for index, each in enumerate(prompt)
         ]
         pieces = []
-        for start in range(0, len(jobs), AT_ONCE):
-            pieces += self._compose(jobs[start : start + AT_ONCE])
+        for model, run in groupby(jobs, key=lambda job: job.decoding.model):
+            own = list(run)
+            for start in range(0, len(own), AT_ONCE):
+                pieces += self._compose(model, own[start : start + AT_ONCE])
         return pieces
 
-    def _compose(self, jobs: Sequence[Job]) -> list[Piece]:
-        model = self.model
-
+    def _compose(self, model: Model, jobs: Sequence[Job]) -> list[Piece]:
         def draw(numbers: list[int]) -> list[Piece | None]:
             decodings = [jobs[number].decoding for number in numbers]
             grammars = [model.grammar(decoding.request) for decoding in decodings]
             pieces = [_piece(model.format.content(made)) for made in model.run(decodings, grammars)]
+            for number, grammar in zip(numbers, grammars, strict=True):
+                if grammar.plan:
+                    jobs[number].keep_plan(grammar.plan)
             return [
                 piece if model.format.edits or _is_readable(piece) else None for piece in pieces
             ]
@@ -87,13 +108,13 @@ class Composer(Editor):
         return redraws.best_draws(len(jobs), draw, faults)
 
     def stream(
-        self, prompt: str, endless: bool = False, **options: Unpack[Options]
+        self, prompt: str | Plan, endless: bool = False, **options: Unpack[Options]
     ) -> Iterator[Piece]:
         """Each bar as a piece of its own, as soon as it is written. Nothing is checked for copying.
 
         With `endless`, a band that was given no length plays on until the caller stops.
         """
-        model = self.model
+        model = self._model_for(prompt)
         decoding = read_job(model, prompt, options).decoding
         model.require_grammar("stream")
         grammar: Any = model.grammar(decoding.request)

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..core.plan_model import Plan
+from ..core.plan_request import request_for_plan, unconstrained
 from ..core.prompt_reader import read_request
 from ..core.request import Request
 from ..engine.model import Decoding, Model
@@ -33,18 +35,26 @@ class Job:
     check_copying: bool
 
     def report(self, piece: Piece) -> Report:
-        return Report(self.decoding.prompt, self.decoding.seed, measure(piece, self.asked))
+        items, unheeded = measure(piece, self.asked), list(self.asked.unheeded)
+        return Report(self.decoding.prompt, self.decoding.seed, items, unheeded=unheeded)
+
+    def keep_plan(self, plan: Plan) -> None:
+        """Later draws are written under the first one's plan, and all are measured against it."""
+        self.decoding.asking(plan=plan)
+        self.asked = replace(self.asked, plan=plan)
 
 
 def read_job(
-    model: Model, prompt: str, options: Mapping[str, Any], stated: str | None = None
+    model: Model, prompt: str | Plan, options: Mapping[str, Any], stated: str | None = None
 ) -> Job:
     """`stated` is the text that rules read, where that is not the whole prompt."""
     given = given_options(options)
-    constrain = given.get("constrain", True)
-    text = prompt if stated is None else stated
-    asked = read_request(text, model.kind, **picked(given, REQUEST_OPTIONS))
-    enforced = asked if constrain else Request()
+    constrain, request_options = given.get("constrain", True), picked(given, REQUEST_OPTIONS)
+    if isinstance(prompt, Plan):
+        asked, prompt = request_for_plan(prompt, **request_options), prompt.prompt
+    else:
+        asked = read_request(prompt if stated is None else stated, model.kind, **request_options)
+    enforced = asked if constrain else unconstrained(asked)
     sampling = replace(model.sampling, **picked(given, SAMPLING_OPTIONS))
     decoding = Decoding(model, prompt, enforced, sampling, **picked(given, DECODING_OPTIONS))
     return Job(decoding, asked, constrain, given.get("check_copying", True))

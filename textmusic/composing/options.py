@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
-REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments")
+REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments", "loop")
 SAMPLING_OPTIONS = ("guidance", "guidance_mix", "temperature", "top_p")
 DECODING_OPTIONS = ("seed", "on_bar")
 
@@ -27,6 +27,7 @@ class EditOptions(TypedDict, total=False):
 
 class Options(EditOptions, total=False):
     bars: int | None
+    loop: bool | None
 
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from .midi_encoding import SongVocabulary, decode_song
 from .midi_grammar import SongGrammar
 from .midi_song import Song
 from .midi_thesis import RemiGrammar, RemiVocabulary, play_remi
+from .prompt_caption import encoder_text
 from .request import Request
 from .vocabulary import Vocabulary, parse_token
 
@@ -35,6 +36,7 @@ class MusicFormat(ABC):
     data_format: str
     vocabulary: type[Vocabulary]
     edits = False
+    follows_plans = False
 
     @abstractmethod
     def grammar(self, vocabulary: Any, request: Request, context_size: int) -> Grammar[Any]:
@@ -47,6 +49,10 @@ class MusicFormat(ABC):
     @abstractmethod
     def render(self, music: Any) -> str | bytes:
         """The contents of a file that holds the music."""
+
+    def caption(self, prompt: str) -> str:
+        """What the text encoder reads of a prompt."""
+        return prompt
 
     def content(self, music: Any) -> str | bytes | Song:
         """What a piece keeps of the music: its file, unless that would lose something."""
@@ -79,7 +85,7 @@ class TuneFormat(MusicFormat):
 class SongFormat(MusicFormat):
     kind = data_format = "midi"
     vocabulary = SongVocabulary
-    edits = True
+    edits = follows_plans = True
 
     def grammar(self, vocabulary: Any, request: Request, context_size: int) -> Grammar[Any]:
         return SongGrammar(vocabulary, request, context_size)
@@ -89,6 +95,9 @@ class SongFormat(MusicFormat):
 
     def render(self, music: Song) -> bytes:
         return music.perform().to_midi()
+
+    def caption(self, prompt: str) -> str:
+        return encoder_text(prompt)
 
     def content(self, music: Song) -> Song:
         return music

@@ -9,6 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from .plan_model import Plan
 from .request import Request
 from .theory import METERS, MODES, Key, Meter, MusicError
 from .vocabulary import END, END_ID, PAD, START, Mask, Token, Vocabulary
@@ -62,6 +63,7 @@ class Grammar(Generic[T]):
         output: Every id of the piece, in order.
         finished: The bars that are complete, in the format's own type.
         condition: The code that is added to each id as it joins `context`.
+        plan: The one that its notes are written under, if its format has plans.
         planning: Whether it is writing a plan, which is sampled more cautiously than notes.
         optional: Tokens of the coming mask that are to be taken only if the model is sure of one.
     """
@@ -73,6 +75,7 @@ class Grammar(Generic[T]):
         self.finished: list[Any] = []
         self.budget: float = float("inf")  # the most ids that `output` may reach
         self.condition = 0
+        self.plan: Plan | None = None
         self.planning = False
         self.optional: Mask | None = None
 

@@ -35,11 +35,7 @@ class Placed(NamedTuple):
 
 
 class SongGrammar(Planning[Song]):
-    """Writes a song that meets `request`. If `endless`, it goes on for as long as it is driven.
-
-    Attributes:
-        plan: The request's, or the one that the model has written.
-    """
+    """Writes a song that meets `request`. If `endless`, it goes on for as long as it is driven."""
 
     plan: Plan
 
@@ -56,7 +52,9 @@ class SongGrammar(Planning[Song]):
 
     def write(self) -> Steps[Song]:
         request = self.request
-        self.endless &= not (request.bars or request.seconds or request.form)
+        self.endless &= not (
+            request.form or (not request.plan and (request.bars or request.seconds))
+        )
         self.plan = plan = (request.plan or (yield from self.write_plan())).in_composing_order()
         song, length = self._open(plan), None if self.endless else plan.bars
         bar_tokens = BAR_TOKENS + HURRIED_PART_TOKENS * len(song.parts)

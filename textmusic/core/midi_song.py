@@ -153,6 +153,11 @@ class Song:
         return song
 
 
+def is_loop(performance: Performance) -> bool:
+    """Whether its markers say that the whole of it goes round."""
+    return {(0, LOOP_START), (performance.end, LOOP_END)} <= set(performance.markers)
+
+
 def play_phrase(
     phrase: Phrase, start: int, end: int, resolution: int = TICKS_PER_QUARTER
 ) -> list[PlayedNote]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import Pipeline
 
-_REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments", "constrain")
+_REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments", "loop", "plan", "constrain")
 
 
 class TextToMusicPipeline(Pipeline):

@@ -18,9 +18,9 @@ Form = tuple[Span, ...]
 FORMED_BARS = 24  # a shorter piece is one section, unless it is asked to be more
 SONG_BARS = (64, 72, 80, 96, 128, 192, 256)  # tried in turn, for a song that has no stated length
 
-# X, Y and Z are three different themes.
+_THEMES = {"X": "A", "Y": "B", "Z": "C"}
 _NAMES = {"I": "intro", "V": "verse", "P": "pre-chorus", "C": "chorus", "B": "bridge"}
-_NAMES |= {"S": "solo", "K": "break", "O": "outro", **dict.fromkeys("XYZ", "theme")}
+_NAMES |= {"S": "solo", "K": "break", "O": "outro", **dict.fromkeys(_THEMES, "theme")}
 _ORDERS = {
     "song": "VC VPC VCVC VCBC VVCVC VCVCC VCVCBC VCVCSC VCVCVC VPCVPC VCVCBVC VCVCVCC VCVCSVCC"
     " VCVCBVCC VPCVPCBC VPCVPCSPC VCSC VCKC VCKVCBC VPCKVPCBSC VPCKVPCBSCC",
@@ -42,15 +42,25 @@ def usual_bars(name: str) -> int:
     return 4 if name in ("intro", "pre-chorus", "break", "outro") else 8
 
 
-def lettered(codes: Sequence[str], lengths: Sequence[int]) -> Form:
-    """Sections of one code share a letter. A solo takes that of the tune that it is played over."""
-    tune = next((code for code in codes if code in "VX"), "S")
-    sources = [tune if code == "S" else code for code in codes]
+def section_letters(labels: Sequence[str]) -> list[str]:
+    """A letter for each section's name. One that is called by a letter keeps it.
+
+    A solo takes the letter of the tune that it is played over.
+    """
+    tune = next((label for label in labels if label == "verse" or len(label) == 1), "solo")
+    sources = [tune if label == "solo" else label for label in labels]
     # The tune is A even after an introduction, as musicians count.
-    in_order = sorted(dict.fromkeys(sources), key=lambda code: code in "IO")
-    letters = dict(zip(in_order, ascii_uppercase, strict=False))
-    spans = zip(codes, sources, lengths, strict=True)
-    return tuple(Span(_NAMES[code], letters[source], bars) for code, source, bars in spans)
+    names = sorted(
+        (name for name in dict.fromkeys(sources) if len(name) > 1),
+        key=lambda name: name in ("intro", "outro"),
+    )
+    letters = dict(zip(names, (own for own in ascii_uppercase if own not in sources), strict=False))
+    return [letters.get(source, source[0].upper()) for source in sources]
+
+
+def lettered(codes: Sequence[str], lengths: Sequence[int]) -> Form:
+    labels = [_THEMES.get(code, _NAMES[code]) for code in codes]
+    return tuple(map(Span, map(_NAMES.__getitem__, codes), section_letters(labels), lengths))
 
 
 def exact_form(sections: Sequence[StatedSection], bars: int | None, cycle: int) -> Form:
@@ -92,7 +102,7 @@ def steps_form(bars: int, cycle: int) -> Form:
     """Up to four sections in a row, in which a short piece can build or fade."""
     size = _whole_cycles(max(bars // 4, 2), cycle)
     count = max(min(bars // size, 4), 1)
-    return lettered("XXYY"[-count:], [size] * (count - 1) + [bars - size * (count - 1)])
+    return lettered("XXYY"[:count], [size] * (count - 1) + [bars - size * (count - 1)])
 
 
 @lru_cache(maxsize=64)

@@ -118,7 +118,9 @@ class Planning(BandGrammar[T]):
             bars = yield from self._decide("bars", (_counted(form[place]) for form in forms))
             span = next(form[place] for form in forms if _counted(form[place]) == bars)
             forms = [form for form in forms if form[place] == span]
-            section = Section(*span, chords=self._chords(plan, span, sections))
+            section = Section(*span, chords=self._chords(span, sections))
+            if self.request.numerals and plan.key:
+                section = section.transposed(plan.key.tonic)
             if len(forms[0]) > 1 and not self.request.form:
                 section = yield from self._write_dynamics(plan, section, forms[0], place)
             sections.append(section)
@@ -141,7 +143,7 @@ class Planning(BandGrammar[T]):
         choices = list(dict.fromkeys(values))
         return (yield from self.choose(kind, choices)) if self.vocabulary.has_plans else choices[0]
 
-    def _chords(self, plan: Plan, span: Span, earlier: Sequence[Section]) -> Progression:
+    def _chords(self, span: Span, earlier: Sequence[Section]) -> Progression:
         """A section's own stated chords, or else the piece's, from where they have got to."""
         request = self.request
         stated = [section for section in request.sections if section.name == span.name]
@@ -151,10 +153,7 @@ class Planning(BandGrammar[T]):
         if not chords and request.chords:
             reached = sum(section.bars for section in earlier) % len(request.chords)
             chords = request.chords[reached:] + request.chords[:reached]
-        shift = plan.key.tonic if plan.key and request.numerals else 0
-        return tuple(
-            tuple(chord.moved(shift) if shift else chord for chord in bar) for bar in chords
-        )
+        return chords
 
 
 class PlanGrammar(Planning[Plan]):

@@ -34,7 +34,8 @@ def measure_plan(song: Song) -> Plan:
     if len(sections) > 2:
         traits["arc"] = measure_arc(sections)
     parts = measure_parts(song)
-    return Plan(main_key(song), main_meter(song), round(song.tempo), parts, sections, traits)
+    header = main_key(song), main_meter(song), round(song.tempo)
+    return Plan(*header, parts, sections, traits, song.loop, duet=song.duet)
 
 
 def main_key(song: Song) -> Key | None:

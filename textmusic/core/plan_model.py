@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from .instruments import RANKS
+from .instruments import KEYBOARDS, RANKS
 from .theory import Chord, Key, Meter
 
 Manner = Mapping[str, str]  # from the names in `MANNERS`. What it leaves out is up to the model.
@@ -34,6 +34,12 @@ class Section:
     chords: Progression = ()
     efforts: tuple[str, ...] = ()
     manners: Mapping[int, Manner] = field(default_factory=dict)
+
+    def transposed(self, fifths: int) -> "Section":
+        if not fifths:
+            return self
+        chords = tuple(tuple(chord.moved(fifths) for chord in bar) for bar in self.chords)
+        return replace(self, chords=chords)
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,15 @@ class Plan:
         """What each part is called: "violin", and then "violin 2"."""
         names = [part.instrument for part in self.parts]
         return [name + " 2" * (name in names[:number]) for number, name in enumerate(names)]
+
+    @property
+    def players(self) -> list[str]:
+        """The instrument of each player, and so of each track."""
+        names = [part.instrument for part in self.parts]
+        hands = [] if self.duet else [n for n in KEYBOARDS if names.count(n) > 1]
+        for name in hands:
+            names.remove(name)
+        return names
 
     def parts_in(self, section: Section) -> list[Part]:
         """The parts as they play in one section."""

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,11 @@ from transformers.utils import cached_file
 
 from .limits import check_prompt_tokens
 from .net_encoder import load_text_tokenizer
+from .plan_file import read_plan
+from .plan_request import request_for_plan, unconstrained
 from .prompt_reader import read_request
 from .request import Request
+from .theory import MusicError
 from .tokenization_abc import AbcTokenizer, CharacterTokenizer, SubwordTokenizer
 from .tokenization_remi import RemiTokenizer, SongTokenizer
 from .tokenization_textmusic import MusicTokenizer
@@ -41,21 +45,26 @@ class TextMusicProcessor(ProcessorMixin):
 
     def __call__(
         self,
-        text: str | Sequence[str],
+        text: str | Sequence[str] = "",
         return_tensors: str = "pt",
         constrain: bool = True,
         padding: Any = True,
+        plan: Any = None,
         **options: Any,
     ) -> BatchFeature:
         """Inputs for `generate`: the captions' ids, and for each a grammar that enforces it.
 
         Args:
             constrain: False leaves what the prompt states to the model. The result is still valid.
-            options: `key`, `meter`, `tempo`, `bars` and `instruments`, which win over the prompt.
+            plan: A plan's TOML, to write the notes under. `text` replaces its prompt, if given.
+            options: `key`, `meter`, `tempo`, `bars`, `instruments` and `loop`, which win over the
+                prompt.
         """
-        prompts = [text] if isinstance(text, str) else list(text)
-        requests = [
-            read_request(prompt, self.tokenizer.format.kind, **options) for prompt in prompts
+        texts = [text] if isinstance(text, str) else list(text)
+        requests = [self._request(own, plan, options) for own in texts]
+        prompts = [
+            self.tokenizer.format.caption(request.plan.prompt if request.plan else own)
+            for own, request in zip(texts, requests, strict=True)
         ]
         encoded = self.text_tokenizer(
             prompts, padding=True, return_token_type_ids=False, verbose=False
@@ -67,9 +76,18 @@ class TextMusicProcessor(ProcessorMixin):
         ]
         inputs = BatchFeature(dict(encoded), tensor_type=return_tensors)
         inputs["grammars"] = [
-            self.tokenizer.grammar(r if constrain else Request()) for r in requests
+            self.tokenizer.grammar(r if constrain else unconstrained(r)) for r in requests
         ]
         return inputs
+
+    def _request(self, text: str, plan: Any, options: dict[str, Any]) -> Request:
+        music_format = self.tokenizer.format
+        if plan is None:
+            return read_request(text, music_format.kind, **options)
+        if not music_format.follows_plans:
+            raise MusicError("only an arrangement model follows a plan")
+        given = read_plan(str(plan))
+        return request_for_plan(replace(given, prompt=text or given.prompt), **options)
 
     def batch_decode(self, sequences: Any, **_: Any) -> list[str | bytes]:
         """ABC text, or the bytes of a MIDI file, for each row."""

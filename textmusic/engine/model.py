@@ -64,6 +64,7 @@ class Model:
             raise MusicError(f"a model with the papers' own tokens composes, but cannot {action}")
 
     def scorer(self, prompts: Sequence[str], sampling: Sampling) -> CachedScorer:
+        prompts = [self.format.caption(prompt) for prompt in prompts]
         guided = sampling.guidance != 1 and any(prompt.strip() for prompt in prompts)
         if guided and self.unconditional:
             unconditioned = self.unconditional.engine.scorer([""] * len(prompts), False)

@@ -1,5 +1,6 @@
 """The sections of a song, found from what returns in it and from where its texture changes."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,6 +11,7 @@ import numpy as np
 from ..core.instruments import DRUMS, UNPITCHED
 from ..core.midi_song import Song, Span, bar_steps, notes_of
 from ..core.plan_energy import fullness
+from ..core.plan_forms import section_letters
 from .quantize import Array
 
 LONGEST_SECTION = 16
@@ -19,6 +21,7 @@ REACH = 4  # bars on each side of a boundary that are compared
 LENGTH_COSTS = {8: 0.0, 4: 0.9, 16: 1.2, 12: 1.5, 6: 1.5, 10: 1.4, 9: 1.2, 7: 1.8, 5: 1.9, 2: 2.2}
 ODD_LENGTH_COST, BOUNDARY_COST = 2.6, 0.35
 SIGN_WEIGHTS = (1.0, 1.0, 0.5, 0.5)  # returns, texture, breaths and crash cymbals
+_MARKER = re.compile(r"(?i:(intro|verse|pre.?chorus|chorus|bridge|solo|break|outro)[ \d]*)|([A-Z])")
 CRASHES = (49, 55, 57)
 SAME_LETTER = 0.62  # the likeness at which two sections are the same music
 
@@ -28,6 +31,25 @@ def find_sections(song: Song) -> list[Span]:
     for start in range(0, len(song.bars), MOST_BARS):
         spans += _sections(song.select(range(len(song.parts)), start, start + MOST_BARS))
     return spans
+
+
+def marked_sections(markers: Sequence[tuple[int, str]], bar_lines: Sequence[int]) -> list[Span]:
+    """The sections that a file's own markers name, such as "Verse 2" or "B". It takes two."""
+    starts: dict[int, tuple[str, str]] = {}
+    for tick, text in markers:
+        bar = int(np.abs(np.array(bar_lines) - tick).argmin())
+        if (match := _MARKER.fullmatch(text.strip())) and bar < len(bar_lines) - 1:
+            name = re.sub("^pre.*", "pre-chorus", (match[1] or "theme").lower())
+            starts[bar] = name, match[2] or name
+    if len(starts) < 2:
+        return []
+    marked = sorted(({0: ("intro", "intro")} | starts).items())
+    stops = [bar for bar, _ in marked[1:]] + [len(bar_lines) - 1]
+    letters = section_letters([label for _, (_, label) in marked])
+    return [
+        Span(name, letter, stop - start)
+        for (start, (name, _)), letter, stop in zip(marked, letters, stops, strict=True)
+    ]
 
 
 def _sections(song: Song) -> list[Span]:
@@ -161,7 +183,7 @@ def _letters(likeness: Array, stretches: Sequence[range]) -> list[str]:
 def _names(song: Song, stretches: Sequence[range], letters: Sequence[str]) -> list[str]:
     """The chorus is the fullest tune that returns, and the others are named by where they stand."""
     lead, bars_of = song.lead_part, [song.bars[bars.start : bars.stop] for bars in stretches]
-    fullnesses = np.array([fullness(bars) for bars in bars_of])
+    fullnesses = np.array([fullness(bars) for bars in bars_of]) + 1e-9
     tuneful = [
         len(bars) > 2 and (lead is None or 2 * sum(bool(b.phrases[lead]) for b in bars) > len(bars))
         for bars in bars_of

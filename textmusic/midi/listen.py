@@ -7,11 +7,11 @@ import numpy as np
 
 from ..core.instruments import RANKS
 from ..core.midi_performance import Performance, Track
-from ..core.midi_song import GRID, Song
+from ..core.midi_song import GRID, Song, is_loop
 from ..core.theory import METERS, Key, Meter, MusicError
 from .arrange import arrange, find_melody, step_lines
 from .band import band_of
-from .form import find_sections
+from .form import find_sections, marked_sections
 from .quantize import Array, Line, merged, snap
 from .reader import instrument_of
 
@@ -126,5 +126,6 @@ def listen_for_plan(performance: Performance) -> Song:
     parts, lead = band_of(list(lines.values()), step_lines(clock.meters))
     tempo = usual_tempo(performance, ticks)
     song = arrange(parts, clock.meters, tempo, lead, _stated_key(performance))
-    song.sections = find_sections(song)
+    song.sections = marked_sections(performance.markers, ticks) or find_sections(song)
+    song.loop = is_loop(performance)
     return song

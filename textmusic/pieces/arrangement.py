@@ -128,8 +128,11 @@ class Arrangement(Piece):
         return piano_roll(self.performance)
 
     def describe(self) -> str:
-        from ..captions.song import describe_song
+        from ..captions.plan_prose import describe_plan
 
         beatless = self.timing.beat is Beat.NONE
         remark = " No steady beat was found: the tempo and the bars are only the file's."
-        return describe_song(self.song) + remark * beatless
+        return describe_plan(self.plan) + remark * beatless
+
+    def song_for_plan(self) -> Song:
+        return self._composed or super().song_for_plan()

@@ -1,4 +1,4 @@
-"""Measuring a finished file against a request. Nothing here trusts the grammar or a kept song."""
+"""Measuring a finished file against a request. Nothing here trusts the grammar."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ from ..core.request import Request
 from ..core.theory import Chord, Key, Pitch, pitch_class, spell
 from ..midi.reader import instrument_of
 from .piece import Piece
+from .plan_checks import plan_items
 from .report import Item
 
 KEY_BARS = 8
@@ -24,7 +25,8 @@ BarNotes = set[tuple[int, int, int]]  # each note's track, onset in the bar, and
 def measure(piece: Piece, request: Request) -> list[Item]:
     checks = _WrittenChecks if piece.notated else _PlayedChecks
     unmet = [Item(what, what, reason, False) for what, reason in request.unmet]
-    return checks(piece, request).items() + unmet
+    planned = plan_items(piece, request, request.plan) if request.plan else ()
+    return [*checks(piece, request).items(), *planned, *unmet]
 
 
 def instruments_of(piece: Piece) -> list[str]:
@@ -126,7 +128,7 @@ class _Checks:
         if spare and not self.request.more_instruments:
             met = False
         asked = ", ".join(_general_name(choices) for choices in wanted)
-        yield Item("instruments", asked, ", ".join(dict.fromkeys(playing)), met)
+        yield Item("instruments", asked, ", ".join(playing), met)
 
     def refusals(self) -> Iterator[Item]:
         if refused := self.request.refused:
@@ -196,12 +198,18 @@ class _PlayedChecks(_Checks):
     def counted_beat(self) -> float:
         return 1
 
+    @property
+    def has_planned_chords(self) -> bool:
+        plan = self.request.plan
+        return plan is not None and any(section.chords for section in plan.sections)
+
     def key(self) -> Iterator[Item]:
         yield from super().key()
         piece = self.piece
         pitched = any(not track.is_drums for track in piece.performance.tracks)
         # A few bars cannot settle a key, and given chords settle it by themselves.
-        if self.asks_key and pitched and piece.bars >= KEY_BARS and not self.request.chords:
+        has_chords = self.request.chords or self.has_planned_chords
+        if self.asks_key and pitched and piece.bars >= KEY_BARS and not has_chords:
             key, (heard, _) = piece.key, piece.heard_key
             same_tonic = pitch_class(heard.tonic) == pitch_class(key.tonic)
             same = same_tonic and heard.is_minor == key.is_minor
@@ -226,7 +234,7 @@ class _PlayedChecks(_Checks):
         return tracks[self.piece.heard.melody or 0]
 
     def chords(self) -> Iterator[Item]:
-        if self.request.chords:
+        if self.request.chords and not self.has_planned_chords:
             found = [bar.chords[0] for bar in self.piece.heard.song.bars]
             yield self.chord_item(found, CHORDS_HEARD, "heard")
 

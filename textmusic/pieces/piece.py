@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ..engine.copying import Melody
     from ..midi.listen import Heard
     from ..midi.reader import MidiDocument
+    from .plan import Plan
 
 SUFFIXES = (".abc", ".mid", ".midi", ".wav", ".svg", ".musicxml", ".xml")
 _OTHER_FILES = {  # by how they open
@@ -171,6 +172,20 @@ class Piece:
     def song(self) -> "Song":
         """The piece on the grid."""
         return self.heard.song
+
+    @cached_property
+    def plan(self) -> "Plan":
+        """Who plays, how, and in what form, as measured from the notes."""
+        from ..core.plan_measure import measure_plan
+        from .plan import Plan
+
+        return Plan.of(measure_plan(self.song_for_plan()))
+
+    def song_for_plan(self) -> "Song":
+        """The piece on the grid, with a part for each player, and with its form."""
+        from ..midi.listen import listen_for_plan
+
+        return listen_for_plan(self.performance)
 
     @cached_property
     def heard_key(self) -> tuple[Key, float]:

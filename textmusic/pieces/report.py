@@ -25,12 +25,14 @@ class Report:
     Attributes:
         seed: Gives the same piece again.
         notes: What else the user should know, such as a passage found in the training data.
+        unheeded: The prompt's musical words that nothing could act on.
     """
 
     prompt: str = ""
     seed: int | None = None
     items: list[Item] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unheeded: list[str] = field(default_factory=list)
 
     @property
     def met(self) -> bool:
@@ -46,4 +48,5 @@ class Report:
         return asdict(self) | {"met": self.met}
 
     def __str__(self) -> str:
-        return "\n".join([*map(str, self.items), *(f"note     {note}" for note in self.notes)])
+        notes = [f"not acted on: {', '.join(self.unheeded)}"] * bool(self.unheeded) + self.notes
+        return "\n".join([*map(str, self.items), *(f"note     {note}" for note in notes)])

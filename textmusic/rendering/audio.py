@@ -11,6 +11,7 @@ import numpy as np
 
 from ..core.limits import MAX_AUDIO_SECONDS
 from ..core.midi_performance import MELODIC_CHANNELS, Performance, Track
+from ..core.midi_song import is_loop
 from ..core.theory import MusicError
 
 RELEASE_SECONDS = 2.0
@@ -40,8 +41,20 @@ def _within_one_port(tracks: list[Track]) -> list[Track]:
     return kept
 
 
+def _wrapped(samples: np.ndarray, frames: int) -> np.ndarray:
+    """One turn of a loop, with all that rings on past its end mixed into its start."""
+    tail = samples[frames:] * np.linspace(1, 0, len(samples) - frames)[:, None] ** 0.25
+    loop = samples[:frames].astype(np.float32)
+    for start in range(0, len(tail), frames):
+        turn = tail[start : start + frames]
+        loop[: len(turn)] += turn
+    return loop
+
+
 def render_wav(performance: Performance) -> bytes:
     """48 kHz stereo at a steady peak level, long enough for the last note to die away.
+
+    A loop is exactly its bars long instead.
 
     The synthesiser is native code, so it only ever gets a file that we have written.
     """
@@ -63,9 +76,12 @@ def render_wav(performance: Performance) -> bytes:
     with wave.open(io.BytesIO(render_wave_from(_sound_font(), padded.to_midi()))) as rendered:
         shape = rendered.getparams()
         samples = np.frombuffer(rendered.readframes(shape.nframes), "<i2")
+    samples = samples.reshape(-1, shape.nchannels)
+    if is_loop(performance):
+        samples = _wrapped(samples, round(performance.seconds() * shape.framerate))
     loudest = max(int(samples.max()), -int(samples.min()), 1)
     gain = np.float32(min(PEAK * 32767 / loudest, _MOST_GAIN))
-    blocks = np.array_split(samples.reshape(-1, shape.nchannels), len(samples) // 2**22 + 1)
+    blocks = np.array_split(samples, len(samples) // 2**21 + 1)
     output = io.BytesIO()
     with wave.open(output, "wb") as file:
         file.setparams(shape)
