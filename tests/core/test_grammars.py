@@ -51,7 +51,10 @@ def write(composer, prompt, seed, budget=None):
     made = Noise(len(model.vocabulary), seed).write(grammar, Sampling(temperature=2, top_p=1), seed)
     piece = Piece(FORMATS[model.music_format].render(made))
     decoded = FORMATS[model.music_format].decode(model.vocabulary, grammar.output)
-    assert FORMATS[model.music_format].render(decoded) == piece.content
+    assert (
+        Piece(FORMATS[model.music_format].render(decoded)).performance.tracks
+        == piece.performance.tracks
+    )
     return (
         piece,
         [item for item in measure(piece, request) if not item.met and item.name != "heard key"],

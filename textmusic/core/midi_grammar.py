@@ -9,10 +9,9 @@ from .instruments import DRUMS, UNPITCHED
 from .midi_band import LONG_PIECE
 from .midi_bars import HURRIED_PART_TOKENS, BarTask
 from .midi_encoding import COUNTDOWN, PREVIEW_BARS, SongVocabulary, Window
-from .midi_song import GRID, Song, SongBar, Span
+from .midi_song import Song, SongBar, Span
 from .plan_grammar import Planning
 from .plan_model import Plan, Section
-from .plan_onsets import beat_steps
 from .plan_tokens import Cue, section_cues
 from .request import Request
 from .theory import Chord, Key, MusicError
@@ -131,9 +130,7 @@ class SongGrammar(Planning[Song]):
         task = BarTask(left, fixed=resting, section_start=placed.bars.start)
         task = task._replace(owed=self._owed(placed, index, left), fresh=self._fresh(placed, index))
         if self.request.holds_to_plan:
-            simple = beat_steps(plan.meter) == GRID
-            feel = plan.traits.get("feel") if simple else None
-            task = task._replace(plan=plan.parts_in(section), feel=feel)
+            task = task._replace(plan=plan.parts_in(section), feel=plan.held_feel)
         source = placed.source
         if section.chords:
             task = task._replace(chords=section.chords[offset % len(section.chords)])

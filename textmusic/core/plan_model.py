@@ -1,6 +1,6 @@
 """A plan: what stands between the words and the notes of an arrangement."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .instruments import KEYBOARDS, RANKS
@@ -69,6 +69,11 @@ class Plan:
         return sum(section.bars for section in self.sections)
 
     @property
+    def held_feel(self) -> str | None:
+        """The feel that notes can be held to. A compound meter has its own."""
+        return None if self.meter.unit > 4 and self.meter.is_compound else self.traits.get("feel")
+
+    @property
     def labels(self) -> list[str]:
         """What each part is called: "violin", and then "violin 2"."""
         names = [part.instrument for part in self.parts]
@@ -93,13 +98,20 @@ class Plan:
     def in_composing_order(self) -> "Plan":
         """By instrument, and of two parts of one instrument, the melody first."""
         ranks = [(RANKS[part.instrument], part.role != "melody") for part in self.parts]
-        order = sorted(range(len(ranks)), key=ranks.__getitem__)
+        return self.with_parts(sorted(range(len(ranks)), key=ranks.__getitem__))
+
+    def with_parts(self, numbers: Sequence[int]) -> "Plan":
+        """Only these parts, in this order."""
         sections = tuple(
             replace(
                 section,
-                efforts=tuple(section.efforts[old] for old in order if section.efforts),
-                manners={order.index(old): manner for old, manner in section.manners.items()},
+                efforts=tuple(section.efforts[old] for old in numbers if section.efforts),
+                manners={
+                    n: section.manners[old]
+                    for n, old in enumerate(numbers)
+                    if old in section.manners
+                },
             )
             for section in self.sections
         )
-        return replace(self, parts=tuple(self.parts[old] for old in order), sections=sections)
+        return replace(self, parts=tuple(self.parts[old] for old in numbers), sections=sections)

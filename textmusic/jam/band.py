@@ -3,16 +3,20 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 from ..composing.composer import Composer
 from ..composing.jobs import read_edit
 from ..core.grammar import Header, Steps
 from ..core.instruments import DRUMS, INSTRUMENTS
-from ..core.midi_band import LONGEST_REST, BandGrammar
+from ..core.midi_band import LONGEST_REST
 from ..core.midi_bars import BarTask
-from ..core.midi_encoding import CHORDS, SongVocabulary, Window
+from ..core.midi_encoding import SongVocabulary, Window
 from ..core.midi_song import Song, SongBar
+from ..core.plan_grammar import Planning
+from ..core.plan_model import Part, Plan, Section
+from ..core.plan_tokens import Cue, section_cues
 from ..core.request import Request
 from ..core.sampling import sample
 from ..core.theory import Key, MusicError
@@ -23,31 +27,45 @@ log = logging.getLogger(__name__)
 REMEMBERED_BARS = 16
 
 
-class LiveGrammar(BandGrammar[None]):
-    """Each `write` adds a bar to `song`. The player's part is the last, and is filled in later."""
+class LiveGrammar(Planning[None]):
+    """Each `write` adds a bar to `song`. The player's part is the last, and is filled in later.
+
+    The band goes round the sections of its plan.
+    """
+
+    plan: Plan
+    endless = True
 
     def __init__(
         self, vocabulary: SongVocabulary, request: Request, context_size: int, player: str
     ) -> None:
-        super().__init__(vocabulary, request, context_size)
         needed = {name for options in request.instruments for name in options}
-        # The model knows one part an instrument, so the player yields their name to the band.
+        # The band leaves the player's instrument alone, unless the prompt asks for another.
         self.player = next(n for n in (player, *reversed(INSTRUMENTS)) if n not in needed)
+        request = replace(request, refused=(*request.refused, self.player))
+        super().__init__(vocabulary, request, context_size)
         self.song, self.task, self.written = Song([], 120, lead=self.player), "live", 0
         self.heard: Sequence[HeardBar] = ()
+        self.cues: list[Cue] = []
 
     def _choose_band(self) -> Steps[None]:
-        key, meter, tempo = yield from self.write_header(self.request, "accompany")
-        self.put(("mixed", False), ("place", "section"), ("with", self.player), ("with", CHORDS))
-        self.window.song = self.song
-        self.song.parts = [*(yield from self.write_band([self.player])), self.player]
-        self.song.tempo, self.header = tempo, Header(key, meter, tempo)
-        self.move_to(key)
+        self.plan = plan = _leaving_the_melody((yield from self.write_plan()), self.request)
+        self.song.parts = [*(part.instrument for part in plan.parts), self.player]
+        self.song.tempo, self.song.duet = plan.tempo, plan.duet
+        self.set_ranges(self.song.parts, self.player)
+        self.header = Header(plan.key, plan.meter, plan.tempo)
+        self.form = cycle(
+            (section, offset, cue)
+            for section in plan.sections
+            for offset, cue in enumerate(section_cues(self.vocabulary, plan, section))
+        )
+        self.move_to(plan.key or Key(self.request.tonic or 0, *self.request.modes[:1]))
 
     def move_to(self, key: Key) -> None:
         """Bars in the old key are forgotten, or the band would drift back to it."""
         self.song.bars, self.header = [], self.header._replace(key=key)
         self.window = Window(self.vocabulary, self.song, key)
+        self.window.cues = self.cues = []
 
     def write(self) -> Steps[None]:
         song = self.song
@@ -55,17 +73,49 @@ class LiveGrammar(BandGrammar[None]):
             yield from self._choose_band()
         for bar, heard in zip(song.bars[::-1], self.heard[::-1], strict=False):
             bar.phrases[-1] = heard.phrase
-        del song.bars[:-REMEMBERED_BARS], self.output[:], self.finished[:]
-        index, key, band = len(song.bars), self.window.key, range(len(song.parts) - 1)
-        assert self.header.meter
-        song.bars.append(SongBar(self.header.meter, key, (None, None), [b""] * len(song.parts)))
+        del song.bars[:-REMEMBERED_BARS], self.cues[:-REMEMBERED_BARS]
+        del self.output[:], self.finished[:]
+        index, (section, offset, cue) = len(song.bars), next(self.form)
+        self.cues.append(cue._replace(parts=cue.parts and (*cue.parts, cue.shared)))
+        phrases = [b""] * len(song.parts)
+        song.bars.append(SongBar(self.plan.meter, self.window.key, (None, None), phrases))
         self.slide(index, "section")
-        chords = self.request.chords_in(self.written, key.tonic) or coming_chords(self.heard) or ()
-        rhythm = [p for p in band if INSTRUMENTS[song.parts[p]].family in (DRUMS, "bass")]
-        owed = rhythm + self.owed_parts(band, 0, index, None, LONGEST_REST)
-        task = BarTask(chords=chords, fixed=[len(band)], owed=owed, home=not index)
-        yield from self.write_bar(index, task)
+        yield from self.write_bar(index, self._bar_task(section, offset, index))
         self.written += 1
+
+    def _bar_task(self, section: Section, offset: int, index: int) -> BarTask:
+        parts, player = self.plan.parts_in(section), len(self.plan.parts)
+        rhythm = [
+            n for n, part in enumerate(parts) if part.instrument == DRUMS or part.role == "bass"
+        ]
+        resting = [n for n, effort in enumerate(section.efforts) if effort == "rest"]
+        resting = [number for number in resting if number not in rhythm]  # who keep the time
+        playing = [number for number in range(player) if number not in resting]
+        chords = self.request.chords_in(self.written, self.window.key.tonic)
+        if section.chords and not chords:
+            chords = section.chords[offset % len(section.chords)]
+        return BarTask(
+            chords=chords or coming_chords(self.heard) or (),
+            fixed=[*resting, player],
+            owed=rhythm + self.owed_parts(playing, 0, index, None, LONGEST_REST),
+            home=not index,
+            plan=[*parts, Part(self.player, "melody")],
+            section_start=max(index - offset, 0),
+            feel=self.plan.held_feel,
+        )
+
+
+def _leaving_the_melody(plan: Plan, request: Request) -> Plan:
+    """The melody is the player's. A part that had it stays only if it was asked for."""
+    melody = next((n for n, part in enumerate(plan.parts) if part.role == "melody"), None)
+    if melody is None:
+        return plan
+    names = [part.instrument for part in plan.parts]
+    asked = sum(names[melody] in options for options in request.instruments)
+    if len(names) > 1 and names.count(names[melody]) > asked:
+        return plan.with_parts([number for number in range(len(names)) if number != melody])
+    answering = replace(plan.parts[melody], role="counter-line")
+    return replace(plan, parts=(*plan.parts[:melody], answering, *plan.parts[melody + 1 :]))
 
 
 class Band:
