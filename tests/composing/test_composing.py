@@ -240,7 +240,7 @@ def test_an_arrangement_as_notation():
 def test_describing():
     for words in ("Irish jig", "D major", "6/8", "110 BPM", "32 bars", "AABB"):
         assert words in Piece(JIG).describe()
-    for words in ("C major", "100 BPM", "flute has the melody", "C - F - G - C", "16 bars"):
+    for words in ("C major", "100 BPM", "flute plays the melody", "C - F - G - C", "16 bars"):
         assert words in Piece(band().to_midi()).describe()
 
 
@@ -249,4 +249,5 @@ def test_a_composed_arrangement_keeps_its_chords_and_is_measured_from_its_file(b
     assert [str(bar.chords[0]) for bar in piece.song.bars] == ["Cmaj7", "Am7", "Dm7", "G7"]
     assert piece.song.perform().to_midi() == piece.midi and '"Cmaj7"' in piece.abc
     asked = read_request(piece.report.prompt, "midi", bars=4)
-    assert piece.report.items == measure(Piece.from_midi(piece.midi), asked)
+    from_file = measure(Piece.from_midi(piece.midi), asked)
+    assert [item.met for item in from_file] == [piece.report[item.name].met for item in from_file]

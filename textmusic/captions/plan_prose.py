@@ -1,5 +1,7 @@
 """A measured plan in plain prose."""
 
+from itertools import groupby, islice
+
 from ..core.plan_model import Part, Plan
 from .wording import listed, sentence
 
@@ -53,6 +55,10 @@ def describe_plan(plan: Plan) -> str:
     traits = [words for (name, value), words in _TRAITS.items() if plan.traits.get(name) == value]
     opening = f"an arrangement {key}in {plan.meter}, at {plan.tempo} BPM"
     lines = [f"{opening}, with {listed(traits)}" if traits else opening, *map(_part, plan.parts)]
+    chords = (chord for section in plan.sections for bar in section.chords for chord in bar)
+    changes = [str(chord) for chord, _ in islice(groupby(chords), 4)]
+    if len(changes) > 1:
+        lines.append(f"the chords begin {' - '.join(changes)}")
     if plan.sections:
         form = ", ".join(f"{one.name} {one.letter} ({one.bars})" for one in plan.sections)
         bars = sum(section.bars for section in plan.sections)

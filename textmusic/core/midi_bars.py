@@ -1,6 +1,7 @@
 """Writing an arrangement bar by bar, in a context that slides. Composing and editing share it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 from .grammar import Header, Steps
@@ -12,7 +13,7 @@ from .midi_song import Phrase, SongBar
 from .plan_marks import fitting_tokens, misses, pitch_range
 from .plan_model import Part
 from .theory import Chord
-from .vocabulary import Token
+from .vocabulary import Mask, Token
 
 T = TypeVar("T")
 
@@ -21,6 +22,8 @@ LOOP_ATTEMPTS = 6
 PHRASE_DRAWS = 4  # at most, for a part that misses its plan
 JUDGED_BARS = 4  # over which a part's manner is measured as it goes
 HURRIED_PART_TOKENS = 6  # a part's token and one note, without merges
+_POLYPHONIC = ("keys", "organ", "accordion", "harp", "guitar", "strings", "vibraphone", "marimba")
+_QUALITIES = {"triads": ("", "m", "dim", "sus4"), "sevenths": ("7", "m7", "maj7")}
 
 
 class BarTask(NamedTuple):
@@ -37,7 +40,7 @@ class BarTask(NamedTuple):
         home: Whether it opens on the tonic chord.
         avoided: Chords that it may not open on.
         plan: What each part is held to, from bar `section_start` on.
-        feel: "straight" or "swung", if the parts are held to one.
+        traits: The feel and the harmony that it is held to.
     """
 
     left: int | None = None
@@ -52,7 +55,7 @@ class BarTask(NamedTuple):
     avoided: Sequence[Chord] = ()
     plan: Sequence[Part] = ()
     section_start: int = 0
-    feel: str | None = None
+    traits: Mapping[str, str] = {}
 
     @property
     def strict(self) -> bool:
@@ -143,20 +146,33 @@ class BarGrammar(PartGrammar[T]):
             given = task.chords or [None]
             self.put(*chord_tokens(given, shift))
             return given[0], given[-1]
-        chords = opening = vocabulary.mask("chord") | vocabulary.mask("chord", [None])
+        chords = self._harmony(task.traits.get("harmony"))
+        opening = chords
         if task.home:
-            qualities = ("m", "m7") if key.is_minor else ("", "7", "maj7")
-            tonics = [chord_tokens([Chord(key.tonic, q)], shift)[0] for q in qualities]
-            opening = vocabulary.only(*tonics)
+            opening = chords & self._tonics()
         elif task.avoided:
             roots = {chord_tokens([chord], shift)[0][1][0] for chord in task.avoided}
             others = [chord for chord in vocabulary.values["chord"] if chord[0] not in roots]
-            opening = vocabulary.mask("chord", others)
+            opening = chords & vocabulary.mask("chord", others)
         first = yield from self.pick(opening)
         second = vocabulary.mask("same")
         if not (task.home and task.left == 1):  # a piece stays on its closing chord
             second = second | chords & ~vocabulary.only(first)
         return read_chords([first, (yield from self.pick(second))], key)
+
+    def _tonics(self) -> Mask:
+        key = self.window.key
+        chords = [Chord(key.tonic, q) for q in (("m", "m7") if key.is_minor else ("", "7", "maj7"))]
+        return self.vocabulary.only(*(chord_tokens([chord], key_shift(key))[0] for chord in chords))
+
+    def _harmony(self, harmony: str | None) -> Mask:
+        """The chords that a plan's harmony allows. Without one, a bar may also have none."""
+        vocabulary = self.vocabulary
+        if harmony is None:
+            return vocabulary.mask("chord") | vocabulary.mask("chord", [None])
+        if harmony == "one chord":
+            return self._tonics()
+        return vocabulary.mask("chord", product(range(12), _QUALITIES[harmony]))
 
     def _repeats(self, index: int, part: int, task: BarTask, varied: bool) -> dict[int, Phrase]:
         """The earlier phrases that a part may play again, by how many bars ago."""
@@ -164,7 +180,8 @@ class BarGrammar(PartGrammar[T]):
         if task.since or part in task.fresh:
             return {}
         repeats = self.window.repeats(index, part, self.first)
-        if task.strict and song.parts[part] not in UNPITCHED:  # but not over other chords
+        keeps_to_chords = task.strict or part == self._chord_player(task)
+        if keeps_to_chords and song.parts[part] not in UNPITCHED:  # but not over other chords
             chords = song.bars[index].chords
             repeats = {n: p for n, p in repeats.items() if song.bars[index - n].chords == chords}
         if varied and index:
@@ -178,9 +195,7 @@ class BarGrammar(PartGrammar[T]):
         name, is_last = song.parts[part], part + 1 == len(song.parts)
         closing: Token = ("bar", None) if is_last else ("part", song.parts[part + 1])
         planned = task.plan[part] if task.plan else Part(name)
-        marks = {**planned.manner, **({"feel": task.feel} if task.feel else {})}
-        roles = {own: self._chord_role(own, task) for own in ours} if task.strict else {}
-        backing = [own for own, role in roles.items() if role == "backing"]
+        marks = {**planned.manner, **task.traits}
         return PhraseTask(
             closing,
             self.ranges.get(name) or pitch_range(planned),
@@ -188,8 +203,8 @@ class BarGrammar(PartGrammar[T]):
             owed=part in task.owed or (part == ours[-1] and not any(bar.phrases)),
             since=task.since,
             fitting=fitting_tokens(self.vocabulary, marks),
-            chord_role=roles.get(part),
-            completes_chords=bool(task.plan) and part == self._chord_player(backing, task),
+            chord_role=self._chord_role(part, task) if task.strict else None,
+            completes_chords=part == self._chord_player(task),
         )
 
     def _chord_role(self, part: int, task: BarTask) -> str | None:
@@ -201,10 +216,17 @@ class BarGrammar(PartGrammar[T]):
             return "bass"
         return "melody" if part == self.window.song.lead_part else "backing"
 
-    def _chord_player(self, backing: Sequence[int], task: BarTask) -> int | None:
-        """The part that best suits playing whole chords."""
-        chordal = [part for part in backing if task.plan[part].role in ("chords", "pad")]
-        return next(iter(chordal or backing), None)
+    def _chord_player(self, task: BarTask) -> int | None:
+        """The part that best suits playing whole chords, if a plan needs them to be heard."""
+        if not (task.strict or task.traits.get("harmony") == "sevenths"):
+            return None
+        playing = [(n, part) for n, part in enumerate(task.plan) if n not in task.fixed]
+        chordal = [n for n, part in playing if part.role in ("chords", "pad")]
+        if not task.strict:
+            return next(iter(chordal), None)
+        backing = [n for n, _ in playing if self._chord_role(n, task) == "backing"]
+        able = [n for n, part in playing if INSTRUMENTS[part.instrument].family in _POLYPHONIC]
+        return next(iter(chordal or backing or able), None)
 
     def _write_part(self, index: int, part: int, task: BarTask, own: PhraseTask) -> Steps[None]:
         """A part that misses its plan is drawn again, alone, and its best draw is kept."""

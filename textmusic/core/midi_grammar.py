@@ -130,7 +130,7 @@ class SongGrammar(Planning[Song]):
         task = BarTask(left, fixed=resting, section_start=placed.bars.start)
         task = task._replace(owed=self._owed(placed, index, left), fresh=self._fresh(placed, index))
         if self.request.holds_to_plan:
-            task = task._replace(plan=plan.parts_in(section), feel=plan.held_feel)
+            task = task._replace(plan=plan.parts_in(section), traits=plan.held_traits)
         source = placed.source
         if section.chords:
             task = task._replace(chords=section.chords[offset % len(section.chords)])

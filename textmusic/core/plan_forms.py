@@ -4,6 +4,7 @@ The orders and lengths of songs are the commonest in the McGill Billboard charts
 Fujinaga 2011), with a few added for the rarer sections. The model chooses among those that fit.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import product
@@ -140,7 +141,7 @@ def _fitting(
 
     intros, outros = lengths("I", _INTROS), lengths("O", _OUTROS)
     for order in _ORDERS[layout].split():
-        if not set(stated) <= {_NAMES[code] for code in f"I{order}O"}:
+        if not Counter(section.name for section in named) <= Counter(map(_NAMES.get, f"I{order}O")):
             continue
         codes = list(dict.fromkeys(order))
         choices = [lengths(c, _SHORT_LENGTHS if c in _SHORT else _LENGTHS).items() for c in codes]

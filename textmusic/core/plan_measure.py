@@ -6,14 +6,16 @@ Training, `describe`, redraws and the report all use it.
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from statistics import fmean
+from typing import cast
 
 from .instruments import DRUMS, INSTRUMENTS, PERCUSSION, UNPITCHED
 from .midi_song import GRID, Song, SongBar
 from .plan_drums import hand_pattern, kit_manner
 from .plan_energy import measure_arc, measure_sections
-from .plan_model import Part, Plan
+from .plan_model import Part, Plan, Progression
 from .plan_onsets import Onset, Playing, beat_steps, playing_of
 from .plan_terms import MANNERS
 from .theory import Key, Meter, pitch_class
@@ -30,12 +32,27 @@ HELD_STEPS = 1.7 * GRID
 
 def measure_plan(song: Song) -> Plan:
     traits = measure_traits(song.parts, song.bars)
-    sections = measure_sections(song)
-    if len(sections) > 2:
+    stretches = (song.bars[bars.start : bars.stop] for _, bars in song.section_bars())
+    sections = tuple(
+        replace(section, chords=_progression(bars))
+        for section, bars in zip(measure_sections(song), stretches, strict=True)
+    )
+    if len(sections) > 1:
         traits["arc"] = measure_arc(sections)
     parts = measure_parts(song)
     header = main_key(song), main_meter(song), round(song.tempo)
     return Plan(*header, parts, sections, traits, song.loop, duet=song.duet)
+
+
+def _progression(bars: Sequence[SongBar]) -> Progression:
+    """The shortest that gives these bars' chords by repeating. A silence keeps the chord before."""
+    halves = [chord for bar in bars for chord in bar.chords]
+    if not (first := next(filter(None, halves), None)):
+        return ()
+    held = list(accumulate(halves, lambda before, chord: chord or before, initial=first))[1:]
+    chords = [tuple(dict.fromkeys(pair)) for pair in zip(held[::2], held[1::2], strict=True)]
+    period = next(n for n in range(1, len(chords) + 1) if chords[n:] == chords[:-n])
+    return cast(Progression, tuple(chords[:period]))
 
 
 def main_key(song: Song) -> Key | None:

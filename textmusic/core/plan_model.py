@@ -69,9 +69,12 @@ class Plan:
         return sum(section.bars for section in self.sections)
 
     @property
-    def held_feel(self) -> str | None:
-        """The feel that notes can be held to. A compound meter has its own."""
-        return None if self.meter.unit > 4 and self.meter.is_compound else self.traits.get("feel")
+    def held_traits(self) -> dict[str, str]:
+        """The traits that notes can be held to. A compound meter has a feel of its own."""
+        is_compound = self.meter.unit > 4 and self.meter.is_compound
+        return {
+            name: way for name, way in self.traits.items() if not (is_compound and name == "feel")
+        }
 
     @property
     def labels(self) -> list[str]:

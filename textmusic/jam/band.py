@@ -101,7 +101,7 @@ class LiveGrammar(Planning[None]):
             home=not index,
             plan=[*parts, Part(self.player, "melody")],
             section_start=max(index - offset, 0),
-            feel=self.plan.held_feel,
+            traits=self.plan.held_traits,
         )
 
 

@@ -58,7 +58,7 @@ def _traits(piece: Piece, plan: Plan) -> Iterator[Item]:
     for name in ("feel", "harmony", "arc"):
         # Stated chords are the harmony, whatever a style would have had.
         settled = name == "harmony" and any(section.chords for section in plan.sections)
-        if (wanted := plan.traits.get(name)) and not settled:
+        if (wanted := plan.held_traits.get(name)) and not settled:
             found = measured.get(name, "steady" if name == "arc" else "no chords")
             yield Item(name, wanted, found, found == wanted)
 
