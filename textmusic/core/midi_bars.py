@@ -196,6 +196,7 @@ class BarGrammar(PartGrammar[T]):
         closing: Token = ("bar", None) if is_last else ("part", song.parts[part + 1])
         planned = task.plan[part] if task.plan else Part(name)
         marks = {**planned.manner, **task.traits}
+        role = self._chord_role(part, task) if task.strict else None
         return PhraseTask(
             closing,
             self.ranges.get(name) or pitch_range(planned),
@@ -203,8 +204,8 @@ class BarGrammar(PartGrammar[T]):
             owed=part in task.owed or (part == ours[-1] and not any(bar.phrases)),
             since=task.since,
             fitting=fitting_tokens(self.vocabulary, marks),
-            chord_role=self._chord_role(part, task) if task.strict else None,
-            completes_chords=part == self._chord_player(task),
+            chord_role=role,
+            completes_chords=part == self._chord_player(task) or bool(task.plan and role == "bass"),
         )
 
     def _chord_role(self, part: int, task: BarTask) -> str | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 from .grammar import Grammar, Steps
 from .instruments import UNPITCHED
 from .midi_encoding import SongVocabulary, Window, read_phrase
-from .midi_harmony import chord_tones, colour_tones, halves, sounding, tone_bits
+from .midi_harmony import bass_tone, chord_tones, colour_tones, halves, sounding, tone_bits
 from .midi_phrase import NOTE, NOTHING, Place, Voicing, phrase_grammar
 from .midi_song import Phrase, Song, SongBar, bar_steps
 from .theory import Key
@@ -62,7 +62,7 @@ class PartGrammar(Grammar[T]):
         place = Place(position=task.since - 1)
         if begun:
             place = Place(NOTE, max(task.since - 1, bar.phrases[part][-4]), top=voicing.high)
-        lacking = self._lacking_tones(bar, shift) if task.completes_chords else []
+        lacking = self._lacking_tones(bar, shift, task.chord_role) if task.completes_chords else []
         while True:
             may_close = place.may_close and not (task.owed and place.state == NOTHING)
             if may_close and self.hurried:
@@ -91,8 +91,12 @@ class PartGrammar(Grammar[T]):
             lacking = _after(lacking, place.position, self.phrases.classes[self.output[-1]])
         return read_phrase(events, shift)
 
-    def _lacking_tones(self, bar: SongBar, shift: int) -> list[tuple[range, int]]:
+    def _lacking_tones(self, bar: SongBar, shift: int, role: str | None) -> list[tuple[range, int]]:
         """For each of a bar's chords, its steps, and bits for the tones that nobody plays."""
+        if role == "bass":  # which owes only its own note, as the chord changes
+            return [
+                (steps[:1], tone_bits({bass_tone(chord)}, shift)) for steps, chord in halves(bar)
+            ]
         parts = zip(self.window.song.parts, bar.phrases, strict=True)
         pitched = [phrase for name, phrase in parts if name not in UNPITCHED]
         lacking = []

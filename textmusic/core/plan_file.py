@@ -39,10 +39,16 @@ def plan_text(plan: Plan) -> str:
 def _section_table(section: Section, labels: Sequence[str]) -> dict[str, Any]:
     table: dict[str, Any] = {"name": section.name, "letter": section.letter, "bars": section.bars}
     table["energy"] = section.energy
-    table["chords"] = " | ".join(" ".join(map(str, bar)) for bar in section.chords)
+    table["chords"] = progression_text(section.chords)
     for effort in EFFORTS if set(section.efforts) == {"usual"} else _MARKED_EFFORTS:
         table[effort] = [labels[n] for n, own in enumerate(section.efforts) if own == effort]
     return table | {"manner": {labels[n]: dict(own) for n, own in section.manners.items()}}
+
+
+def progression_text(chords: Progression) -> str:
+    """Without a bar line, each chord would be read as a bar."""
+    text = " | ".join(" ".join(map(str, bar)) for bar in chords)
+    return f"{text} |" if len(chords) == 1 < len(chords[0]) else text
 
 
 def _toml(value: Any) -> str:

@@ -1,6 +1,6 @@
 """A plan as the model meets it: as tokens to write, and as conditions on the notes under it.
 
-A condition is not a token of its own. It is packed into the id of every token that it governs,
+A condition is not a token of its own. It is packed into the id of each token that it governs,
 and the decoder adds an embedding for it. So a plan costs the notes no context.
 """
 

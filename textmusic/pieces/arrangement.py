@@ -9,7 +9,7 @@ from ..core.midi_song import Song
 from ..core.theory import Chord, Key, Meter
 from ..engine.copying import Melody, song_melodies
 from ..midi.events import read_chunks
-from ..midi.listen import Heard, listen
+from ..midi.listen import Heard, listen, listen_for_plan
 from ..midi.losses import unplayed, unwritten
 from ..midi.reader import instrument_of
 from ..midi.timing import Beat, Timing, find_timing
@@ -135,4 +135,4 @@ class Arrangement(Piece):
         return describe_plan(self.plan) + remark * beatless
 
     def song_for_plan(self) -> Song:
-        return self._composed or super().song_for_plan()
+        return self.composed or listen_for_plan(self.timing.performance)

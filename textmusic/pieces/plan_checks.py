@@ -7,9 +7,10 @@ from ..core.instruments import UNPITCHED
 from ..core.midi_harmony import bass_tone, colour_tones, halves, sounding
 from ..core.midi_song import SongBar, is_loop
 from ..core.plan_energy import measure_arc, measure_sections
+from ..core.plan_file import progression_text
 from ..core.plan_marks import is_met
 from ..core.plan_measure import measure_manner, measure_traits
-from ..core.plan_model import Plan, Progression, Section
+from ..core.plan_model import Plan, Section
 from ..core.plan_onsets import playing_of
 from ..core.plan_terms import SCALES
 from ..core.request import Request
@@ -121,7 +122,7 @@ def _chords(piece: Piece, plan: Plan) -> Iterator[Item]:
     found = f"heard in {right} of {total} bars" + f", and seldom {', '.join(lacking)}" * bool(
         lacking
     )
-    progressions = dict.fromkeys(_symbols(s.chords) for s in plan.sections if s.chords)
+    progressions = dict.fromkeys(progression_text(s.chords) for s in plan.sections if s.chords)
     yield Item("chords", "; ".join(progressions), found, not lacking)
 
 
@@ -133,7 +134,3 @@ def _is_heard(chord: Chord, estimate: Chord | None, phrases: list[bytes], steps:
     in_the_bass = min(opening) % 12 == bass_tone(chord)
     named = estimate is not None and pitch_class(estimate.root) == pitch_class(chord.root)
     return in_the_bass or (named and chord.bass is None)
-
-
-def _symbols(chords: Progression) -> str:
-    return " | ".join(" ".join(map(str, bar)) for bar in chords)
