@@ -196,6 +196,8 @@ class BarGrammar(PartGrammar[T]):
         closing: Token = ("bar", None) if is_last else ("part", song.parts[part + 1])
         planned = task.plan[part] if task.plan else Part(name)
         marks = {**planned.manner, **task.traits}
+        if self.vocabulary.has_plans:  # or else hand percussion is a part of the kit
+            marks["instrument"] = name
         role = self._chord_role(part, task) if task.strict else None
         return PhraseTask(
             closing,

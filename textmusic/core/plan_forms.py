@@ -31,12 +31,12 @@ _ORDERS = {
     "continuous": "XY XYX XYXY XYXZ XYXZX XYZXYZ XYXZXYXZ",
 }
 # The lengths that a section may have, each with how unusual it is.
-_LENGTHS = {8: 0, 16: 0, 12: 1, 4: 3, 2: 6}
-_SHORT_LENGTHS = {4: 0, 8: 0, 2: 3}
-_INTROS = {4: 0, 8: 0, 2: 1, 0: 2}
-_OUTROS = {**dict.fromkeys(range(1, 16), 3), 4: 0, 8: 0, 2: 1, 6: 1, 5: 1, 7: 1, 9: 1, 0: 2}
-_SHORT = "PK"
-_GOING_ROUND = 2  # how unusual it is to play the whole order more than once
+_TUNE_LENGTHS = {8: 0, 16: 0, 12: 1, 4: 3, 2: 6}
+_LENGTHS = {
+    "I": {4: 0, 8: 0, 2: 1, 0: 2},
+    "O": {**dict.fromkeys(range(1, 16), 3), 4: 0, 8: 0, 2: 1, 6: 1, 5: 1, 7: 1, 9: 1, 0: 2},
+    **{code: {4: 0, 8: 0, 2: 3} for code in "PK"},
+}
 
 
 def usual_bars(name: str) -> int:
@@ -111,11 +111,15 @@ def usual_forms(
     layout: str, bars: int | None, named: tuple[StatedSection, ...], cycle: int, loop: bool
 ) -> list[Form]:
     """The least unusual forms that hold the `named` sections, in whole cycles of a progression."""
-    for tried in dict.fromkeys((layout, "song")):
-        for total in [bars] if bars else SONG_BARS:
-            if fitting := list(_fitting(tried, total, named, cycle, loop)):
-                least = min(oddness for oddness, _ in fitting)
-                return list(dict.fromkeys(form for oddness, form in fitting if oddness == least))
+    layouts, totals = dict.fromkeys((layout, "song")), [bars] if bars else SONG_BARS
+    # Unusual lengths multiply the search, so they are tried only where the usual ones fail.
+    for tried, any_lengths, total in product(layouts, (False, True), totals):
+        if fitting := list(_fitting(tried, total, named, cycle, loop, any_lengths)):
+            least = min(oddness for oddness, _, _ in fitting)
+            forms = (
+                _assembled(order, size) for oddness, order, size in fitting if oddness == least
+            )
+            return list(dict.fromkeys(forms))
     if any(section.bars for section in named) or not bars:
         names = ", ".join(section.name for section in named)
         raise MusicError(
@@ -125,41 +129,54 @@ def usual_forms(
 
 
 def _fitting(
-    layout: str, bars: int, named: Sequence[StatedSection], cycle: int, loop: bool
-) -> Iterator[tuple[int, Form]]:
+    layout: str,
+    bars: int,
+    named: Sequence[StatedSection],
+    cycle: int,
+    loop: bool,
+    any_lengths: bool,
+) -> Iterator[tuple[int, str, dict[str, int]]]:
+    """How unusual each form of `bars` is, its order, and the length of each code in it."""
     stated = {section.name: section for section in named}
 
-    def lengths(code: str, usual: dict[int, int]) -> dict[int, int]:
+    def lengths(code: str) -> dict[int, int]:
         section = stated.get(_NAMES[code])
         if section and section.bars:
             return {section.bars: 0}
         if loop and code in "IO" and not section:
             return {0: 0}
         own_cycle = 1 if code == "O" else len(section.chords if section else ()) or cycle
-        whole = {n: odd for n, odd in usual.items() if n % own_cycle == 0 and (n or not section)}
-        return whole or {_whole_cycles(8, own_cycle): 0}
+        fitting = {
+            length: oddness
+            for length, oddness in _LENGTHS.get(code, _TUNE_LENGTHS).items()
+            if length % own_cycle == 0 and (length or not section)
+            if any_lengths or code in "IO" or not oddness
+        }
+        return fitting or {_whole_cycles(8, own_cycle): 0}
 
-    intros, outros = lengths("I", _INTROS), lengths("O", _OUTROS)
+    intros, outros = lengths("I"), lengths("O")
+    wanted = Counter(section.name for section in named)
     for order in _ORDERS[layout].split():
-        if not Counter(section.name for section in named) <= Counter(map(_NAMES.get, f"I{order}O")):
+        if not wanted <= Counter(_NAMES[code] for code in f"I{order}O"):
             continue
-        codes = list(dict.fromkeys(order))
-        choices = [lengths(c, _SHORT_LENGTHS if c in _SHORT else _LENGTHS).items() for c in codes]
-        for chosen in product(*choices):
-            size = {code: length for code, (length, _) in zip(codes, chosen, strict=True)}
+        choices = {code: lengths(code) for code in order}
+        for chosen, intro in product(product(*choices.values()), intros):
+            size = dict(zip(choices, chosen, strict=True))
             body = sum(size[code] for code in order)
-            # Long sections are usual only where the piece has room for a return as well.
-            oddness = sum(odd for _, odd in chosen) + (len(order) == len(codes) and bars > 32) * 3
-            oddness += sum(length > 8 for length in size.values()) > 1 and bars < 112
-            for intro, intro_oddness in intros.items():
-                rounds, outro = divmod(bars - intro - min(outros), body)
-                outro += min(outros)
-                if rounds > 0 and outro in outros:
-                    ends = intro_oddness + outros[outro] + _GOING_ROUND * (rounds > 1)
-                    yield (
-                        oddness + ends,
-                        _assembled(order * rounds, size | {"I": intro, "O": outro}),
-                    )
+            rounds, spare = divmod(bars - intro - min(outros), body)
+            outro = min(outros) + spare
+            if rounds > 0 and outro in outros:
+                oddness = intros[intro] + outros[outro] + sum(choices[c][size[c]] for c in size)
+                size |= {"I": intro, "O": outro}
+                yield oddness + _shape_oddness(order, rounds, size, bars), order * rounds, size
+
+
+def _shape_oddness(order: str, rounds: int, size: dict[str, int], bars: int) -> int:
+    goes_round = rounds > 1
+    never_returns = len(set(order)) == len(order) and not goes_round and bars >= 32
+    slow_to_start = size["I"] + size["O"] > max(bars // 4, 8)
+    long_winded = sum(length > 8 for length in size.values()) > 1 and bars < 112
+    return 2 * goes_round + 6 * never_returns + 2 * slow_to_start + long_winded
 
 
 def _assembled(order: str, size: dict[str, int]) -> Form:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from .instruments import INSTRUMENTS
+from .instruments import DRUMS, HAND_PERCUSSION, INSTRUMENTS, PERCUSSION
 from .midi_encoding import SongVocabulary
 from .midi_song import DURATIONS, GRID, VELOCITY_LEVELS, SongBar
 from .plan_drums import HAND_KEYS, HI_HATS, KICKS, RIDES, SNARES
@@ -39,6 +39,8 @@ _BANNED: dict[tuple[str, str], list[Token]] = {
     ("length", "held"): [("duration", steps) for steps in DURATIONS if steps < GRID],
     ("feel", "swung"): [("position", step) for step in _POSITIONS if step % 4],
     ("feel", "straight"): [("position", step) for step in _POSITIONS if step % 3],
+    ("instrument", DRUMS): [("drum", key) for key in HAND_PERCUSSION],
+    ("instrument", PERCUSSION): _all_but("drum", range(128), sorted(HAND_PERCUSSION)),
     ("kick", "none"): [("drum", key) for key in KICKS],
     ("snare", "none"): [("drum", key) for key in SNARES],
     ("cymbal", "none"): [("drum", key) for key in (*HI_HATS, *RIDES)],

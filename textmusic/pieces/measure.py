@@ -6,7 +6,7 @@ from string import ascii_uppercase
 
 from ..core.abc_normalize import loose_sheet
 from ..core.abc_score import bar_numbers, played_bars
-from ..core.instruments import INSTRUMENTS
+from ..core.instruments import HAND_PERCUSSION, INSTRUMENTS, PERCUSSION
 from ..core.midi_performance import Performance, Track
 from ..core.request import Request
 from ..core.theory import Chord, Key, Pitch, pitch_class, spell
@@ -30,7 +30,13 @@ def measure(piece: Piece, request: Request) -> list[Item]:
 
 
 def instruments_of(piece: Piece) -> list[str]:
-    return [name for track in piece.performance.tracks if (name := instrument_of(track))]
+    """One for each track. A drum track that has only hand percussion is no kit."""
+    tracks = piece.performance.tracks
+    by_hand = [t.is_drums and {n.pitch for n in t.notes} <= HAND_PERCUSSION for t in tracks]
+    names = [
+        PERCUSSION if hands else instrument_of(t) for t, hands in zip(tracks, by_hand, strict=True)
+    ]
+    return [name for name in names if name]
 
 
 class _Checks:
