@@ -12,11 +12,16 @@ STALL = 4  # times as long as the step before
 REST_SECONDS = 0.2
 
 
+def usable_cores() -> int:
+    """Fewer than the machine has, in a container or under `taskset`."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class SecondCore:
     """Whether it is free, judged by how steps go. One is shared by all pieces of a model."""
 
     def __init__(self) -> None:
-        self.busy_until = 0.0 if (os.cpu_count() or 1) > 1 else float("inf")
+        self.busy_until = 0.0 if usable_cores() > 1 else float("inf")
 
     def helps(self, context: int) -> bool:
         return context > SHORT_CONTEXT and time.perf_counter() > self.busy_until

@@ -6,7 +6,6 @@ neither PyTorch nor transformers.
 
 import json
 import logging
-import os
 import shutil
 import time
 from collections.abc import Mapping, Sequence
@@ -20,7 +19,7 @@ from tokenizers import Tokenizer
 from ..core.limits import check_prompt_tokens
 from ..core.scoring import LONGEST_DRAFT, CachedScorer, Feed, Logits
 from .cache import export_folder, is_whole
-from .cores import SecondCore
+from .cores import SecondCore, usable_cores
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +77,7 @@ class OnnxEngine:
         self.text_tokenizer.no_padding()
         self.reader = _session(folder / "reader.onnx", threads=1, once=True)
         self.small = (folder / "step1.onnx").stat().st_size < SMALL_MODEL
-        self.workers = min(os.cpu_count() or 1, MOST_WORKERS) if self.small else 1
+        self.workers = min(usable_cores(), MOST_WORKERS) if self.small else 1
         self.folder, self.unsigned = folder, saturates(folder / "probe.onnx")
         self.step = cache(self._step)
         self.second_core = SecondCore()
