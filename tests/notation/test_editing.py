@@ -13,6 +13,10 @@ from tests.samples import abc, pitches
 from textmusic import MusicError, Piece
 
 
+def kit(piece):
+    return [track.is_drums for track in piece.performance.tracks].index(True)
+
+
 def tracks(piece):
     return {track.name: track for track in piece.performance.tracks}
 
@@ -197,3 +201,39 @@ def test_edits_of_random_scores(tunes, seed):
             assert max(end for _, end, _ in new) == 4
     infilled = edits[0][0]
     assert [*map(signs, infilled.tune.bars)] == [*map(signs, piece.tune.bars)]
+
+
+def test_chords_fit_the_other_voices(tunes):
+    piece = Piece(abc("V:1\nc8|c8|c8|c8|]\nV:2\n[F,A,]8|[A,E]8|[_A,_E]8|[C,EG]8|]"))
+    for seed in range(3):
+        assert chords(tunes.harmonize(piece, seed=seed)) == ["F", "Am", "Ab", "C"]
+
+
+@pytest.mark.parametrize("prompt", ["add piano and drums", "add piano and drums at 70 BPM"])
+def test_a_band_is_written_below_the_tune_as_typed(bands, prompt):
+    piece = case("file-header.abc")
+    backed = bands.accompany(piece, prompt, seed=0)
+    assert [line for line in piece.abc.splitlines() if line not in backed.abc.splitlines()] == [
+        "Q:3/8=110"
+    ] * ("BPM" in prompt)
+    assert "differently on a repeat" in backed.left_out(".abc")[0]
+    for again in (Piece.from_abc(backed.abc), Piece(backed.musicxml())):
+        assert not again.slips and pitches(again) == pitches(piece)
+        assert again.performance.tempos[0][1] == pytest.approx(backed.performance.tempo_at(0), 0.01)
+        # The arrangement starts five eighths sooner, with a full bar.
+        first_time = [(p, at + 2.5) for p, at, _ in timed(again, kit(again)) if 0.5 <= at < 12.5]
+        played = [(p, at) for p, at, _ in timed(backed, kit(backed)) if 3 <= at < 15]
+        assert first_time and sorted(first_time) == sorted(played)
+
+
+def test_a_band_is_added_to_the_score_itself(bands):
+    piece = case("volta-top-part.musicxml")
+    old = [contents(part) for part in tree(piece).iterfind("part")]
+    backed = bands.accompany(piece, "add bass and drums", seed=0)
+    new = [contents(part) for part in tree(backed).iterfind("part")]
+    assert new[:2] == old and [len(part) for part in new] == [4] * 4
+    assert Piece(backed.musicxml()).seconds == piece.seconds
+    restyled = tree(bands.restyle(piece, "bass and drums", seed=0)).findall("part")
+    assert contents(restyled[0]) == old[0] and len(restyled) == 3
+    faster = Piece(bands.accompany(case("metronome.musicxml"), "bass", tempo=90, seed=0).musicxml())
+    assert faster.performance.tempos == [(0, 90)]

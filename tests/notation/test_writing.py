@@ -47,6 +47,7 @@ def test_every_chord_symbol_is_written_and_engraved_as_typed():
     engraved = re.findall(r'(?s)class="harm">(.*?)</g>', piece.svg())
     shown = [re.sub(r"<[^>]*>|\s", "", text) for text in engraved]
     assert shown == [*WRITTEN_CHORDS, "N.C."]
+    assert "♭" in Piece.from_abc(abc('"Bb"B8|')).svg()
 
 
 def test_a_chords_tones_do_not_depend_on_its_text():
@@ -105,6 +106,7 @@ def test_a_file_header_applies_and_its_notice_travels():
     assert piece.performance.tracks[0].program == 73
     assert texts(tree(piece), "identification/rights") == ["(c) the arranger, all rights reserved"]
     assert texts(tree(piece), "identification/source") == ["A family tunebook"]
+    assert re.search("Words at the end</text>.*all rights reserved</text>", piece.svg())
 
 
 def test_a_books_header_goes_with_each_of_its_tunes(tmp_path):

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
+from ..core.abc_score import Voice
 from ..core.theory import MusicError
 from ..edits import scores, songs, tunes
 from ..edits.arranging import find_voice, tune_for_band
+from ..edits.backed_piece import BackedPiece
 from ..edits.source import Source
 from ..engine.model import Decoding
 from ..pieces.piece import Piece
 from ..pieces.score import ScorePiece
-from .arrangement_editing import edited
 
 Parts = str | int | Sequence[str | int] | None
 
@@ -36,9 +37,15 @@ class TuneEdits:
         return piece.with_abc(tunes.harmonize(decoding, piece.abc))
 
     def accompany(self, decoding: Decoding, piece: Piece) -> Piece:
-        document, harmony = tune_for_band(piece.tune)
-        return edited(piece, songs.accompany(decoding, Source(document, harmony=harmony)))
+        return _backed(decoding, piece, None)
 
     def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece:
-        document, harmony = tune_for_band(piece.tune, only=find_voice(piece.tune, melody))
-        return edited(piece, songs.accompany(decoding, Source(document, harmony=harmony)))
+        return _backed(decoding, piece, find_voice(piece.tune, melody))
+
+
+def _backed(decoding: Decoding, piece: Piece, only: Voice | None) -> Piece:
+    document, harmony = tune_for_band(piece.tune, only)
+    edit = songs.accompany(decoding, Source(document, harmony=harmony))
+    backed = BackedPiece(edit.data, piece, only)
+    backed.new_tracks = edit.new_tracks
+    return backed

@@ -24,9 +24,7 @@ def melody_rank(voice: Voice) -> int:
 def put_melody_first(tune: Tune) -> None:
     """The staves keep their order."""
     if len(tune.voices) > 1 and (melody := min(tune.voices, key=melody_rank)) is not tune.voices[0]:
-        for part, voices in enumerate(parts_of(tune)):
-            for voice in voices:
-                voice.stave = part, voice.stave[1] if voice.stave else 0
+        number_staves(tune)
         melody.bars[0].tempo = melody.bars[0].tempo or tune.bars[0].tempo
         tune.voices.sort(key=lambda voice: voice is not melody)
 
@@ -119,3 +117,12 @@ def parts_of(tune: Tune) -> list[list[Voice]]:
     if all(voice.stave for voice in tune.voices):
         grouped.sort(key=lambda voices: voices[0].stave or ())
     return grouped
+
+
+def number_staves(tune: Tune, first: int = 0) -> int:
+    """Give every voice its stave, with parts counted from `first`. Returns the next number."""
+    parts = parts_of(tune)
+    for part, voices in enumerate(parts, first):
+        for voice in voices:
+            voice.stave = part, voice.stave[1] if voice.stave else 0
+    return first + len(parts)

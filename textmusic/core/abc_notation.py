@@ -217,7 +217,7 @@ def voice_lines(voice: Voice, unit: Fraction | None) -> list[str]:
     return lines
 
 
-def _voice_field(number: int, voice: Voice, named: bool) -> str:
+def voice_field(number: int, voice: Voice, named: bool) -> str:
     name = field_text(voice.name).replace('"', "'")
     settings = [f'name="{name}"'] * bool(name and named)
     settings.append(f"clef={'perc' if voice.is_drums else voice.clef}")
@@ -226,8 +226,8 @@ def _voice_field(number: int, voice: Voice, named: bool) -> str:
     return f"V:{number} {' '.join(settings)}"
 
 
-def _layout(parts: list[list[Voice]], numbers: dict[int, int]) -> str:
-    """The %%score directive, which puts voices on shared staves and staves under a brace."""
+def layout_text(parts: list[list[Voice]], numbers: dict[int, int]) -> str:
+    """For %%score, which puts voices on shared staves and staves under a brace."""
     texts = []
     for voices in parts:
         staves = [
@@ -236,7 +236,7 @@ def _layout(parts: list[list[Voice]], numbers: dict[int, int]) -> str:
         ]
         shown = [f"({' '.join(stave)})" if len(stave) > 1 else stave[0] for stave in staves]
         texts.append(f"{{{' | '.join(shown)}}}" if len(shown) > 1 else shown[0])
-    return f"%%score {' '.join(texts)}"
+    return " ".join(texts)
 
 
 def _on_percussion_stave(voice: Voice) -> tuple[Voice, list[str]]:
@@ -286,13 +286,13 @@ def tune_text(tune: Tune, number: int = 1) -> str:
     lines += [f"M:{first.meter or 'none'}", f"L:{unit / 4}"]
     lines += [f"Q:{tempo_text(first.tempo, first.meter)}"] if first.tempo else []
     if [[id(voice) for voice in part] for part in parts] != [[each] for each in numbers]:
-        lines.append(_layout(parts, numbers))
+        lines.append(f"%%score {layout_text(parts, numbers)}")
     lines.append(f"K:{key_text(first.key)}")
     unnamed = {id(voice) for part in parts for voice in part[1:] if voice.name == part[0].name}
     for voice in tune.voices:
         plain = voice.clef == "treble" and not (voice.transpose or voice.is_drums or voice.name)
         if len(tune.voices) > 1 or not plain:
-            lines.append(_voice_field(numbers[id(voice)], voice, id(voice) not in unnamed))
+            lines.append(voice_field(numbers[id(voice)], voice, id(voice) not in unnamed))
         lines += voice_text(voice, unit, replace(first, alters=None))
     lines += [f"W:{field_text(text)}" for text in tune.fields.get("W", [])]
     return "\n".join(lines) + "\n"

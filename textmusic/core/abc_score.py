@@ -38,6 +38,21 @@ class Note:
     chord_span: tuple[int, int] = (0, 0)
 
 
+def group_tuplets(line: list[Note]) -> None:
+    """Mark each run of tuplet notes, closing it as soon as it adds up to a plain length."""
+    start, total = 0, Fraction()
+    for index, note in enumerate(line):
+        if note.ratio == 1:
+            start = index + 1
+            continue
+        total += note.length
+        whole = total.denominator & (total.denominator - 1) == 0 and index > start
+        last = index + 1 == len(line) or line[index + 1].ratio != note.ratio
+        if whole or last or index - start > 90:
+            line[start].tuplet = note.ratio.denominator, note.ratio.numerator, index + 1 - start
+            start, total = index + 1, Fraction()
+
+
 @dataclass(slots=True)
 class Bar:
     notes: list[Note]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.abc_encoding import chord_token
-from ..core.abc_score import Bar
+from ..core.abc_score import Bar, Voice
 from ..core.abc_sheet import Sheet
 from ..core.grammar import Steps
 from ..core.request import Request
@@ -17,8 +17,10 @@ from .tune_grammars import MOST_TOKENS, SheetGrammar
 
 LEAST_FIT = 0.5  # the share of a half bar's melody that a chord's triad must hold
 LEAST_FIT_TO_STAY = 0.3  # the same, for a chord that goes on into the second half
+NEAR_THE_BEST = 0.9  # where other voices spell the harmony, a chord must fit this nearly as well
 STRESS = 2  # how much more a note on the beat counts
 
+Weights = NDArray[np.float64]
 SAME: Token = ("same", None)
 
 
@@ -32,7 +34,7 @@ def second_half(bar: Bar) -> int | None:
     return None
 
 
-def _weights(bar: Bar, start: int, stop: int | None) -> NDArray[np.float64]:
+def _weights(bar: Bar, start: int, stop: int | None) -> Weights:
     """Each pitch class's share of some of a bar's notes."""
     weights, time = np.zeros(12), Fraction()
     for note in bar.notes[start:stop]:
@@ -43,14 +45,36 @@ def _weights(bar: Bar, start: int, stop: int | None) -> NDArray[np.float64]:
     return weights / max(weights.sum(), 1e-9)
 
 
+def _accompaniment(voices: Sequence[Voice], index: int, start: Fraction, stop: Fraction) -> Weights:
+    """How long the voices after the first hold each pitch class, as the first would write it."""
+    weights, melody = np.zeros(12), voices[0]
+    for voice in voices[1:]:
+        bar = voice.bars[index]
+        shift = voice.transpose_in(bar) - melody.transpose_in(melody.bars[index])
+        for line in bar.lines:
+            time = Fraction()
+            for note in line:
+                held = min(time + note.length, stop) - max(time, start)
+                for pitch in note.pitches if held > 0 else ():
+                    weights[(pitch.midi + shift) % 12] += float(held)
+                time += note.length
+    return weights / max(weights.sum(), 1e-9)
+
+
 class ChordGrammar(SheetGrammar[list[list[Chord | None]]]):
     """Gives, for each bar, the chord of each half; None where it does not change."""
 
-    def __init__(self, vocabulary: Vocabulary, sheet: Sheet, request: Request) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, sheet: Sheet, request: Request, voices: Sequence[Voice] = ()
+    ) -> None:
+        """`voices` are the melody's, and any that play beside it."""
         super().__init__(vocabulary, sheet, request)
+        self.voices = [v for v in voices if len(v.bars) == len(self.bars) and not v.is_drums]
         self.triads = np.zeros((len(vocabulary), 12))
+        self.added_tones = np.zeros_like(self.triads)
         for index in vocabulary.mask("chord").nonzero()[0]:
-            self.triads[index, list(self._chord(vocabulary.tokens[index]).pitch_classes[:3])] = 1
+            tones = list(self._chord(vocabulary.tokens[index]).pitch_classes)
+            self.triads[index, tones[:3]] = self.added_tones[index, tones[3:]] = 1
         self.sounding: int | None = None  # the id of the chord in force
 
     def _chord(self, token: Token) -> Chord:
@@ -78,7 +102,7 @@ class ChordGrammar(SheetGrammar[list[list[Chord | None]]]):
             elif given:
                 slots = self._put_given(bar, given)
             else:
-                slots = yield from self._choose(bar)
+                slots = yield from self._choose(index)
             chords = [None if token == SAME else self._chord(token) for token in slots]
             written.append(
                 [c and given[half] for half, c in enumerate(chords)] if given else chords
@@ -93,23 +117,41 @@ class ChordGrammar(SheetGrammar[list[list[Chord | None]]]):
         self.put(*slots)
         return slots
 
-    def _choose(self, bar: Bar) -> Steps[list[Token]]:
-        middle, slots = second_half(bar), []
+    def _choose(self, index: int) -> Steps[list[Token]]:
+        bar, slots = self.bars[index], []
+        middle = second_half(bar)
+        edges = (
+            Fraction(),
+            sum((note.length for note in bar.notes[:middle]), Fraction()),
+            bar.length,
+        )
         for half in (0, 1):
+            weights = _weights(bar, middle or 0, None) if half else _weights(bar, 0, middle)
             if half and middle is None:
                 mask = self.vocabulary.mask("same")
+            elif (
+                self.voices[1:]
+                and (others := _accompaniment(self.voices, index, *edges[half : half + 2])).any()
+            ):
+                mask = self._spelled(2 * others + weights)
             else:
-                mask = self._fitting(
-                    _weights(bar, middle or 0, None) if half else _weights(bar, 0, middle), half
-                )
+                mask = self._fitting(weights, half)
             slots.append(token := (yield from self.pick(mask)))
             self.sounding = self.sounding if token == SAME else self.output[-1]
         return slots
 
-    def _fitting(self, weights: NDArray[np.float64], half: int) -> Mask:
+    def _fitting(self, weights: Weights, half: int) -> Mask:
         fits = self.triads @ weights
         mask = self.vocabulary.mask("chord") & (fits >= min(LEAST_FIT, fits.max()))
         if self.sounding is not None:
             least = LEAST_FIT_TO_STAY if half else LEAST_FIT
             mask[self.vocabulary.ids[SAME]] = fits[self.sounding] >= min(least, fits.max())
+        return mask
+
+    def _spelled(self, weights: Weights) -> Mask:
+        """The chords that the voices play, with no added note that none of them has."""
+        fits = self.triads @ weights
+        heard = (self.added_tones @ (weights == 0)) == 0
+        mask = self.vocabulary.mask("chord") & heard & (fits >= NEAR_THE_BEST * fits[heard].max())
+        mask[self.vocabulary.ids[SAME]] = self.sounding is not None and mask[self.sounding]
         return mask

@@ -44,7 +44,9 @@ def onsets(notes: list[Note]) -> list[Fraction]:
 
 def new_chords(decoding: Decoding, tune: Tune) -> list[tuple[int, int, Chord]]:
     """Each chord symbol, after the index of its bar and of its note there."""
-    grammar = ChordGrammar(decoding.model.vocabulary, loose_sheet(tune), decoding.request)
+    grammar = ChordGrammar(
+        decoding.model.vocabulary, loose_sheet(tune), decoding.request, tune.voices
+    )
     placed: dict[tuple[int, int], Chord] = {}
     sounding = None
     for index, (bar, halves) in enumerate(zip(tune.bars, decoding.run(grammar), strict=True)):

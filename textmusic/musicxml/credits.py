@@ -22,7 +22,8 @@ def read_credits(root: Element, tune: Tune) -> None:
         "Z": texts("identification/encoding/encoder"),
         "W": [],
     }
-    for creator in root.iterfind("identification/creator"):
+    creators = root.findall("identification/creator")
+    for creator in sorted(creators, key=lambda each: each.get("type", "composer") != "composer"):
         role, name = creator.get("type", "composer"), text_of(creator)
         fields["C"] += [name if role == "composer" else f"{role}: {name}"] * bool(name)
     for letter, name in OTHER_FIELDS.items():
@@ -79,6 +80,14 @@ def _write_page(root: Element, tune: Tune) -> None:
         place = {"default_x": str(x), "default_y": str(y), "valign": "top" if y > 800 else "bottom"}
         add(element, "credit-words", text, font_size=str(size), justify=justify, **place)
 
+    defaults = add(root, "defaults")
+    add(scaling := add(defaults, "scaling"), "millimeters", 7)
+    add(scaling, "tenths", 40)
+    add(page := add(defaults, "page-layout"), "page-height", 1697)
+    add(page, "page-width", 1200)
+    margins = add(page, "page-margins", type="both")
+    for side in ("left", "right", "top", "bottom"):
+        add(margins, f"{side}-margin", 70)
     titles = tune.fields.get("T", [])
     for index, title in enumerate(titles):
         kind, size = ("subtitle", 12) if index else ("title", 20)

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from ..core.abc_form import melody_rank, share_form
 from ..core.abc_jumps import Jump
-from ..core.abc_score import Bar, Note, Tune, Voice, clef_octaves, split_strains
+from ..core.abc_score import Bar, Note, Tune, Voice, clef_octaves, group_tuplets, split_strains
 from ..core.limits import MAX_BARS, MAX_BARS_IN_ALL, MAX_VOICES
 from ..core.theory import Chord, Meter, MusicError, Pitch
 from .credits import read_credits
@@ -168,23 +168,8 @@ def _notes(stems: list[Stem], length: Fraction, unseen: bool) -> list[Note]:
             notes[-1], time = replace(stem.note, length=length - stem.start), length
     if time < length:
         notes.append(Note((), length - time, hidden=unseen or bool(notes)))
-    _group_tuplets(notes)
+    group_tuplets(notes)
     return notes
-
-
-def _group_tuplets(line: list[Note]) -> None:
-    """Mark each run of tuplet notes, closing it as soon as it adds up to a plain length."""
-    start, total = 0, ZERO
-    for index, note in enumerate(line):
-        if note.ratio == 1:
-            start = index + 1
-            continue
-        total += note.length
-        whole = total.denominator & (total.denominator - 1) == 0 and index > start
-        last = index + 1 == len(line) or line[index + 1].ratio != note.ratio
-        if whole or last or index - start > 90:
-            line[start].tuplet = note.ratio.denominator, note.ratio.numerator, index + 1 - start
-            start, total = index + 1, ZERO
 
 
 def _spread(chords: list[tuple[Fraction, Chord]], line: list[Note]) -> list[tuple[Fraction, Chord]]:

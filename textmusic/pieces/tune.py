@@ -57,7 +57,7 @@ class WrittenPiece(Piece):
         return unplayed(self.tune) if suffix.lower() in (".mid", ".midi") else []
 
     def svg(self) -> str:
-        return engrave(self.musicxml())
+        return engrave(self.musicxml(), [*self.tune.fields.get("W", []), self.tune.rights])
 
     def describe(self) -> str:
         from ..captions.tune import describe_tune, measure_tune

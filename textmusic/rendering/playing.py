@@ -9,7 +9,7 @@ from ..core.abc_score import Bar, Tune, Voice
 from ..core.chord_symbols import NO_CHORD
 from ..core.limits import MAX_NOTES, MAX_SECONDS
 from ..core.midi_performance import Performance, PlayedNote, Track
-from ..core.theory import Chord, Meter, MusicError, Pitch, nearest_spelling, pitch_class
+from ..core.theory import Chord, Key, Meter, MusicError, Pitch, nearest_spelling, pitch_class
 from .dynamics import ACCENTS, Loudness
 from .ornaments import grace_notes, ornamented
 from .pacing import tempo_map
@@ -63,12 +63,16 @@ def _conducted(tune: Tune, lines: list[_Line]) -> Performance:
     performance.tempos = tempo_map(tune, melody, signed)
     performance.meters = list(_meters(melody))
     for bar, start, _, _ in melody:
-        key = bar.key._replace(tonic=bar.key.tonic + _fifths(tune.voices[0], bar))
+        key = sounding_key(tune.voices[0], bar)
         if not performance.keys or performance.keys[-1][1] != key:
             performance.keys.append((tick(start), key))
         if bar.part:
             performance.markers.append((tick(start), bar.part))
     return performance
+
+
+def sounding_key(voice: Voice, bar: Bar) -> Key:
+    return bar.key._replace(tonic=bar.key.tonic + _fifths(voice, bar))
 
 
 def _fifths(voice: Voice, bar: Bar) -> int:
