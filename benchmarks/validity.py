@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("count", type=int)
     parser.add_argument("--untrained", action="store_true", help="random weights, at temperature 2")
     arguments = parser.parse_args()
-    files = sorted(Path(__file__).with_name("prompts").glob("*.jsonl"))
+    files = [Path(__file__).parent / f"prompts/{name}.jsonl" for name in ("development", "test")]
     cases = [json.loads(line) for file in files for line in file.read_text("utf-8").splitlines()]
     prompts = cycle(case["prompt"] for case in cases if case["format"] == arguments.kind)
     with TemporaryDirectory() as scratch:
