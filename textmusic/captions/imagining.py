@@ -34,7 +34,7 @@ def imagine(rng: Random) -> Brief:
     if kind == "style" and rng.random() < 0.07:
         _colour(brief, draw_entry("scene", rng), entry.modes, rng)
 
-    varied = not kind or rng.random() < 0.56
+    varied = not kind or rng.random() < 0.68
     fixed = bool(_LINE_UP.search(brief.style))
     if not kind:
         _draw_band(brief, rng)
@@ -238,5 +238,5 @@ def _vary_playing(brief: Brief, rng: Random) -> None:
         variations.ask_pace(brief, rng)
     elif rng.random() < 0.1:
         variations.ask_bpm(brief, rng)
-    for _ in range(rng.choices([0, 1, 2, 3], [20, 46, 24, 10])[0]):
+    for _ in range(rng.choices([0, 1, 2, 3], [14, 40, 30, 16])[0]):
         variations.ask_way(brief, rng)

@@ -21,8 +21,12 @@ class Example(NamedTuple):
 class Examples:
     """A format's way from rows to token sequences. It draws a new task and caption each time."""
 
-    def __init__(self, rows: Rows, vocabulary: Any, context: int) -> None:
+    def __init__(
+        self, rows: Rows, vocabulary: Any, context: int, imagined_share: float = 0.0
+    ) -> None:
+        """`imagined_share` of the examples need no row, in a format that has such examples."""
         self.rows, self.vocabulary, self.context = rows, vocabulary, context
+        self.imagined_share = imagined_share
 
     @staticmethod
     def new_vocabulary(rows: Rows, size: int) -> Vocabulary:

@@ -8,7 +8,9 @@ from torch import Tensor, nn
 from .options import TrainOptions
 
 # Learning rates for each kind of parameter, as multiples of the matrices' rate.
-_RATES = {"matrix": 1.0, "embedding": 2.0, "head": 0.15, "other": 0.5}
+# The matrices that read the caption learn from few tokens, mostly a plan's, so they move faster.
+_RATES = {"matrix": 1.0, "reading": 2.0, "embedding": 2.0, "head": 0.15, "other": 0.5}
+_MUON = ("matrix", "reading")
 
 
 def rate_factor(step: int, progress: float, warmup_steps: int, cooldown: float) -> float:
@@ -22,9 +24,10 @@ def make_optimizer(
 ) -> torch.optim.Optimizer:
     """Each group has its `share` of the learning rate."""
     kinds: dict[str, list[Tensor]] = {}
+    planning = any(name == "decoder.conditions.weight" for name, _ in model.named_parameters())
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
-            kinds.setdefault(_kind(name, parameter), []).append(parameter)
+            kinds.setdefault(_kind(name, parameter, planning), []).append(parameter)
     muon = options.optimizer == "muon"
     shares = (_RATES if muon else dict.fromkeys(_RATES, 1.0)) | {"encoder": options.encoder_share}
     groups = [{"params": own, "kind": kind, "share": shares[kind]} for kind, own in kinds.items()]
@@ -47,13 +50,14 @@ def orthogonalize(matrix: Tensor, dtype: torch.dtype) -> Tensor:
     return wide.T if tall else wide
 
 
-def _kind(name: str, parameter: Tensor) -> str:
+def _kind(name: str, parameter: Tensor, planning: bool) -> str:
     if name.startswith("encoder."):
         return "encoder"
     named = {"decoder.embed.weight": "embedding", "decoder.head.weight": "head"}
     named["decoder.conditions.weight"] = "embedding"
     named["decoder.places.weight"] = "head"
-    return named.get(name, "matrix" if parameter.ndim == 2 else "other")
+    matrix = "reading" if planning and ".text_" in name else "matrix"
+    return named.get(name, matrix if parameter.ndim == 2 else "other")
 
 
 class MuonAdamW(torch.optim.Optimizer):
@@ -68,8 +72,8 @@ class MuonAdamW(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            rate, decay = group["lr"], group["weight_decay"] * (group["kind"] in ("matrix", "head"))
-            direction = self._muon if group["kind"] == "matrix" else self._adam
+            rate, decay = group["lr"], group["weight_decay"] * (group["kind"] in (*_MUON, "head"))
+            direction = self._muon if group["kind"] in _MUON else self._adam
             for parameter in group["params"]:
                 if parameter.grad is not None:
                     parameter.mul_(1 - rate * decay)

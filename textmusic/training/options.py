@@ -8,7 +8,7 @@ from .presets import PRESETS
 
 RANDOM = "random"  # in place of an encoder's name
 _MAY_BE_ZERO = {"encoder_share", "weight_decay", "warmup_steps", "cooldown", "batch_size", "seed"}
-_MAY_BE_ZERO |= {"caption_dropout", "validate_every"}
+_MAY_BE_ZERO |= {"caption_dropout", "imagined_plans", "validate_every"}
 
 
 def _option(default: Any, text: str, **flag: Any) -> Any:
@@ -49,6 +49,9 @@ class TrainOptions:
         3, "passes that add up to an update, over all processes", type=int
     )
     caption_dropout: float = _option(0.1, "the share of examples without a caption", type=float)
+    imagined_plans: float = _option(
+        0.3, "MIDI: the share of examples that are plans from the table of styles", type=float
+    )
     held_out: float | None = _option(None, "the share of a raw folder for validation", type=float)
     validate_every: int = _option(200, "steps between validations and saves; 0, an epoch", type=int)
     validation_examples: int = _option(512, "the most pieces that a validation reads", type=int)

@@ -24,8 +24,7 @@ from .examples import Example, Examples, blanks, unknown_fields
 from .plan_examples import imagined_plan, measured_plan
 from .window_plans import WindowPlan
 
-# Most examples hold only a plan, yet they are a fifth of the tokens.
-IMAGINED_PLANS, MEASURED_PLANS = 0.68, 0.42  # of all examples, and then of the rest
+MEASURED_PLANS = 0.45  # of a song's examples. They hold only its plan, and few of its tokens.
 TASK_SHARES = {"compose": 0.7, "accompany": 0.15, "live": 0.05, "infill": 0.1}
 PLACE_SHARES = {"opening": 0.12, "section": 0.43, "middle": 0.33, "ending": 0.12}
 PLANNED_SHARES = {True: 0.92, False: 0.55}  # of windows for composing, and for other tasks
@@ -52,7 +51,7 @@ class SongExamples(Examples):
         return [token for token in BASE_TOKENS if token not in vocabulary.ids]
 
     def draw(self, index: int, rng: Random, plain: bool = False) -> Example:
-        if not plain and rng.random() < IMAGINED_PLANS:
+        if not plain and rng.random() < self.imagined_share:
             return imagined_plan(self.vocabulary, rng)
         return super().draw(index, rng, plain)
 

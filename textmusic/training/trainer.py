@@ -72,7 +72,7 @@ class Trainer:
         if options.stage == "decoder":
             self.validation = [example._replace(caption="") for example in self.validation]
         self.stream = BatchStream(
-            kind(data.rows("train"), vocabulary, model.config.context_size),
+            kind(data.rows("train"), vocabulary, model.config.context_size, options.imagined_plans),
             passes * processes,
             options.batch_tokens,
             options.batch_size,
