@@ -1,12 +1,13 @@
 """Compare our reading of ABC with abc2midi's, on each tune that it reads without complaint.
 
-python benchmarks/abc_agreement.py FOLDER
+python benchmarks/abc_agreement.py FOLDER [EVERY_NTH_TUNE]
 """
 
 import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import symusic
@@ -16,11 +17,11 @@ from textmusic.core.abc_book import split_book
 from textmusic.core.abc_score import split_strains
 from textmusic.evaluation.referees import abc2midi
 from textmusic.files import decode_text
-from textmusic.rendering.playing import CHORD_TRACK
+from textmusic.rendering.playing import perform
 
 TOLERANCE = 3  # ticks, of 480 a quarter: abc2midi starts one late, and rounds tuplets down
 _KEPT = r'(?m)(^[A-Za-z+%][:%].*|"[^"\n]*"|\[[A-Za-z]:[^\]\n]*\])'
-_ORNAMENT = r"\{[^}\n]*\}|![^!\s|]+!|\+[^+\s|]+\+|[~TMPRH]"
+_ORNAMENT = r"\{[^}\n]*\}|![^!\s|]+!|\+[^+\s|]+\+|[~TMPRHSO]"
 Notes = list[tuple[int, int]]  # pitch and onset
 
 
@@ -38,12 +39,10 @@ def their_notes(text: str) -> Notes:
 
 def our_notes(text: str) -> Notes:
     try:
-        tracks = Piece.from_abc(text).performance.tracks
+        tracks = perform(Piece.from_abc(plain(text)).tune, chords=False).tracks
     except MusicError:
         return []
-    return [
-        (n.pitch, n.start) for track in tracks if track.name != CHORD_TRACK for n in track.notes
-    ]
+    return [(n.pitch, n.start) for track in tracks for n in track.notes]
 
 
 def matching(ours: Notes, theirs: Notes) -> int:
@@ -58,6 +57,7 @@ def matching(ours: Notes, theirs: Notes) -> int:
 def likely_cause(text: str) -> str:
     strains = split_strains(Piece.from_abc(text).tune.bars) if our_notes(text) else []
     causes = {
+        "D.C. or D.S. in words": re.search(r'(?i)"[^"\n]*(d\.? ?[cs]\b|da ?capo|segno)', text),
         "key accidentals with no space before them": re.search(r"K: *[A-G]\w*[=^_]", text),
         "octave= in a K: field": re.search(r"K:.*octave=", text),
         "a repeat sign after the last ending": any(
@@ -82,7 +82,7 @@ def tunes(folder: Path) -> Iterator[tuple[str, str]]:
 
 if __name__ == "__main__":
     causes, matched, notes = Counter[str](), 0, 0
-    for name, text in tunes(Path(sys.argv[1])):
+    for name, text in islice(tunes(Path(sys.argv[1])), 0, None, int((*sys.argv, 1)[2])):
         if not abc2midi(text)[0]:
             ours, theirs = our_notes(text), their_notes(text)
             same, count = matching(ours, theirs), max(len(ours), len(theirs))

@@ -26,11 +26,12 @@ with atheris.instrument_imports(include=["textmusic"]):
     from textmusic.core.prompt_reader import read_request
     from textmusic.data import cleaning, labels
     from textmusic.midi import listen, reader, transcribe  # noqa: F401
-    from textmusic.musicxml import reader as xml_reader  # noqa: F401
-    from textmusic.rendering import playing  # noqa: F401
+    from textmusic.musicxml import writer  # noqa: F401
+    from textmusic.pieces import score  # noqa: F401
 
 ROOT = Path(__file__).parents[1]
 SCRATCH = Path(mkdtemp())
+CASES = ROOT / "tests/cases"
 SLOW = 2.0
 sys.path.insert(0, str(ROOT))
 
@@ -38,14 +39,19 @@ from tests import samples  # noqa: E402
 
 WORDS = {
     "abc": "|: :| :: [1 [2 |] (3 (5:4:5 Z9 [K:Bbm] [M:7/8] [L:1/64] [Q:1/4=9] [V:2] [P:B] & {g} !f!"
-    " \nP:(AB)3\n \nw:a-b_*|\n \nV:3\n \nX:2\n \nM:none\n \nK:none\n \n+:x\n %%MIDI octave=-3 \\u",
-    "musicxml": "<chord/> <grace/> <rest/> <backup><duration>9</duration></backup> 0 -1 999999 1e9",
+    " \nP:(AB)3\n \nw:a-b_*|\n \nV:3\n \nX:2\n \nM:none\n \nK:none\n \n+:x\n %%MIDI octave=-3 \\u"
+    ' !D.C.! !D.S.! !fine! !dacoda! S O !<(! !<)! !ped! T H !///! "rit." "Largo" "N.C." "C13(b9)"'
+    " [K:clef=bass-8] [K:transpose=-9] clef=perc (12:7:3 \nU:h=!p!\n \n%%score\t{(1\t2)|3}\n",
+    "musicxml": "<chord/> <grace/> <rest/> <backup><duration>9</duration></backup> 0 -1 999999 1e9"
+    " <forward><duration>3</duration></forward> <voice>2</voice> <staff>2</staff> <cue/> .5"
+    " <offset>-7</offset> <divisions>7</divisions> <unpitched/> <clef><sign>C</sign></clef>",
     "prompt": "bpm bars minutes seconds minor no only without range from to AABB ii V7 | 12/8 9999",
     "table": 'file_name caption weight genres " ; , \t \r null {} []',
 }
 
 
 def _use(piece: Piece) -> None:
+    piece.slips, piece.left_out(".mid"), piece.left_out(".abc")
     for use in (piece.describe, piece.musicxml, lambda: piece.midi, lambda: piece.abc):
         with contextlib.suppress(MusicError):
             use()
@@ -81,11 +87,12 @@ def table(data: bytes) -> None:
 
 def seeds(name: str) -> list[bytes]:
     tunes = [text for text in vars(samples).values() if isinstance(text, str) and "\nK:" in text]
+    tunes += [path.read_text("utf-8") for path in sorted(CASES.glob("*.abc"))]
     if name == "musicxml":
         scores = [Piece.from_abc(text).musicxml().encode() for text in tunes]
         with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr("score.xml", scores[0])
-        return [*scores, packed.getvalue()]
+        return [*scores, packed.getvalue(), *map(Path.read_bytes, sorted(CASES.glob("*.musicxml")))]
     lines = (ROOT / "benchmarks/prompts/development.jsonl").read_text("utf-8").splitlines()
     return {
         "abc": [text.encode() for text in tunes],

@@ -25,7 +25,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.samples import abc, band, random_tune
 
 NOTE = b"\x00\x90\x3c\x40\x10\x80\x3c\x40"
-MEASURE = "<measure><note><pitch><step>C</step></pitch><duration>1</duration></note></measure>"
+XML_NOTE = "<note><pitch><step>C</step></pitch><duration>1</duration></note>"
+MEASURE = f"<measure>{XML_NOTE}</measure>"
 
 
 def midi(events: bytes, division: int = 480) -> bytes:
@@ -59,12 +60,17 @@ TOO_MUCH: dict[str, Callable[[], str | bytes]] = {
     "30,000 bars.abc": lambda: abc("CDEF GABc|" * 30_000),
     "one long bar, repeated.abc": lambda: abc(f"P:A\n{'C/64' * 5000}|", more="P:A19000\n"),
     "five hours.abc": lambda: abc("C8|" * 400, more="Q:1/4=5\n"),
+    "9,000 jumps.abc": lambda: abc("C8!D.C.!|" * 9000),
+    "endless trills.abc": lambda: abc("TC999|" * 2000, unit="1/4", more="Q:1/4=4000\n"),
     "a 30 MB tune.abc": lambda: abc("CDEF GABc|\n" * 2_700_000),
     "a 40 MB file.abc": lambda: abc("C" * 40 * 2**20),
     "a zip bomb.mxl": lambda: zipped([b" " * 2**20] * 1024),
     "30 MB of empty elements.mxl": lambda: zipped([score("<a/>" * 7_500_000)]),
     "an entity bomb.musicxml": lambda: f'<!DOCTYPE s [<!ENTITY a0 "x">{ENTITIES}]><s>&a9;</s>',
     "30,000 bars.musicxml": lambda: score(MEASURE * 30_000),
+    "20,000 notes at once.musicxml": lambda: score(
+        f"<measure>{f'{XML_NOTE}<backup><duration>1</duration></backup>' * 20_000}</measure>"
+    ),
 }
 SIZED: dict[str, Callable[[int], bytes]] = {
     "ABC": lambda times: random_tune(0, 64 * times).encode(),

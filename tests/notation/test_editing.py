@@ -237,3 +237,8 @@ def test_a_band_is_added_to_the_score_itself(bands):
     assert contents(restyled[0]) == old[0] and len(restyled) == 3
     faster = Piece(bands.accompany(case("metronome.musicxml"), "bass", tempo=90, seed=0).musicxml())
     assert faster.performance.tempos == [(0, 90)]
+
+
+def test_a_tune_that_stops_after_a_pickup_goes_on_with_a_full_bar(tunes):
+    extended = tunes.extend(Piece(abc("G2 | C8 | C6 || G2")), 2, seed=0)
+    assert extended.report.met and not extended.slips

@@ -191,3 +191,8 @@ def test_random_tunes_sound_the_same_in_each_format(seed):
     for again in (through_xml, Piece.from_abc(through_xml.abc)):
         assert again.performance.tracks == piece.performance.tracks
         assert again.performance.tempos == piece.performance.tempos
+
+
+def test_the_sign_for_cut_time_stays():
+    piece = Piece(Piece.from_abc(abc("C8|", meter="C|")).musicxml())
+    assert tree(piece).find(".//time").get("symbol") == "cut" and "M:C|" in piece.abc

@@ -82,6 +82,7 @@ def _top_line(tune: Tune) -> list[Bar]:
         return Note(top, note.length, note.ratio, note.tuplet, tied, chord)
 
     bare: dict[str, Any] = {"marks": (), "words": (), "jumps": frozenset(), "transpose": None}
+    bare["meter_as_c"] = False
     return [replace(b, notes=list(map(plain, b.notes)), overlays=[], **bare) for b in tune.bars]
 
 

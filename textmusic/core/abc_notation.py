@@ -28,6 +28,11 @@ def key_text(key: Key) -> str:
     return spell(key.tonic) + _MODE_SUFFIXES.get(key.mode, key.mode[:3])
 
 
+def meter_text(bar: Bar) -> str:
+    signs = {"4/4": "C", "2/2": "C|"} if bar.meter_as_c else {}
+    return signs.get(str(bar.meter), str(bar.meter or "none"))
+
+
 def tempo_text(tempo: float, meter: Meter | None) -> str:
     beat = (meter or Meter()).pulse
     while abs(round(tempo / beat) * beat / tempo - 1) > TEMPO_ERROR:
@@ -198,7 +203,7 @@ def voice_lines(voice: Voice, unit: Fraction | None) -> list[str]:
         clef = next((note.clef for note in reversed(bar.notes) if note.clef), clef)
         # The player may arrive here from a bar in another meter.
         if bar.meter != previous.meter or (mixed and (bar.opens or bar.ending)):
-            pieces.append(f"[M:{bar.meter or 'none'}]")
+            pieces.append(f"[M:{meter_text(bar)}]")
         pieces += [f"[Q:{tempo_text(bar.tempo, bar.meter)}]"] if bar.tempo and index else []
         missing = max((bar.meter.quarters if bar.meter else 0) - bar.length, Fraction())
         pickup = bool(missing) and following is not None and not (bar.repeats or bar.double)
@@ -271,7 +276,7 @@ def voice_text(voice: Voice, unit: Fraction, opening: Bar) -> list[str]:
     first = voice.bars[0]
     altered = opening.alters not in (None, first.key.alters)
     lines += [f"K:{key_text(first.key)}"] if first.key != opening.key or altered else []
-    lines += [f"M:{first.meter or 'none'}"] if first.meter != opening.meter else []
+    lines += [f"M:{meter_text(first)}"] if first.meter != opening.meter else []
     return lines + voice_lines(voice, unit)
 
 
@@ -283,7 +288,7 @@ def tune_text(tune: Tune, number: int = 1) -> str:
         lines += [f"{letter}:{field_text(text)}" for text in tune.fields.get(letter, [])]
     lines += [f"%%abc-copyright {field_text(tune.rights)}"] if tune.rights else []
     lines += [f"P:{tune.order}"] if tune.order else []
-    lines += [f"M:{first.meter or 'none'}", f"L:{unit / 4}"]
+    lines += [f"M:{meter_text(first)}", f"L:{unit / 4}"]
     lines += [f"Q:{tempo_text(first.tempo, first.meter)}"] if first.tempo else []
     if [[id(voice) for voice in part] for part in parts] != [[each] for each in numbers]:
         lines.append(f"%%score {layout_text(parts, numbers)}")

@@ -178,7 +178,7 @@ def _apply(reader: VoiceReader, letter: str, value: str) -> None:
             reader.accidentals = {}
         _set_properties(reader, value)
     elif letter == "M":
-        reader.meter = parse_meter(value)
+        reader.meter, reader.meter_as_c = parse_meter(value), value[:1] in ("C", "c")
     elif letter == "L":
         reader.unit = parse_unit(value)
     else:

@@ -69,6 +69,7 @@ class Bar:
     words: tuple[str, ...] = ()  # annotations there
     jumps: frozenset[Jump] = frozenset()  # what the signs and words of all voices ask for
     transpose: int | None = None  # where it is not the voice's
+    meter_as_c: bool = False  # 4/4 or 2/2 is printed as the sign for common or cut time
     stray: str = ""  # the first character that its source has here, and that means nothing
     # How the source spells notes here, for text that is put into it.
     unit: Fraction = Fraction(1, 2)

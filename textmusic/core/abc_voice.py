@@ -20,7 +20,7 @@ _ALTERNATIVE = re.compile(r";|\s?(?=\([A-G])")
 _PASSES = r"\d+(?:[,-]\d+)*"
 SYMBOL = re.compile(
     rf"""(?P<note>[\^_=]{{0,2}}[A-Ga-g][,']*\d*/*\d*)
-    |(?P<space>[\s`$\\]+)
+    |(?P<space>[\s`$\\]+|y\d*)
     |(?P<field>\[[A-Za-z]:[^\[\]]*\])
     |(?P<bar>(?::{{0,9}}(?:\[?\|[|\]]*(?:\[\|[|\]]*)*|(?<=:)\]):*|::+)(?:{_PASSES})?)
     |(?P<ending>\[{_PASSES})
@@ -113,6 +113,7 @@ class VoiceReader:
         self.voice = Voice()
         self.key, self.alters = Key(), Key().alters
         self.meter: Meter | None = None
+        self.meter_as_c = False
         self.unit = Fraction(1, 2)
         self.octave = 0
         self.bar = Bar([], self.key, self.meter)
@@ -242,6 +243,7 @@ class VoiceReader:
         if not self.bar.notes:
             self.bar.key, self.bar.meter = self.key, self.meter
             self.bar.unit, self.bar.alters, self.bar.octave = self.unit, self.alters, self.octave
+            self.bar.meter_as_c = self.meter_as_c
             if self._transpose() != self.voice.transpose:
                 self.bar.transpose = self._transpose()
         if self.verse:
@@ -357,6 +359,6 @@ class VoiceReader:
         pass
 
     def _other(self, text: str) -> None:
-        self.strays += text.isalpha() and text != "y"
-        if text not in "y!*":  # a spacer, and older ways to break and to justify a line
+        self.strays += text.isalpha()
+        if text not in "!*":  # older ways to break and to justify a line
             self.bar.stray = self.bar.stray or text

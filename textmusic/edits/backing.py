@@ -45,6 +45,7 @@ def fold(band: Tune, tune: Tune) -> list[Voice]:
             stop = start + model.length
             notes, *others = (_between(layer, start, stop) for layer in layers)
             bar = Bar(notes, sounding_key(melody, model), model.meter, jumps=model.jumps)
+            bar.meter_as_c = model.meter_as_c
             bar.opens, bar.repeats, bar.ending = model.opens, model.repeats, model.ending
             bar.double, bar.overlays = (
                 model.double,

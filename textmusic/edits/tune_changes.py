@@ -129,6 +129,8 @@ def continuation(decoding: Decoding, tune: Tune, count: int) -> Continuation:
     """Finish the last bar if it is incomplete, then add `count` written bars."""
     own, last = len(tune.bars), tune.bars[-1]
     missing = max((last.meter or Meter()).quarters - last.length, Fraction())
+    if len(set(bar_numbers(tune.bars)[-2:])) < min(own, 2):  # it completes the bar before it
+        missing = Fraction()
     unfinished = missing > 0 and not (last.repeats or last.double or last.jumps)
     # The new bars stand in the sheet as rests, so that the model can count down to their end.
     begun = replace(last, notes=[*last.notes, Note((), missing)]) if unfinished else last

@@ -61,14 +61,16 @@ class PartReader:
         self.key, self.transpose = Key(), 0
         self.meter: Meter | None = Meter()
         self.graces: dict[str, list[tuple[Pitch, Element]]] = {}  # waiting for a note, by voice
-        self.opens_next = False
+        self.opens_next = self.meter_as_c = False
         self.directions, self.cursor = DirectionReader(), Cursor()
         self.measures: list[Measure] = []
         for element in part.iterfind("measure"):
             self._read(element)
 
     def _read(self, element: Element) -> None:
-        measure = Measure(Bar([], self.key, self.meter, opens=self.opens_next))
+        measure = Measure(
+            Bar([], self.key, self.meter, opens=self.opens_next, meter_as_c=self.meter_as_c)
+        )
         self.measures.append(measure)
         self.opens_next = False
         for timed in self.cursor.walk(element):
@@ -178,8 +180,10 @@ class PartReader:
             self.key = Key.from_signature(signature, mode if mode in MODES else "major")
         if (signature_element := element.find("time")) is not None:
             self.meter = _meter(signature_element)
+            self.meter_as_c = signature_element.get("symbol") in ("common", "cut")
         if not time:
             measure.bar.key, measure.bar.meter = self.key, self.meter
+            measure.bar.meter_as_c = self.meter_as_c
         for clef in element.iterfind("clef"):
             measure.markings.append(Marking(time, clef.get("number", "1"), clef=_clef(clef)))
         if (shift := element.find("transpose")) is not None:

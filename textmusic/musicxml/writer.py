@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, indent
 
 from ..core.abc_form import lined_up, parts_of
 from ..core.abc_jumps import Jump, jump_named
+from ..core.abc_notation import meter_text
 from ..core.abc_score import (
     Bar,
     Note,
@@ -135,6 +136,8 @@ class PartWriter:
         if bar.meter and (not index or bar.meter != previous.meter):
             add(time := add(attributes, "time"), "beats", bar.meter.beats)
             add(time, "beat-type", bar.meter.unit)
+            if symbol := {"C": "common", "C|": "cut"}.get(meter_text(bar)):
+                time.set("symbol", symbol)
         if not index and len(self.staves) > 1:
             add(attributes, "staves", len(self.staves))
         for voice in () if index else self.staves:
