@@ -22,7 +22,7 @@ import atheris
 
 with atheris.instrument_imports(include=["textmusic"]):
     from textmusic import MusicError, Piece
-    from textmusic.captions import describe  # noqa: F401
+    from textmusic.captions import song, tune, tune_context  # noqa: F401
     from textmusic.core.prompt_reader import read_request
     from textmusic.data import cleaning, labels
     from textmusic.midi import listen, reader, transcribe  # noqa: F401
