@@ -10,8 +10,10 @@ import pytest
 from tests.midi.files import case, file_of, quarters, raw, retimed, rubato
 from tests.samples import abc, band, events, expressive_midi
 from textmusic import MusicError, Piece
+from textmusic.cli import main
 from textmusic.core.midi_performance import Performance, PlayedNote, Track
 from textmusic.edits.midi_file import MidiEdit
+from textmusic.edits.source import Source
 from textmusic.engine.copying import Passage
 from textmusic.midi.reader import read_midi
 
@@ -215,3 +217,48 @@ def test_harmonize_follows_a_bands_own_chords(tunes, seed):
 def test_harmonize_takes_a_progression_for_a_midi_file(tunes):
     result = tunes.harmonize(Piece(case("song.mid")), "chords C Dm7", seed=0)
     assert symbols(result.tune) == ["C", "Dm7"] * 4
+
+
+def test_a_section_can_be_named_for_its_bars(bands, tmp_path):
+    performance = band(bars=12)
+    performance.markers = [(0, "Chorus"), (4 * 1920, "Verse"), (8 * 1920, "Chorus")]
+    source = Piece(performance.to_midi()).save(tmp_path / "in.mid")
+    options = ["--bars", "last chorus", "--parts", "bass", "--seed", "0"]
+    main(["infill", str(source), *options, "-o", str(tmp_path / "out.mid")])
+    assert Piece.load(tmp_path / "out.mid") == bands.infill(
+        Piece.load(source), (9, 12), parts="bass", seed=0
+    )
+    with pytest.raises(MusicError, match="no 'bridge'"):
+        bands.infill(Piece.load(source), "bridge")
+
+
+def test_a_loop_that_is_extended_loops_at_its_new_end(bands):
+    performance = band(bars=4)
+    performance.markers = [(0, "loopStart"), (performance.end, "loopEnd")]
+    result = bands.extend(Piece(performance.to_midi()), 2, seed=0)
+    assert result.performance.markers == [(0, "loopStart"), (6 * 1920, "loopEnd")]
+    assert not any(bar.part for bar in result.tune.bars)
+
+
+def test_one_of_two_violins_is_rewritten_against_the_other():
+    source = Source(read_midi(case("two-violins.mid"))).setting_apart([1])
+    assert sorted(source.heard.tracks) == [[0], [1]]
+    assert source.heard.song.parts[source.heard.tracks.index([1])] == "violin"
+
+
+def test_one_drum_of_a_kit_is_rewritten_alone(bands):
+    performance = band(bars=8)
+    kit = performance.tracks.pop()
+    for name, drums in {"Kick": [36], "Hands": [38, 42]}.items():
+        notes = [note for note in kit.notes if note.pitch in drums]
+        performance.tracks.append(replace(kit, name=name, notes=notes))
+    tracks = bands.infill(
+        Piece(performance.to_midi()), (3, 6), parts="Kick", seed=0
+    ).performance.tracks
+    assert {note.pitch for note in tracks[3].notes} == {36} and tracks[4].notes == notes
+
+
+def test_congas_leave_room_for_a_kit(bands):
+    piece = Piece(file_of(quarters([60, 64, 67, 72] * 2), quarters([63, 64] * 4, 9)))
+    tracks = bands.accompany(piece, "add drums", seed=0).performance.tracks
+    assert tracks[:2] == piece.performance.tracks and tracks[2].is_drums

@@ -37,7 +37,10 @@ def add_commands(commands: Commands) -> None:
             edit.add_argument("--bars", type=int, help="how many to add (default: 8)")
         elif name == "infill":
             edit.add_argument(
-                "--bars", type=_bar_range, required=True, help="such as 5-8, counted from 1"
+                "--bars",
+                type=_bar_range,
+                required=True,
+                help="such as 5-8, counted from 1, or a section such as 'last chorus'",
             )
             edit.add_argument("--parts", help="track names, numbers or instruments (default: all)")
         elif name == "restyle":
@@ -52,7 +55,9 @@ def add_commands(commands: Commands) -> None:
     add_input(add_command(commands, "describe", "put a piece into words", _describe))
 
 
-def _bar_range(text: str) -> tuple[int, int]:
+def _bar_range(text: str) -> tuple[int, int] | str:
+    if text.strip()[:1].isalpha():
+        return text
     if not (match := re.fullmatch(r"\s*(\d{1,9})(?:\s*(?:-|–|:|,|\.\.|to)\s*(\d{1,9}))?\s*", text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a range of bars, such as 5-8")
     return int(match[1]), int(match[2] or match[1])

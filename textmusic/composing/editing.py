@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Protocol, Unpack
 
 from ..core.request import Request
+from ..core.theory import MusicError
 from ..engine.model import Decoding
 from ..pieces.arrangement import Arrangement
 from ..pieces.piece import Piece
@@ -69,13 +70,17 @@ class Editor:
     def infill(
         self,
         piece: Piece,
-        bars: int | tuple[int, int],
+        bars: int | tuple[int, int] | str,
         prompt: str = "",
         parts: Parts = None,
         **options: Unpack[EditOptions],
     ) -> Piece:
-        """Rewrite `bars`, counted from 1 and inclusive: a tune's melody, or a band's `parts`."""
-        first, last = (bars, bars) if isinstance(bars, int) else bars
+        """Rewrite a tune's melody, or a band's `parts`.
+
+        Args:
+            bars: Counted from 1 and inclusive, or a MIDI piece's section, such as "last chorus".
+        """
+        first, last = _first_and_last(piece, bars)
         job = read_edit(self.models[piece.kind], prompt, options)
         job.asked = _about_parts(job.asked)
         named = options.get("instruments")
@@ -150,6 +155,14 @@ def _keep_own_tempo(job: Job, source: Piece) -> list[str]:
         return []
     job.asked = replace(job.asked, tempo=None, tempo_implied=False)
     return ['the piece keeps its tempo: only a number, such as "at 80 BPM", changes it']
+
+
+def _first_and_last(piece: Piece, bars: int | tuple[int, int] | str) -> tuple[int, int]:
+    if not isinstance(bars, str):
+        return (bars, bars) if isinstance(bars, int) else bars
+    if piece.notated:
+        raise MusicError(f"in written music, give the bars by number, as in 5-8, and not {bars!r}")
+    return piece.plan.bars_of(bars)
 
 
 def _bars_to_add(piece: Piece, asked: Request) -> int:

@@ -17,7 +17,7 @@ from ..core.midi_performance import (
     without_overlaps,
 )
 from ..core.theory import MusicError
-from ..midi.events import END, NAME, NOTE_OFF, NOTE_ON, TEMPO, Event, channel_of, meta_data
+from ..midi.events import END, MARKER, NAME, NOTE_OFF, NOTE_ON, TEMPO, Event, channel_of, meta_data
 from ..midi.reader import MidiDocument
 from .channels import free_channel, moved_to, twin_channels
 
@@ -134,6 +134,12 @@ class MidiEdit:
         performance = self.document.performance
         if tick not in dict(performance.tempos):
             self.added[0].append((tick, tempo_message(factor * performance.tempo_at(tick))))
+
+    def move_marker(self, text: str, tick: int) -> None:
+        for events in self.tracks:
+            for place, (_, message) in list(events.items()):
+                if message.startswith(MARKER) and meta_data(message) == text.encode():
+                    events[place] = tick, message
 
     def to_bytes(self) -> bytes:
         tracks = []

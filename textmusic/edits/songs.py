@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.instruments import DRUMS, RANKS
+from ..core.instruments import DRUMS, HAND_PERCUSSION, RANKS, UNPITCHED
 from ..core.midi_performance import PlayedNote
-from ..core.midi_song import GRID, Song, SongBar, bar_steps, play_phrase
+from ..core.midi_song import GRID, LOOP_END, Song, SongBar, bar_steps, is_loop, play_phrase
 from ..core.request import Request
 from ..core.theory import Key, MusicError
 from ..engine.model import Decoding
@@ -19,11 +19,10 @@ from ..midi.listen import Heard, loudness
 from ..midi.reader import read_midi, whole_parts
 from .midi_file import MidiEdit
 from .song_grammars import EditGrammar
-from .source import Edited, Source
+from .source import Edited, Source, stand_in
 
 HEARD_PARTS = 5  # the most given parts that the model is shown
 RECENT_BARS = 8
-_STAND_INS = ("flute", "clarinet", "alto sax", "vibraphone", "synth lead", "electric piano", "harp")
 
 
 def _grammar(
@@ -115,6 +114,8 @@ def extend(decoding: Decoding, source: Source, count: int) -> Edited:
         else:
             edit.add_instrument(name, notes)
     edit.end = round(float(timing.file_ticks(lines[-1])))
+    if is_loop(source.document.performance):
+        edit.move_marker(LOOP_END, edit.end)
     return Edited(edit.to_bytes())
 
 
@@ -155,6 +156,7 @@ def infill(
     decoding: Decoding, source: Source, first: int, last: int, chosen: Sequence[int]
 ) -> Edited:
     """Replace the notes that start in bars `first` to `last`, in the `chosen` tracks."""
+    source = source.setting_apart(chosen)
     heard, edit = source.heard, MidiEdit(source.document)
     whole, bars = heard.song, range(first - 1, last)
     if not 1 <= first <= last <= len(whole.bars):
@@ -179,16 +181,25 @@ def infill(
     homes = [[track for track in heard.tracks[part] if track in chosen] for part in ours]
     for track in chain.from_iterable(homes):
         edit.remove_notes(track, source.notes_in(track, bars))
+    whole_kit = all(index in chosen for index, t in enumerate(edit.parts) if t.is_drums)
     for part, tracks in zip(written, homes, strict=True):
-        _return_notes(edit, tracks, _played(source, song, part, bars, heard.bar_lines))
+        notes = _played(source, song, part, bars, heard.bar_lines)
+        if song.parts[part] in UNPITCHED and not whole_kit:  # the other drums keep their parts
+            own = {note.pitch for track in tracks for note in edit.parts[track].notes}
+            notes = [note for note in notes if note.pitch in own]
+        _return_notes(edit, tracks, notes)
     return Edited(edit.to_bytes())
 
 
 def accompany(decoding: Decoding, source: Source) -> Edited:
     """Add parts."""
     heard, edit = source.heard, MidiEdit(source.document)
-    everyone = range(len(heard.song.parts))
-    song = heard.song.select(_busiest(heard.song, everyone, slice(None), HEARD_PARTS))
+    struck = {note.pitch for track in edit.parts if track.is_drums for note in track.notes}
+    # Congas alone leave room for a kit.
+    wants_kit = struck <= HAND_PERCUSSION and (DRUMS,) in decoding.request.instruments
+    players = [p for p, name in enumerate(heard.song.parts) if name != DRUMS or not wants_kit]
+    players = _busiest(heard.song, players, slice(None), HEARD_PARTS) or [0]
+    song = heard.song.select(players)
     own_chords = source.has_own_chords(song)
     if song.parts == [DRUMS] and decoding.request.tonic is not None:
         for bar in song.bars:
@@ -204,18 +215,15 @@ def accompany(decoding: Decoding, source: Source) -> Edited:
 
 
 def _make_way(decoding: Decoding, heard: Heard, song: Song) -> None:
-    """The model knows one part an instrument, so a given part yields its name to a wanted one."""
+    """Where the model knows one part an instrument, a given part yields its name to a new one."""
     needs = decoding.request.instruments
     for place, name in enumerate(song.parts):
         if any(set(options) <= set(song.parts) and name in options for options in needs):
-            if name == DRUMS:
-                raise MusicError("the piece already has drums: rewrite them with infill")
-            spare = next(
-                n
-                for n in _STAND_INS
-                if n not in song.parts and not any(n in options for options in needs)
-            )
-            song.parts[place], song.lead = spare, spare if song.lead == name else song.lead
+            if name in UNPITCHED:
+                raise MusicError(f"the piece already has {name}: rewrite that part with infill")
+            if not decoding.model.vocabulary.has_plans:
+                spare = stand_in([*song.parts, *chain.from_iterable(needs)])
+                song.parts[place], song.lead = spare, spare if song.lead == name else song.lead
     unheard = [
         n
         for n in heard.song.parts

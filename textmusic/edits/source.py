@@ -1,20 +1,22 @@
 """What an edit of a MIDI file starts from, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.instruments import UNPITCHED
+from ..core.instruments import INSTRUMENTS, UNPITCHED
 from ..core.midi_performance import PlayedNote
 from ..core.midi_song import Song
 from ..core.theory import Chord, Key
 from ..midi.listen import Heard, listen
-from ..midi.reader import MidiDocument
+from ..midi.reader import MidiDocument, instrument_of
 from ..midi.timing import Timing
 
 EARLY = 0.11  # quarters by which a note may lead its bar line: less than a thirty-second
+_STAND_INS = ("flute", "clarinet", "alto sax", "vibraphone", "synth lead", "electric piano", "harp")
 
 Harmony = Sequence[tuple[Key, tuple[Chord | None, Chord | None]]]  # for each bar
 
@@ -42,6 +44,21 @@ class Source:
             bar.key, bar.chords = key, chords
         return heard
 
+    def setting_apart(self, chosen: Collection[int]) -> "Source":
+        """Heard so that no other track shares a part with the `chosen`, as a first violin would."""
+        performance = self.timing.performance
+        names = [instrument_of(track) for track in performance.tracks]
+        shared = {names[index] for index in chosen} - {None, *UNPITCHED}
+        taken, tracks = list(filter(None, names)), performance.tracks[:]
+        for name in sorted(filter(None, shared)):
+            others = [i for i, other in enumerate(names) if other == name and i not in chosen]
+            if others:
+                taken.append(stand_in(taken))
+            for index in others:
+                tracks[index] = replace(tracks[index], program=INSTRUMENTS[taken[-1]].program)
+        timing = replace(self.timing, performance=replace(performance, tracks=tracks))
+        return Source(self.document, timing, self.harmony)
+
     def has_own_chords(self, song: Song) -> bool:
         """Whether the chords of `song`, a part of `heard`, are the writer's and not a guess."""
         if self.harmony:
@@ -56,6 +73,12 @@ class Source:
         homes = np.searchsorted(lines[1:-1], felt, "right").tolist()
         notes = self.document.performance.tracks[track].notes
         return {note for note, bar in zip(notes, homes, strict=True) if bar in bars}
+
+
+def stand_in(taken: Collection[str]) -> str:
+    """An instrument that a part can be heard as, when its own name is needed for another."""
+    free = (n for n in (*_STAND_INS, *INSTRUMENTS) if n not in taken and n not in UNPITCHED)
+    return next(free, _STAND_INS[0])
 
 
 def has_harmony(song: Song) -> bool:

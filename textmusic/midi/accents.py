@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.midi_performance import Performance
 from .quantize import Array, Integers
@@ -54,6 +55,13 @@ class Onsets:
     def accents(self) -> Array:
         """The chance that each onset is on a beat, by its cues alone."""
         return np.exp(self.evidence[:, [DOWNBEAT, BEAT]]).sum(1) / 4
+
+    def salient(self) -> "Onsets":
+        """Without the weaker of two close onsets: echoes and late strings would fit any beat."""
+        strength = self.cues[:, 0] + self.cues[:, 2] / 2 + self.accents  # notes, and their lengths
+        close, rises = np.diff(self.times) < 2 * TOGETHER, np.diff(strength) > 0
+        weaker = np.append(close & rises, False) | np.append(False, close & ~rises)
+        return Onsets(self.times[~weaker], self.cues[~weaker])
 
 
 def note_table(performance: Performance) -> Integers:
@@ -143,7 +151,7 @@ def _novelty(
     return list(4 * (1 - (after * before).sum(0)))
 
 
-def _pedalled(performance: Performance, tempo_map: TempoMap, times: Array) -> Array:
+def _pedalled(performance: Performance, tempo_map: TempoMap, times: Array) -> NDArray[np.bool_]:
     """Whether the sustain pedal is lifted with each onset, as pianists do on a new chord."""
     ticks = sorted(up for track in performance.tracks for _, up in track.pedals)
     lifts = tempo_map.seconds(ticks)

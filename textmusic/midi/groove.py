@@ -1,7 +1,7 @@
 """How a performance sits against its grid: ahead of the beat or behind it, straight or swung."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..core.midi_performance import Performance
 from .quantize import Array, Integers
@@ -24,7 +24,7 @@ def beat_ticks(performance: Performance) -> tuple[Array, Array]:
     return np.concatenate(starts), np.concatenate(lengths)
 
 
-def beats_and_phases(ticks: ArrayLike, starts: Array, lengths: Array) -> tuple[Integers, Array]:
+def beats_and_phases(ticks: Array, starts: Array, lengths: Array) -> tuple[Integers, Array]:
     """The beat that each tick is in, and how far through it. The last beat's length goes on."""
     beats = np.maximum(np.searchsorted(starts, ticks, "right") - 1, 0)
     further, phases = np.divmod((ticks - starts[beats]) / lengths[beats], 1)
@@ -60,7 +60,7 @@ class Groove:
     def _find_swing(self, beats: Integers, phases: Array) -> Array:
         """For each beat, where the second of a pair of notes falls around it: 0.5 is straight."""
 
-        def around(chosen: Array, weights: Array | float = 1.0) -> Array:
+        def around(chosen: NDArray[np.bool_], weights: Array | float = 1.0) -> Array:
             sums = np.bincount(beats, chosen * weights, len(self._starts))
             spread = np.convolve(sums, np.ones(2 * _SWING_BEATS + 1))
             return spread[_SWING_BEATS : _SWING_BEATS + len(self._starts)]
@@ -72,7 +72,8 @@ class Groove:
         return np.where((late >= 4) & (late > 3 * even) & (mean > _STRAIGHT), mean, 0.5)
 
     def without_lag(self, ticks: ArrayLike) -> Array:
-        return np.asarray(ticks) - np.interp(ticks, self._starts, self._lags)
+        ticks = np.asarray(ticks, dtype=float)
+        return ticks - np.interp(ticks, self._starts, self._lags)
 
     def played(self, ticks: ArrayLike) -> Array:
         ticks = np.asarray(ticks, dtype=float)

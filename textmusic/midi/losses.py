@@ -1,5 +1,6 @@
 """What a MIDI file has that another format cannot hold."""
 
+from ..core.midi_song import LOOP_END, LOOP_START
 from .events import CONTROL, NOTE_ON, PROGRAM, SYSTEM
 from .reader import MidiDocument
 
@@ -42,4 +43,6 @@ def unwritten(document: MidiDocument) -> list[str]:
         found.append("the velocities of single notes")
     if len({track.volume for track in performance.tracks}) > 1:
         found.append("the volumes of tracks")
+    if any(text in (LOOP_START, LOOP_END) for _, text in performance.markers):
+        found.append("loop points")
     return found

@@ -85,8 +85,9 @@ def find_timing(performance: Performance) -> Timing:
     onsets = find_onsets(performance)
     if on_grid:
         return _from_the_click(performance, onsets, phases)
-    tracked = track_beats(onsets)
-    if not beyond_chance(onsets, tracked.fit):
+    salient = onsets.salient()
+    tracked = track_beats(salient)
+    if len(salient.times) < LEAST_ONSETS or not beyond_chance(salient, tracked.fit):
         return Timing(performance, Beat.NONE)
     return _with_beats(performance, onsets, tracked.times)
 
@@ -121,7 +122,7 @@ def _from_the_click(performance: Performance, onsets: Onsets, phases: Array) -> 
     shares = _shares(onsets, phases)
     if shares.max() < 0.5 and {bpm for _, bpm in performance.tempos} <= {120}:
         # Played to a metronome at 80 or 90, notes fall on the grid of 120 but not on its beats.
-        times = track_beats(onsets).times
+        times = track_beats(onsets.salient()).times
         found = np.interp(onsets.times, times, np.arange(len(times)))
         if _shares(onsets, found).max() > 1.7 * shares.max():
             return _with_beats(performance, onsets, times)

@@ -11,6 +11,7 @@ from ..core.abc_score import Bar, Note, Tune, Voice
 from ..core.instruments import INSTRUMENTS
 from ..core.limits import MAX_BARS_IN_ALL, MAX_VOICES
 from ..core.midi_performance import Performance, PlayedNote, Track
+from ..core.midi_song import LOOP_END, LOOP_START
 from ..core.theory import Chord, Key, MusicError, pitch_class
 from .markings import dynamics, pedal_marks, syllables, tempo_marks
 from .reader import instrument_of, whole_parts
@@ -209,7 +210,10 @@ class _Transcriber:
     def _add_markers(self, bars: list[Bar]) -> None:
         """Each at the nearest bar line."""
         middles = [(measure.start + measure.stop) / 2 for measure in self.measures[:-1]]
-        times = self.grid.written([tick for tick, _ in self.performance.markers])
+        markers = [
+            each for each in self.performance.markers if each[1] not in (LOOP_START, LOOP_END)
+        ]
+        times = self.grid.written([tick for tick, _ in markers])
         places = np.searchsorted(middles, times).tolist()
-        for place, (_, text) in zip(places, self.performance.markers, strict=True):
+        for place, (_, text) in zip(places, markers, strict=True):
             bars[place].part = f"{bars[place].part}; {text}" if bars[place].part else text
