@@ -1,10 +1,12 @@
 """How far composed pieces are from real ones with the same captions."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from random import Random
+from statistics import fmean
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -13,6 +15,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from ..core.abc_score import played_bars
 from ..core.theory import pitch_class
+from ..data.store import Row, Rows
 from ..pieces.piece import Piece
 from ..publishing.results import Result, Z, average, mean, share
 from .experiment import Experiment
@@ -20,16 +23,19 @@ from .features import Features, clashing, full_bars, song_features, tune_feature
 
 FOREST_BARS = 8
 FEWEST_PAIRS = 10
+# On one choice of folds, two samples of the same music have scored as low as 0.40.
+REPEATS = 5
 
 
 def forest_auc(
-    first: Sequence[Features], second: Sequence[Features], groups: Sequence[str]
+    first: Sequence[Features], second: Sequence[Features], groups: Sequence[str], seed: int = 0
 ) -> float:
     """Out of five folds. Each pair has a group, and the variants in a group stay in one fold."""
     labels, pairs = np.repeat([1, 0], len(first)), [*groups, *groups]
-    forest = RandomForestClassifier(300, min_samples_leaf=2, random_state=0)
+    forest = RandomForestClassifier(300, min_samples_leaf=2, random_state=seed)
+    folds = GroupKFold(5, shuffle=True, random_state=seed)
     votes = cross_val_predict(
-        forest, [*first, *second], labels, groups=pairs, cv=GroupKFold(5), method="predict_proba"
+        forest, [*first, *second], labels, groups=pairs, cv=folds, method="predict_proba"
     )
     return float(roc_auc_score(labels, votes[:, 1]))
 
@@ -40,25 +46,41 @@ def _opening_features(piece: Piece) -> Features:
 
 
 def _forest(experiment: Experiment, features: Callable[[Piece], Features]) -> list[Result]:
-    """Real music's score is that of training pieces of the same styles against the references."""
-    pairs = [(p, r) for p, r in zip(experiment.pieces, experiment.references, strict=True) if p]
-    n, groups = len(pairs), [reference.row.group for _, reference in pairs]
+    """Repeated cross-validation. Real music's score is that of training pieces against the
+    references, with new pieces of the same styles in each repeat.
+    """
+    pairs = zip(experiment.pieces, experiment.references, strict=True)
+    composed = [(piece, reference) for piece, reference in pairs if piece]
+    groups = [reference.row.group for _, reference in composed]
     if len(set(groups)) < FEWEST_PAIRS:
         return []
-    rows, rng = experiment.data.rows("train"), Random(0)
-    styles = np.array(rows.column("style"))
-    alike = (np.flatnonzero(styles == r.row.style).tolist() or range(len(rows)) for _, r in pairs)
-    others = [experiment.reference(rows[rng.choice(indices)]).piece for indices in alike]
-    real = [features(reference.piece) for _, reference in pairs]
-    auc, usual = (
-        forest_auc(list(map(features, own)), real, groups)
-        for own in ([p for p, _ in pairs], others)
-    )
-    # Hanley and McNeil's standard error
-    spread = auc / (2 - auc) + 2 * auc**2 / (1 + auc) - 2 * auc**2
-    error = Z * math.sqrt(auc * (1 - auc) + (n - 1) * spread) / n
+    ours = [features(piece) for piece, _ in composed]
+    real = [features(reference.piece) for _, reference in composed]
+    styles = [reference.row.style for _, reference in composed]
+    scores, controls = [], []
+    for seed in range(REPEATS):
+        rows = _of_styles(experiment.data.rows("train"), styles, Random(seed))
+        others = [features(experiment.reference(row).piece) for row in rows]
+        scores.append(forest_auc(ours, real, groups, seed))
+        controls.append(forest_auc(others, real, groups, seed))
+    auc, n = fmean(scores), len(composed)
+    margin = Z * _standard_error(auc, n)
     name = "a forest tells ours from real, AUC"
-    return [Result(name, auc, n, auc - error, min(auc + error, 1), real=usual)]
+    return [Result(name, auc, n, auc - margin, min(auc + margin, 1), real=fmean(controls))]
+
+
+def _of_styles(rows: Rows, styles: Sequence[str], rng: Random) -> list[Row]:
+    """A random row of each style, or of any if there is none."""
+    indices = defaultdict(list)
+    for index, style in enumerate(rows.column("style")):
+        indices[style].append(index)
+    return [rows[rng.choice(indices[style] or range(len(rows)))] for style in styles]
+
+
+def _standard_error(auc: float, n: int) -> float:
+    """Hanley and McNeil's, for n pieces on each side."""
+    spread = auc / (2 - auc) + 2 * auc**2 / (1 + auc) - 2 * auc**2
+    return math.sqrt(auc * (1 - auc) + (n - 1) * spread) / n
 
 
 def ends_on_tonic(piece: Piece | None) -> bool:
