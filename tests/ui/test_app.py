@@ -12,11 +12,12 @@ from gradio_client import Client
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect, sync_playwright
 
-from tests.samples import JIG, band
+from tests.samples import JIG, abc, band, expressive_midi
 from textmusic import Piece
 from textmusic.listening.votes import read_votes
 from textmusic.ui.app import launch
 from textmusic.ui.studio import Studio
+from textmusic.ui.view import report as report_html
 
 MARKUP = "<img src=x onerror=window.hacked=1>"
 QUIET = [
@@ -195,3 +196,9 @@ def test_listening_votes_are_saved_once(page, studio):
     expect(page.get_by_text("This pair will not count.")).to_be_visible()
     first, second = read_votes(studio.votes)
     assert (first["adherence"], first["preference"], second["guess"]) == (0, None, None)
+
+
+def test_the_page_names_a_wrong_bar_and_what_a_download_leaves_out():
+    assert "bar 2" in report_html(Piece(abc("C8 | D4 | E8 | F8 |]")))
+    assert ".abc leaves out" in report_html(Piece(expressive_midi()))
+    assert "leaves out" not in report_html(Piece(abc("C8 | D8 |]")))

@@ -92,12 +92,8 @@ class EditTab:
     def open(self, history: list[Piece], path: str | None, tune: str) -> dict[Any, Any]:
         if path is None:
             raise MusicError("upload a file first")
-        return self.push(
-            history,
-            Piece.from_bytes(
-                read_bytes(path), (tune or "").strip() or None, Path(path).suffix.lower()
-            ),
-        )
+        chosen, suffix = (tune or "").strip() or None, Path(path).suffix.lower()
+        return self.push(history, Piece.from_bytes(read_bytes(path), chosen, suffix))
 
     @plainly
     def retype(self, history: list[Piece], text: str) -> dict[Any, Any]:
@@ -121,12 +117,8 @@ class EditTab:
         if not history:
             return self.push(history, None)
         piece, composers = history[-1], self.studio.composers
-        own, options = (
-            composers[piece.kind],
-            dict[str, Any](
-                prompt=prompt or "", on_bar=counting(progress, action, 2 * MAX_PIECE_BARS)
-            ),
-        )
+        own, on_bar = composers[piece.kind], counting(progress, action, 2 * MAX_PIECE_BARS)
+        options: dict[str, Any] = {"prompt": prompt or "", "on_bar": on_bar}
         edits = {
             "Extend": lambda: own.extend(piece, min(int(count), MAX_NEW_BARS), **options),
             "Rewrite bars": lambda: own.infill(

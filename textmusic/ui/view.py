@@ -28,10 +28,18 @@ def picture(svg: bytes, notated: bool) -> str:
     )
 
 
+def omissions(piece: Piece) -> list[str]:
+    """What each editable download cannot hold."""
+    editable = [suffix for suffix in suffixes(piece) if suffix not in (".svg", ".wav")]
+    lost = {suffix: piece.left_out(suffix) for suffix in editable}
+    return [f"{suffix} leaves out {', '.join(own)}" for suffix, own in lost.items() if own]
+
+
 def report(piece: Piece) -> str:
     facts = [f"{piece.bars} bars", f"{piece.seconds:.0f} s"]
     facts += [f"seed {piece.report.seed}"] if piece.report.seed is not None else []
-    chips = [("plain", ", ".join(facts)), *(("plain", note) for note in piece.report.notes)]
+    notes = [", ".join(facts), *piece.report.notes, *piece.slips, *omissions(piece)]
+    chips = [("plain", note) for note in notes]
     for item in piece.report:
         if item.met:
             chips.append(("met", f"✓ {item.name}: {item.measured}"))
