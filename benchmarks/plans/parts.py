@@ -126,7 +126,7 @@ class Part:
     @cached_property
     def heard_in(self) -> set[int]:
         """The bars in which it strikes a note, or holds one for over a beat."""
-        bars = set()
+        bars: set[int] = set()
         for note in self.notes:
             last = min(self.band.bar_at(note.start + note.length - BEAT - 1), self.band.bars - 1)
             bars.update(range(note.bar, max(last, note.bar) + 1))

@@ -91,7 +91,7 @@ def melody_features(band: Band) -> Features:
         own = (note.at % (4 * BEAT) // 3 == place for note in notes)
         features[f"onsets on sixteenth {place + 1}"] = fraction(own)
     tunes = [{(note.at, note.pitch) for note in own} for own in bars]
-    rhythms = [{(note.at,) for note in own} for own in bars]
+    rhythms = [{note.at for note in own} for own in bars]
     for lag in (1, 2, 4, 8):
         features[f"notes alike, {lag} bars apart"] = overlap(tunes, lag)
         features[f"rhythm alike, {lag} bars apart"] = overlap(rhythms, lag)

@@ -1,5 +1,6 @@
 """What can be told of a whole song's form from its notes and markers."""
 
+from collections.abc import Sequence, Set
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from textmusic.core.instruments import DRUMS
 from textmusic.core.midi_song import LOOP_END, LOOP_START
 
-from .parts import Band, fraction
+from .parts import Band, Note, fraction
 
 Array = NDArray[np.float64]
 
@@ -79,7 +80,8 @@ def is_stuck(likeness: Array) -> bool:
 def semitone_share(band: Band, after: int = STRETCH) -> float:
     """Minor seconds and major sevenths, in any octave, among pairs of notes that sound at once."""
     notes = sorted(note for part in band.pitched for note in part.notes if note.bar >= after)
-    intervals, sounding = [], []
+    intervals: list[int] = []
+    sounding: list[Note] = []
     for note in notes:
         sounding = [other for other in sounding if other.start + other.length > note.start]
         intervals += [(note.pitch - other.pitch) % 12 for other in sounding]
@@ -87,7 +89,7 @@ def semitone_share(band: Band, after: int = STRETCH) -> float:
     return fraction(interval in (1, 11) for interval in intervals)
 
 
-def overlap(bars: list[set[tuple[int, ...]]], lag: int) -> float:
+def overlap(bars: Sequence[Set[object]], lag: int) -> float:
     """The mean Jaccard overlap of bars so far apart, where either has notes."""
     pairs = zip(bars, bars[lag:], strict=False)
     return fraction(len(one & other) / len(one | other) for one, other in pairs if one or other)

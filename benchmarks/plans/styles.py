@@ -28,7 +28,7 @@ LANES = {
     "ride": drum_ways.RIDE,
     "other": set(range(128)),
 }
-LANE_HEIGHT, LOWEST, HIGHEST = 4.5, 23, 100
+LANE_HEIGHT, LOWEST, HIGHEST = 4.5, 24, 109
 
 
 def _lane(key: int) -> float:
@@ -50,13 +50,23 @@ def _draw(axes: Axes, band: Band) -> None:
     for lines, colour in ((range(0, end, BEAT), "#eeeeee"), (band.lines, "#bbbbbb")):
         axes.vlines(lines, -3, HIGHEST, colour, linewidth=0.7, zorder=0)
     marks = {name: LANE_HEIGHT * row for row, name in enumerate(LANES)}
-    marks |= {f"C{pitch // 12 - 1}": pitch for pitch in range(LOWEST + 1, HIGHEST, 12)}
+    marks |= {f"C{pitch // 12 - 1}": pitch for pitch in range(LOWEST, HIGHEST, 12)}
     axes.set_yticks(list(marks.values()), list(marks), size=7)
     axes.set(xticks=[], xlim=(-1, end), ylim=(-3, HIGHEST))
     title = f"{band.tempo:.0f} BPM, {band.meters[0]}, {band.piece.key}"
-    spacing = {"columnspacing": 0.8, "handlelength": 1, "handletextpad": 0.3, "borderpad": 0}
-    place = {"loc": "upper left", "bbox_to_anchor": (0, 0), "alignment": "left", "ncols": 7}
-    axes.legend(title=title, fontsize=8, frameon=False, **place, **spacing)
+    axes.legend(
+        title=title,
+        loc="upper left",
+        bbox_to_anchor=(0, 0),
+        alignment="left",
+        ncols=8,
+        fontsize=8,
+        frameon=False,
+        borderpad=0,
+        columnspacing=0.8,
+        handlelength=1,
+        handletextpad=0.3,
+    )
 
 
 def contact_sheet(style: str, bands: list[Band | None]) -> bytes:
