@@ -18,6 +18,7 @@ from .quantize import Array, Integers
 from .tempo_map import TempoMap, extrapolate
 
 LEAST_ONSETS = 8  # fewer cannot contradict the file
+LEAST_ACCENTS = 32  # onsets: fewer cannot show that a beat which fits them is misplaced
 EXACT = 0.02  # of a beat: a lag within this shows that the file's beat is the player's
 _DIVISIONS = np.array([1, 2, 3, 4, 6, 8])
 _SHIFTS = np.arange(-24, 24) / 48  # of a beat
@@ -79,7 +80,7 @@ def find_timing(performance: Performance) -> Timing:
         return Timing(performance)
     starts, lengths = beat_ticks(performance)
     _, phases = beats_and_phases(ticks, starts, lengths)
-    on_grid = _on_a_grid(phases)
+    on_grid = _on_a_grid(phases, _states_tempo(performance))
     if on_grid and np.mean(_distance(phases) < EXACT) > 0.35 and _states_bars(performance):
         return Timing(performance)
     onsets = find_onsets(performance)
@@ -89,6 +90,9 @@ def find_timing(performance: Performance) -> Timing:
     tracked = track_beats(salient)
     if len(salient.times) < LEAST_ONSETS or not beyond_chance(salient, tracked.fit):
         return Timing(performance, Beat.NONE)
+    _, found = beats_and_phases(TempoMap(performance).ticks(tracked.times), starts, lengths)
+    if np.mean(_distance(found) < NEAR_THE_BEAT) > 0.8 and _states_bars(performance):
+        return Timing(performance)  # played to the click, though loosely
     return _with_beats(performance, onsets, tracked.times)
 
 
@@ -97,11 +101,19 @@ def _distance(phases: Array) -> Array:
     return np.abs((phases + 0.5) % 1 - 0.5)
 
 
-def _on_a_grid(phases: Array) -> bool:
-    """Whether onsets keep step with some division of the beat, by Rayleigh's test."""
+def _on_a_grid(phases: Array, expected: bool) -> bool:
+    """Whether onsets keep step with some division of the beat, by Rayleigh's test.
+
+    Less proof is needed where that is `expected`, because someone has set the tempo.
+    """
     turns = np.exp(2j * np.pi * phases[:, None] * _DIVISIONS)
-    chance = np.sqrt(6 / len(phases))
-    return bool(np.abs(turns.mean(0)).max() > max(chance, 0.4))
+    significance, least = (2.5, 0.3) if expected else (6, 0.4)
+    return bool(np.abs(turns.mean(0)).max() > max(np.sqrt(significance / len(phases)), least))
+
+
+def _states_tempo(performance: Performance) -> bool:
+    """A recording made without a click is left at the default of 120."""
+    return any(bpm != 120 for _, bpm in performance.tempos)
 
 
 def _states_bars(performance: Performance) -> bool:
@@ -117,10 +129,10 @@ def _shares(onsets: Onsets, phases: Array) -> Array:
 
 def _from_the_click(performance: Performance, onsets: Onsets, phases: Array) -> Timing:
     """The notes keep step with the file's tempo, but its beats and bars may fall elsewhere."""
-    if any(meter.unit > 4 for _, meter in performance.meters[-1:]):
+    if len(phases) < LEAST_ACCENTS or any(meter.unit > 4 for _, meter in performance.meters[-1:]):
         return Timing(performance)
     shares = _shares(onsets, phases)
-    if shares.max() < 0.5 and {bpm for _, bpm in performance.tempos} <= {120}:
+    if shares.max() < 0.5 and not _states_tempo(performance):
         # Played to a metronome at 80 or 90, notes fall on the grid of 120 but not on its beats.
         times = track_beats(onsets.salient()).times
         found = np.interp(onsets.times, times, np.arange(len(times)))
