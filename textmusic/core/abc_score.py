@@ -214,10 +214,10 @@ def _closed_later(bars: list[Bar]) -> list[bool]:
 
 
 def _before_later_endings(bars: list[Bar]) -> list[bool]:
-    """For each bar, whether it runs on to a repeat sign that a third or later ending follows."""
+    """For each bar, whether it runs on, with no repeat sign between, to a third or later ending."""
     flags, runs_on = [], False
     for bar, following in zip(reversed(bars), [None, *reversed(bars)], strict=False):
-        if bar.repeats:
+        if bar.repeats or (following and following.ending):
             runs_on = following is not None and following.ending[:1] > (2,)
         runs_on = runs_on and not (bar.opens or bar.ending)
         flags.append(runs_on)

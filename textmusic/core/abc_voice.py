@@ -59,6 +59,7 @@ _SYNONYMS = {
     "lowermordent": "mordent",
     "uppermordent": "pralltriller",
     "+": "plus",
+    "invertedfermata": "fermata",
     "crescendo(": "<(",
     "crescendo)": "<)",
     "diminuendo(": ">(",

@@ -30,7 +30,6 @@ MARKS = {
     "snap": "technical/snap-pizzicato",
     "thumb": "technical/thumb-position",
     "fermata": "fermata",
-    "invertedfermata": "fermata",
     "arpeggio": "arpeggiate",
 }
 FINGERINGS = tuple("012345")

@@ -53,7 +53,7 @@ class PartReader:
         program = listing.findtext("midi-instrument/midi-program")
         self.program = min(max(int(number(program)) - 1, 0), 127) if program else None
         self.name = text_of(listing.find("part-name"))
-        self.on_drum_stave = any(text_of(sign) == "percussion" for sign in part.iter("sign"))
+        self.on_drum_stave = set(map(text_of, part.iter("sign"))) == {"percussion"}
         unpitched, pitched = (sum(1 for _ in part.iter(tag)) for tag in ("unpitched", "pitch"))
         on_channel = listing.findtext("midi-instrument/midi-channel") == "10" and not self.program
         self.is_drums = unpitched > pitched or on_channel or (self.on_drum_stave and not unpitched)
