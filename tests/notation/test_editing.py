@@ -242,3 +242,11 @@ def test_a_band_is_added_to_the_score_itself(bands):
 def test_a_tune_that_stops_after_a_pickup_goes_on_with_a_full_bar(tunes):
     extended = tunes.extend(Piece(abc("G2 | C8 | C6 || G2")), 2, seed=0)
     assert extended.report.met and not extended.slips
+
+
+def test_infill_rewrites_the_voice_that_is_named(tunes):
+    piece = case("descant.abc")
+    for each in (piece, Piece(piece.musicxml())):
+        edited = tunes.infill(each, (2, 3), parts="descant", seed=0)
+        assert tracks(edited)["Melody"] == tracks(piece)["Melody"]
+        assert tracks(edited)["Descant"] != tracks(piece)["Descant"] and len(tracks(edited)) == 2

@@ -219,3 +219,12 @@ def test_chords_written_at_the_start_of_a_long_note_share_it():
     )
     played = score([symbols + note("C")]).performance.tracks[1].chords
     assert [(at, str(chord)) for at, chord in played] == [(0, "C"), (960, "F")]
+
+
+def test_unseen_silence_does_not_part_the_pieces_of_a_split_bar():
+    def skip(duration):
+        return f"<forward><duration>{duration}</duration></forward>"
+
+    bars = [note("C"), note("D", 6) + skip(2), note("E", 2) + skip(6), note("F", 4) + skip(4)]
+    piece = score([*bars, note("G")])
+    assert [start for _, start, _ in timed(piece)] == [0, 4, 7, 8, 12]

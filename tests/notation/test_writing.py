@@ -196,3 +196,9 @@ def test_random_tunes_sound_the_same_in_each_format(seed):
 def test_the_sign_for_cut_time_stays():
     piece = Piece(Piece.from_abc(abc("C8|", meter="C|")).musicxml())
     assert tree(piece).find(".//time").get("symbol") == "cut" and "M:C|" in piece.abc
+
+
+def test_a_compressed_score_opens_in_music21(tmp_path):
+    path = case("verse2.musicxml").save(tmp_path / "a.mxl")
+    assert len(music21.converter.parse(path).flatten().notes) == 3
+    assert Piece.load(path) == case("verse2.musicxml")

@@ -24,12 +24,14 @@ class TuneEdits:
     def infill(
         self, decoding: Decoding, piece: Piece, first: int, last: int, parts: Parts, named: Parts
     ) -> Piece:
-        melody = piece.tune.voices[0]
-        if parts not in (None, "melody", 1, "1", melody.name):
-            raise MusicError("in written music, only the melody can be rewritten")
+        names = [parts] if parts is None or isinstance(parts, str | int) else list(parts)
+        chosen = find_voice(piece.tune, names[0] if names else None)
+        if len(names) > 1 or chosen.is_drums:
+            raise MusicError("in written music, one pitched voice is rewritten at a time")
+        voice = [each is chosen for each in piece.tune.voices].index(True)
         if isinstance(piece, ScorePiece):
-            return piece.with_musicxml(scores.infill(decoding, piece.content, first, last))
-        return piece.with_abc(tunes.infill(decoding, piece.abc, first, last))
+            return piece.with_musicxml(scores.infill(decoding, piece.content, first, last, voice))
+        return piece.with_abc(tunes.infill(decoding, piece.abc, first, last, voice))
 
     def harmonize(self, decoding: Decoding, piece: Piece) -> Piece:
         if isinstance(piece, ScorePiece):

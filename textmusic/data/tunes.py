@@ -27,12 +27,12 @@ from ..core.theory import MusicError
 from ..engine.copying import fingerprint, tune_melody
 from ..files import decode_text, read_bytes
 from ..musicxml.reader import read_musicxml
+from ..pieces.piece import MUSICXML_SUFFIXES
 from .labels import Labels
 from .outcome import Outcome, ReadOptions
 from .splits import Candidate, figures_of, stable_hash
 from .store import Row
 
-MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
 SUFFIXES = (".abc", ".txt", *MUSICXML_SUFFIXES)
 VARIANT_OVERLAP = 0.25
 

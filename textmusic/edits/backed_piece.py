@@ -7,7 +7,7 @@ from ..core.abc_notation import tune_text
 from ..core.abc_score import Tune, Voice, played_bars
 from ..midi.timing import Timing
 from ..pieces.arrangement import Arrangement
-from ..pieces.piece import Piece
+from ..pieces.piece import MUSICXML_SUFFIXES, Piece
 from ..pieces.score import ScorePiece
 from .backing import abc_with_band, fold, joined, score_with_band
 
@@ -65,6 +65,6 @@ class BackedPiece(Arrangement):
     def left_out(self, suffix: str) -> list[str]:
         tune, lost = self.written.tune, self.written.left_out(suffix)
         repeats = len(played_bars(tune.bars, tune.order)) > len(tune.bars)
-        if repeats and suffix.lower() in (".abc", ".musicxml", ".xml"):
+        if repeats and suffix.lower() in (".abc", *MUSICXML_SUFFIXES):
             lost.append("what the band plays differently on a repeat")
         return lost

@@ -4,34 +4,24 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.abc_encoding import chord_token
-from ..core.abc_score import Bar, Voice
+from ..core.abc_score import Bar
 from ..core.abc_sheet import Sheet
 from ..core.grammar import Steps
 from ..core.request import Request
 from ..core.theory import Chord, Meter
 from ..core.vocabulary import Mask, Token, Vocabulary
+from .accompaniment import Accompaniment, Weights, second_half
 from .tune_grammars import MOST_TOKENS, SheetGrammar
 
 LEAST_FIT = 0.5  # the share of a half bar's melody that a chord's triad must hold
 LEAST_FIT_TO_STAY = 0.3  # the same, for a chord that goes on into the second half
 NEAR_THE_BEST = 0.9  # where other voices spell the harmony, a chord must fit this nearly as well
+SUSPENSION_DOUBT = 0.8  # two chords in turn often add up to a suspended one
 STRESS = 2  # how much more a note on the beat counts
 
-Weights = NDArray[np.float64]
 SAME: Token = ("same", None)
-
-
-def second_half(bar: Bar) -> int | None:
-    """The index of the note that a bar's second chord would stand on."""
-    time, meter = Fraction(), bar.meter or Meter()
-    for index, note in enumerate(bar.notes):
-        if meter.midpoint <= time < meter.midpoint + meter.pulse:
-            return index
-        time += note.length
-    return None
 
 
 def _weights(bar: Bar, start: int, stop: int | None) -> Weights:
@@ -45,36 +35,21 @@ def _weights(bar: Bar, start: int, stop: int | None) -> Weights:
     return weights / max(weights.sum(), 1e-9)
 
 
-def _accompaniment(voices: Sequence[Voice], index: int, start: Fraction, stop: Fraction) -> Weights:
-    """How long the voices after the first hold each pitch class, as the first would write it."""
-    weights, melody = np.zeros(12), voices[0]
-    for voice in voices[1:]:
-        bar = voice.bars[index]
-        shift = voice.transpose_in(bar) - melody.transpose_in(melody.bars[index])
-        for line in bar.lines:
-            time = Fraction()
-            for note in line:
-                held = min(time + note.length, stop) - max(time, start)
-                for pitch in note.pitches if held > 0 else ():
-                    weights[(pitch.midi + shift) % 12] += float(held)
-                time += note.length
-    return weights / max(weights.sum(), 1e-9)
-
-
 class ChordGrammar(SheetGrammar[list[list[Chord | None]]]):
     """Gives, for each bar, the chord of each half; None where it does not change."""
 
     def __init__(
-        self, vocabulary: Vocabulary, sheet: Sheet, request: Request, voices: Sequence[Voice] = ()
+        self, vocabulary: Vocabulary, sheet: Sheet, request: Request, accompaniment: Accompaniment
     ) -> None:
-        """`voices` are the melody's, and any that play beside it."""
         super().__init__(vocabulary, sheet, request)
-        self.voices = [v for v in voices if len(v.bars) == len(self.bars) and not v.is_drums]
+        self.accompaniment = accompaniment
         self.triads = np.zeros((len(vocabulary), 12))
         self.added_tones = np.zeros_like(self.triads)
+        self.has_third = np.zeros(len(vocabulary), bool)
         for index in vocabulary.mask("chord").nonzero()[0]:
             tones = list(self._chord(vocabulary.tokens[index]).pitch_classes)
             self.triads[index, tones[:3]] = self.added_tones[index, tones[3:]] = 1
+            self.has_third[index] = (tones[1] - tones[0]) % 12 in (3, 4)
         self.sounding: int | None = None  # the id of the chord in force
 
     def _chord(self, token: Token) -> Chord:
@@ -120,19 +95,11 @@ class ChordGrammar(SheetGrammar[list[list[Chord | None]]]):
     def _choose(self, index: int) -> Steps[list[Token]]:
         bar, slots = self.bars[index], []
         middle = second_half(bar)
-        edges = (
-            Fraction(),
-            sum((note.length for note in bar.notes[:middle]), Fraction()),
-            bar.length,
-        )
-        for half in (0, 1):
+        for half, others in enumerate(self.accompaniment.halves(index)):
             weights = _weights(bar, middle or 0, None) if half else _weights(bar, 0, middle)
             if half and middle is None:
                 mask = self.vocabulary.mask("same")
-            elif (
-                self.voices[1:]
-                and (others := _accompaniment(self.voices, index, *edges[half : half + 2])).any()
-            ):
+            elif others.any():
                 mask = self._spelled(2 * others + weights)
             else:
                 mask = self._fitting(weights, half)
@@ -150,7 +117,7 @@ class ChordGrammar(SheetGrammar[list[list[Chord | None]]]):
 
     def _spelled(self, weights: Weights) -> Mask:
         """The chords that the voices play, with no added note that none of them has."""
-        fits = self.triads @ weights
+        fits = self.triads @ weights * np.where(self.has_third, 1, SUSPENSION_DOUBT)
         heard = (self.added_tones @ (weights == 0)) == 0
         mask = self.vocabulary.mask("chord") & heard & (fits >= NEAR_THE_BEST * fits[heard].max())
         mask[self.vocabulary.ids[SAME]] = self.sounding is not None and mask[self.sounding]

@@ -63,10 +63,11 @@ def _insert_chord(
     lay_out(measure)
 
 
-def infill(decoding: Decoding, text: str, first: int, last: int) -> str:
-    """Rewrite the melody's written bars `first` to `last`. Sung bars keep their rhythm."""
+def infill(decoding: Decoding, text: str, first: int, last: int, voice: int = 0) -> str:
+    """Rewrite a voice's written bars `first` to `last`. Sung bars keep their rhythm."""
     tune, lines = read_score(root := parse(text))
-    melody, chosen = lines[0], bar_range(tune, first, last)
+    tune.voices.insert(0, tune.voices.pop(voice))
+    melody, chosen = lines[voice], bar_range(tune, first, last)
     sung = any(note.lyrics for index in chosen for note in tune.bars[index].notes)
     changes = rewrites(decoding, tune, chosen, sung)
     _complete_parts(lines)

@@ -10,10 +10,12 @@ from ..core.abc_score import Bar, Note, Tune, Voice, bar_numbers, split_strains
 from ..core.abc_sheet import LABELS
 from ..core.theory import Chord, Meter, MusicError
 from ..engine.model import Decoding
-from .chord_grammar import ChordGrammar, second_half
+from .accompaniment import Accompaniment, second_half
+from .chord_grammar import ChordGrammar
 from .tune_grammars import Gap, GapGrammar
 
 STRAIN_BARS = 8
+GUIDED_BARS = 32  # on each side of a gap: more than the model can see
 # How one note is played. Other marks are about a place in the music, and outlast its notes.
 NOTE_MARKS = {
     *"staccato wedge accent marcato tenuto slide upbow downbow open plus snap thumb".split(),
@@ -45,7 +47,7 @@ def onsets(notes: list[Note]) -> list[Fraction]:
 def new_chords(decoding: Decoding, tune: Tune) -> list[tuple[int, int, Chord]]:
     """Each chord symbol, after the index of its bar and of its note there."""
     grammar = ChordGrammar(
-        decoding.model.vocabulary, loose_sheet(tune), decoding.request, tune.voices
+        decoding.model.vocabulary, loose_sheet(tune), decoding.request, Accompaniment(tune)
     )
     placed: dict[tuple[int, int], Chord] = {}
     sounding = None
@@ -72,6 +74,14 @@ def rewrites(decoding: Decoding, tune: Tune, chosen: range, sung: bool) -> list[
     """A new melody for the `chosen` bars: in the old rhythm, if it is `sung`."""
     request = decoding.request
     has_chords = any(note.chord for bar in tune.bars for note in bar.notes)
+    if not has_chords and (accompaniment := Accompaniment(tune)).voices:
+        # The model reads one line, so it is told of the others as chords, which are not printed.
+        bars = list(tune.bars)
+        for index in range(
+            max(chosen.start - GUIDED_BARS, 0), min(chosen.stop + GUIDED_BARS, len(bars))
+        ):
+            bars[index] = accompaniment.with_triads(index)
+        tune, has_chords = Tune([Voice(bars)]), not request.lead_sheet
     keeps_chords = has_chords and request.lead_sheet is not False and not request.chords
     start, stop = _untied(tune.bars, chosen)
     if start >= stop:

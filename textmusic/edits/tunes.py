@@ -45,9 +45,10 @@ def harmonize(decoding: Decoding, text: str) -> str:
     return spliced(text, splices + [(at, at, f'"{chord}"') for at, chord in places.items()])
 
 
-def infill(decoding: Decoding, text: str, first: int, last: int) -> str:
-    """Rewrite the melody's written bars `first` to `last`. Their signs, words and chords stay."""
+def infill(decoding: Decoding, text: str, first: int, last: int, voice: int = 0) -> str:
+    """Rewrite a voice's written bars `first` to `last`. Their signs, words and chords stay."""
     tune = read_tune(text)
+    tune.voices.insert(0, tune.voices.pop(voice))
     bars, chosen = tune.bars, bar_range(tune, first, last)
     for index in range(max(chosen.start, 1), min(chosen.stop + 1, len(bars))):
         if bars[index].notes[0].span == bars[index - 1].notes[0].span:

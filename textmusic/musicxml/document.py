@@ -62,6 +62,18 @@ def _unzip(data: bytes) -> bytes:
         return member("" if entry is None else entry.get("full-path", ""))
 
 
+def compressed(text: str) -> bytes:
+    """An .mxl file."""
+    container = (
+        '<container><rootfiles><rootfile full-path="score.musicxml"/></rootfiles></container>'
+    )
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr(zipfile.ZipInfo("mimetype"), "application/vnd.recordare.musicxml")
+        archive.writestr(zipfile.ZipInfo("META-INF/container.xml"), DECLARATION + container)
+        archive.writestr(zipfile.ZipInfo("score.musicxml"), text, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
 def _prolog(text: str) -> str:
     return next(_PROLOG.finditer(text))[0]
 

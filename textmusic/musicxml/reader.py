@@ -51,7 +51,7 @@ def _read_score(root: Element) -> tuple[Tune, list[Line]]:
     _check_size(len(parts), count)
     listed = {entry.get("id"): entry for entry in root.iterfind("part-list/score-part")}
     readers = [PartReader(part, listed.get(part.get("id"), Element(""))) for part in parts]
-    lengths = list(map(_length, zip_longest(*(reader.measures for reader in readers))))
+    lengths = _lengths(list(zip_longest(*(reader.measures for reader in readers))))
     lines: list[Line] = []
     for index, reader in enumerate(readers):
         own = _lines(reader, index)
@@ -85,22 +85,41 @@ def _sounds(stems: dict[int, list[Stem]]) -> bool:
     return any(stem.note.pitches for bar in stems.values() for stem in bar)
 
 
-def _length(column: tuple[Measure | None, ...]) -> Fraction:
-    """How long a bar is in all parts. Rests alone do not make it overfull, or fill up a pickup."""
+def _lengths(columns: list[tuple[Measure | None, ...]]) -> list[Fraction]:
+    """Some programs fill up the pieces of a split bar with silence that is not printed."""
+    shown, filled, full = zip(*map(_extents, columns), strict=True) if columns else ((), (), ())
+    lengths = list(filled)
+    for index, length in enumerate(shown):
+        others = {0, max(index - 1, 0), min(index + 1, len(shown) - 1), len(shown) - 1} - {index}
+        if length and any(
+            shown[other] and length + shown[other] == full[index] for other in others
+        ):
+            lengths[index] = length
+    return lengths
+
+
+def _extents(column: tuple[Measure | None, ...]) -> tuple[Fraction, Fraction, Fraction]:
+    """How far a bar's printed notes go in any part; how far with unseen rests; and its meter.
+
+    Rests alone do not make it overfull, and a whole-bar rest does not fill up a pickup.
+    """
     measures = [measure for measure in column if measure]
     full = (measures[0].bar.meter or Meter()).quarters
-    sounding = silent = resting = ZERO
+    sounding = resting = whole_bar = unseen = ZERO
     for measure in measures:
         playing = {stem.voice for stem in measure.stems if stem.note.pitches}
         for stem in measure.stems:
             if stem.voice not in playing and not stem.start:
-                resting = max(resting, stem.end)
-            elif stem.voice in playing and not stem.note.hidden:
+                whole_bar = max(whole_bar, stem.end)
+            elif stem.note.hidden:
+                unseen = max(unseen, stem.end)
+            elif stem.voice in playing:
                 sounding = max(sounding, stem.end)
             else:
-                silent = max(silent, stem.end)
-        silent = max(silent, measure.skipped_to if playing else ZERO)
-    return max(sounding, min(silent if sounding else max(silent, resting), full)) or full
+                resting = max(resting, stem.end)
+        unseen = max(unseen, measure.skipped_to if playing else ZERO)
+    shown = max(sounding, min(resting if sounding else max(resting, whole_bar), full))
+    return shown, max(shown, min(unseen, full)) or full, full
 
 
 def _lines(reader: PartReader, part: int) -> list[Line]:

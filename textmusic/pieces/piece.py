@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from ..midi.reader import MidiDocument
     from .plan import Plan
 
-SUFFIXES = (".abc", ".mid", ".midi", ".wav", ".svg", ".musicxml", ".xml")
+MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
+SUFFIXES = (".abc", ".mid", ".midi", ".wav", ".svg", *MUSICXML_SUFFIXES)
 _OTHER_FILES = {  # by how they open
     rb"%PDF": "a PDF",
     rb"(?s)\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(?:heic|avif)": "a picture",
@@ -232,6 +233,11 @@ class Piece:
 
         return write_musicxml(self.tune)
 
+    def _mxl(self) -> bytes:
+        from ..musicxml.document import compressed
+
+        return compressed(self.musicxml())
+
     def wav(self) -> bytes:
         from ..rendering.audio import render_wav
 
@@ -247,6 +253,7 @@ class Piece:
             ".svg": self.svg,
             ".musicxml": self.musicxml,
             ".xml": self.musicxml,
+            ".mxl": self._mxl,
         }
         return writers[checked_suffix(suffix)]()
 

@@ -1,10 +1,12 @@
 """A written score, kept as the MusicXML document that it came in."""
 
+import re
 from functools import cached_property
 
 from ..core.abc_score import Tune
 from ..musicxml.document import parse, score_text
 from ..musicxml.reader import read_score
+from .piece import MUSICXML_SUFFIXES
 from .tune import WrittenPiece
 
 # What ABC has no standard way to write, by the elements that show it.
@@ -44,6 +46,8 @@ class ScorePiece(WrittenPiece):
         return ScorePiece(text, self.inputs)
 
     def left_out(self, suffix: str) -> list[str]:
+        if suffix.lower() in MUSICXML_SUFFIXES and re.search("<(credit-)?image", self.content):
+            return ["the files of its pictures"]
         if suffix.lower() != ".abc":
             return super().left_out(suffix)
         tags = {element.tag for element in parse(self.content).iter()}

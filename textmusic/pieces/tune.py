@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..core.abc_book import Source, excerpt, split_book
+from ..core.abc_form import parts_of
 from ..core.abc_reader import read_tune
 from ..core.abc_score import Tune, bar_numbers, played_bars
 from ..core.abc_voice import SYMBOL
@@ -14,7 +15,7 @@ from ..core.theory import Chord, Key, Meter, MusicError
 from ..files import not_music
 from ..rendering.engraving import engrave
 from ..rendering.playing import perform
-from .piece import Piece
+from .piece import MUSICXML_SUFFIXES, Piece
 from .remarks import slips_in, unplayed
 
 if TYPE_CHECKING:
@@ -72,7 +73,9 @@ class WrittenPiece(Piece):
             sheet = loose_sheet(self.tune)
         context = tune_context(self.tune, "", {})
         text = describe_tune(measure_tune(sheet, context, bars=self.bars), context)
-        voices = len(self.tune.voices)
+        voices, parts = len(self.tune.voices), len(parts_of(self.tune))
+        if parts < voices:
+            return f"{text} It has {voices} voices, in {parts} part{'s' * (parts > 1)}."
         return f"{text} It has {voices} voices." if voices > 1 else text
 
 
@@ -104,7 +107,7 @@ class TunePiece(WrittenPiece):
         remarks = re.search(
             r"(?m)^%(?!abc|%(?:MIDI|score|staves|percmap|abc-copyright))", self.content
         )
-        if remarks and suffix.lower() in (".musicxml", ".xml"):
+        if remarks and suffix.lower() in MUSICXML_SUFFIXES:
             return ["ABC comments and layout directives"]
         return super().left_out(suffix)
 
