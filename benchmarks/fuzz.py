@@ -138,7 +138,14 @@ def main(name: str, seconds: float) -> None:
             )
             os._exit(bool(findings))
 
-    flags = [f"-dict={SCRATCH / 'words'}", "-timeout=60", "-verbosity=0", "-seed=1", str(corpus)]
+    flags = [
+        f"-dict={SCRATCH / 'words'}",
+        "-timeout=60",
+        "-verbosity=0",
+        "-seed=1",
+        "-max_len=8192",
+        str(corpus),
+    ]
     atheris.Setup([sys.argv[0], f"-artifact_prefix={SCRATCH}/", *flags], one)
     atheris.Fuzz()
 

@@ -102,8 +102,9 @@ def checks(path: Path, options: argparse.Namespace) -> Iterator[Check]:
         return
     yield "read and played", None
     yield "no drift", drifts(piece)
-    before = items(tree(path.read_bytes()))
-    yield "saved with every note, lyric, dynamic and chord", items(saved(piece)) != before
+    original = tree(path.read_bytes())
+    yield "saved with every element", etree.tostring(original) != etree.tostring(saved(piece))
+    before = items(original) if options.edits or options.abc else Counter()
     if options.edits:
         yield from edits(piece, before, options.composer, options.schema)
     if options.abc:
@@ -123,7 +124,9 @@ def main() -> None:
     for folder in options.folders:
         paths = sorted(p for p in folder.rglob("*") if p.suffix in (".mxl", ".xml", ".musicxml"))
         tried, passed = Counter[str](), Counter[str]()
-        for path in Random(options.seed).sample(paths, options.sample or len(paths)):
+        chosen = Random(options.seed).sample(paths, options.sample or len(paths))
+        for done, path in enumerate(chosen):
+            print(f"{done} of {len(chosen)}", end="\r", file=sys.stderr)
             for name, fault in checks(path, options):
                 tried[name] += 1
                 passed[name] += not fault
