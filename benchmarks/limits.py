@@ -60,6 +60,7 @@ TOO_MUCH: dict[str, Callable[[], str | bytes]] = {
     "30,000 bars.abc": lambda: abc("CDEF GABc|" * 30_000),
     "one long bar, repeated.abc": lambda: abc(f"P:A\n{'C/64' * 5000}|", more="P:A19000\n"),
     "five hours.abc": lambda: abc("C8|" * 400, more="Q:1/4=5\n"),
+    "900,000 dots on a note.abc": lambda: abc("." * 900_000 + "C8|"),
     "9,000 jumps.abc": lambda: abc("C8!D.C.!|" * 9000),
     "endless trills.abc": lambda: abc("TC999|" * 2000, unit="1/4", more="Q:1/4=4000\n"),
     "a 30 MB tune.abc": lambda: abc("CDEF GABc|\n" * 2_700_000),

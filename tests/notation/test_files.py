@@ -113,3 +113,18 @@ def test_abc_has_no_figured_bass():
     )
     piece = Piece.from_bytes(text.encode())
     assert (piece.left_out(".abc"), piece.left_out(".musicxml")) == (["figured bass"], [])
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("." * 900_000 + "C|", "at one place"),
+        ("[" + "C" * 300 + "]|", "at one place"),
+        ("C8!D.C.!|" * 40, "too many jumps"),
+        ("".join(f"C/{n}" for n in range(9000, 9100)), "no common measure"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_limits(body, cause):
+    with pytest.raises(MusicError, match=cause):
+        Piece.from_abc(abc(body))

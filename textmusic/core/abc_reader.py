@@ -16,7 +16,7 @@ from .abc_fields import (
     properties,
 )
 from .abc_form import parts_of, put_melody_first, share_form
-from .abc_score import Tune
+from .abc_score import Tune, check_crowding, check_divisions
 from .abc_voice import SYMBOL, VoiceReader
 from .limits import MAX_BARS, MAX_BARS_IN_ALL, MAX_VOICES
 from .theory import MusicError
@@ -133,6 +133,7 @@ class _TuneReader:
                 self.tune.fields.setdefault("Q", []).append(text := plain_text(words[1]))
                 if self.current:
                     self.current.coming.words += (text,)
+                    check_crowding(self.current.coming.words)
                 else:
                     self.tempo_words.append(text)
         elif letter == "P" and self.in_body:
@@ -165,6 +166,7 @@ class _TuneReader:
         for first, *others in parts_of(tune):
             for voice in others:
                 voice.name = voice.name or first.name
+        check_divisions(note.length for voice in tune.voices for note in voice.notes())
         share_form(tune)
         put_melody_first(tune)
         tune.check_length()

@@ -1,12 +1,13 @@
 """Written music: notes, bars, voices and tunes, and the strains that repeats divide them into."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from fractions import Fraction
 
 from .abc_jumps import Jump, follow_jumps
-from .limits import MAX_BARS, MAX_BARS_IN_ALL, MAX_NOTES, MAX_REPEATS
+from .limits import MAX_AT_ONCE, MAX_BARS, MAX_BARS_IN_ALL, MAX_DIVISIONS, MAX_NOTES, MAX_REPEATS
 from .theory import Chord, Key, Meter, MusicError, Pitch
 
 ONE = Fraction(1)
@@ -36,6 +37,19 @@ class Note:
     hidden: bool = False  # a rest that is not printed
     span: tuple[int, int] = (0, 0)  # where it stands in the source, with what decorates it
     chord_span: tuple[int, int] = (0, 0)
+
+
+def check_crowding(*groups: Sized) -> None:
+    if sum(map(len, groups)) > MAX_AT_ONCE:
+        raise MusicError(f"too many notes or signs at one place: the limit is {MAX_AT_ONCE}")
+
+
+def check_divisions(lengths: Iterable[Fraction]) -> None:
+    """Sums of lengths that have no common measure grow without bound."""
+    divisions = 1
+    for denominator in {length.denominator for length in lengths}:
+        if (divisions := math.lcm(divisions, denominator)) > MAX_DIVISIONS:
+            raise MusicError("impossible note lengths: they have no common measure")
 
 
 def group_tuplets(line: list[Note]) -> None:

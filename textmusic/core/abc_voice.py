@@ -8,7 +8,7 @@ from itertools import filterfalse
 
 from .abc_fields import ACCIDENTALS, plain_text
 from .abc_jumps import Jump, jump_named
-from .abc_score import ONE, Bar, Note, Voice, clef_octaves
+from .abc_score import ONE, Bar, Note, Voice, check_crowding, clef_octaves
 from .limits import MAX_BARS, MAX_NOTE_QUARTERS, MAX_REPEATS
 from .theory import LETTERS, Chord, Key, Meter, MusicError, Pitch
 
@@ -143,6 +143,8 @@ class VoiceReader:
             self.last.span = (self.last.span[0], start + 1)
         has_chord = self.coming.chord is not None
         getattr(self, f"_{kind}")(text)
+        if kind in ("quoted", "graces", "mark"):
+            check_crowding(self.coming.graces, self.coming.marks, self.coming.words)
         if kind == "quoted" and not has_chord:
             self.coming.chord_span = (start, start + len(text))
 
@@ -183,6 +185,7 @@ class VoiceReader:
             bar, note = self.voice.bars[-1], self.coming
             bar.marks += tuple(filter(belongs, note.marks))
             bar.words += tuple(filter(belongs, note.words))
+            check_crowding(bar.marks, bar.words)
             note.marks = tuple(filterfalse(belongs, note.marks))
             note.words = tuple(filterfalse(belongs, note.words))
 
@@ -262,6 +265,7 @@ class VoiceReader:
     def _stack(self, text: str) -> None:
         inside, multiple = text[1:].split("]")
         heads = _NOTE.findall(re.sub(r'"[^"]*"|![^!]*!|\{[^}]*\}', "", inside))
+        check_crowding(heads)
         if heads:
             pitches = tuple(self._pitch(*head[:3]) for head in heads)
             self.coming.tied = tuple(p for p, head in zip(pitches, heads, strict=True) if head[4])

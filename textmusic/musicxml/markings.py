@@ -6,7 +6,7 @@ from fractions import Fraction
 from xml.etree.ElementTree import Element
 
 from ..core.abc_jumps import Jump, jump_named
-from ..core.abc_score import Note
+from ..core.abc_score import Note, check_crowding
 from .document import number, text_of
 from .names import DYNAMIC_MARKS, FINGERINGS, JUMP_MARKS, MARKS, TREMOLOS, TYPES
 
@@ -36,6 +36,7 @@ class DirectionReader:
         """A <direction>, a <sound> or a <barline>."""
         marking = Marking(time, element.findtext("staff", "1").strip())
         for item in element.iterfind("direction-type/*" if element.tag == "direction" else "*"):
+            check_crowding(marking.marks)
             if item.tag == "dynamics":
                 _add_dynamics(item, marking)
             elif item.tag == "wedge":
@@ -67,6 +68,7 @@ class DirectionReader:
 
 def _add_dynamics(dynamics: Element, holder: Marking | Note) -> None:
     for item in dynamics.iterfind("*"):
+        check_crowding(holder.marks, holder.words)
         name = text_of(item) if item.tag == "other-dynamics" else item.tag
         if name in DYNAMIC_MARKS:
             holder.marks += (name,)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from ..core.abc_drums import drum_at
-from ..core.abc_score import Bar, Note
+from ..core.abc_score import Bar, Note, check_crowding
 from ..core.limits import MAX_REPEATS
 from ..core.theory import LETTERS, MODES, Chord, Key, Meter, MusicError, Pitch, nearest_spelling
 from .document import number, text_of
@@ -116,6 +116,7 @@ class PartReader:
                 stem.note.ratio = (
                     ratio if 1 < ratio.denominator < 100 > ratio.numerator else stem.note.ratio
                 )
+            check_crowding(self.graces.get(voice, ()))
             for pitch, grace in self.graces.pop(voice, ()):
                 stem.note.graces += (pitch,)
                 stem.elements.append(grace)
@@ -137,6 +138,9 @@ class PartReader:
                 note.tied += pitches if drawn and element.find("tie") is None else ()
             elif child.tag == "lyric":
                 self._lyric(child, note)
+            else:
+                continue
+            check_crowding(note.tied, note.words, note.melismas)
 
     def _pitches(self, note: Element) -> tuple[Pitch, ...]:
         pitch = note.find("pitch")

@@ -9,7 +9,17 @@ from xml.etree.ElementTree import Element
 
 from ..core.abc_form import melody_rank, share_form
 from ..core.abc_jumps import Jump
-from ..core.abc_score import Bar, Note, Tune, Voice, clef_octaves, group_tuplets, split_strains
+from ..core.abc_score import (
+    Bar,
+    Note,
+    Tune,
+    Voice,
+    check_crowding,
+    check_divisions,
+    clef_octaves,
+    group_tuplets,
+    split_strains,
+)
 from ..core.limits import MAX_BARS, MAX_BARS_IN_ALL, MAX_VOICES
 from ..core.theory import Chord, Meter, MusicError, Pitch
 from .credits import read_credits
@@ -51,6 +61,9 @@ def _read_score(root: Element) -> tuple[Tune, list[Line]]:
     _check_size(len(parts), count)
     listed = {entry.get("id"): entry for entry in root.iterfind("part-list/score-part")}
     readers = [PartReader(part, listed.get(part.get("id"), Element(""))) for part in parts]
+    measures = [measure for reader in readers for measure in reader.measures]
+    check_divisions(t for m in measures for stem in m.stems for t in (stem.start, stem.end))
+    check_divisions(measure.skipped_to for measure in measures)
     lengths = _lengths(list(zip_longest(*(reader.measures for reader in readers))))
     lines: list[Line] = []
     for index, reader in enumerate(readers):
@@ -250,6 +263,7 @@ def _place_markings(markings: list[Marking], lines: list[Line], length: Fraction
         holder = bar.notes[place] if place < len(bar.notes) else bar
         holder.marks += marking.marks
         holder.words += marking.words
+        check_crowding(holder.marks, holder.words)
     return carried
 
 

@@ -5,13 +5,13 @@ from fractions import Fraction
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
+from ..core.abc_score import check_divisions
 from ..core.limits import MAX_NOTE_QUARTERS
 from ..core.theory import MusicError
 from .document import number
 from .names import TYPES
 
 ZERO = Fraction()
-_MOST_DIVISIONS = 10**12  # past this, sums of lengths grow slow
 
 
 @dataclass(slots=True)
@@ -50,8 +50,6 @@ class Cursor:
                     if length is not stated or error:
                         error += stated - length
                         exact[time + error] = time
-                    if time.denominator > _MOST_DIVISIONS:
-                        raise MusicError("impossible note length")
             elif tag in ("backup", "forward"):
                 moved = self._quarters(element.findtext("duration"))
                 place = max(time + error + (moved if tag == "forward" else -moved), ZERO)
@@ -61,6 +59,7 @@ class Cursor:
                     found.append(Timed(element, start, time - start))
             else:
                 if tag == "attributes":
+                    check_divisions([time, error])
                     self.divisions = abs(number(element.findtext("divisions"))) or self.divisions
                 offset = element.findtext("offset")
                 found.append(
