@@ -97,7 +97,7 @@ class Piece:
             from .score import ScorePiece
 
             return ScorePiece.from_file(data)
-        if "\0" in text.rstrip("\0")[:4096]:
+        if text.rstrip("\0")[:4096].count("\0") > 4:  # text may have a stray one; binary has many
             raise not_music()
         return Piece.from_abc(text, tune)
 
