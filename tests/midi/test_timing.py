@@ -85,3 +85,14 @@ def test_notes_at_random_times_have_no_beat(seed):
 
 def test_the_description_has_the_tempo_that_was_played():
     assert Piece(case("offgrid.mid")).song.tempo == pytest.approx(93, abs=1)
+
+
+def test_the_beat_is_taken_up_again_after_a_long_silence():
+    warp = rubato(1)
+    move = lambda tick: warp(tick) + 960 * 600 * (tick >= 15358)  # noqa: E731
+    timing = find_timing(retimed(band(), move))
+    assert (
+        timing.beat is Beat.FOUND
+        and 480 < np.diff(timing.beats).min() < np.diff(timing.beats).max() < 700
+    )
+    assert all(np.abs(timing.beats - move(tick)).min() < 35 for tick in range(0, 30720, 480))

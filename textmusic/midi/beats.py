@@ -23,6 +23,7 @@ _SLACK = 0.02  # seconds: the standard deviation of an onset from its place
 _STRAY = 0.12  # the share of onsets that are on no division of the beat
 _ON_THE_BEAT = 0.85  # the chance that a beat has a note
 _STRUCK = 0.06  # seconds within which an onset is a beat's own
+_LONGEST_GAP = 6.0  # seconds: no more of a silence is searched
 _SCRAMBLED = 240  # onsets
 _REACH = 6  # the most places in `_PERIODS` by which a beat differs from the last, short of a jump
 
@@ -103,6 +104,8 @@ def _decode(
 
 def track_beats(onsets: Onsets) -> Beats:
     """From a beat or more before the first onset to the first beat after the last."""
+    skipped = np.append(0, np.cumsum(np.maximum(np.diff(onsets.times) - _LONGEST_GAP, 0)))
+    onsets = Onsets(onsets.times - skipped, onsets.cues)
     scorer = _Scorer(onsets)
 
     def decoded(division: Division, centre: float, spread: float) -> tuple[float, Integers]:
@@ -117,7 +120,15 @@ def track_beats(onsets: Onsets) -> Beats:
     division = max(passes, key=lambda each: passes[each][0])
     usual = float(np.median(np.diff(passes[division][1]))) * FRAME
     score, path = decoded(division, usual, _NARROW_SPREAD)
-    return Beats(_refined(onsets, scorer.origin + path * FRAME), score / len(onsets.times))
+    beats = _refined(onsets, scorer.origin + path * FRAME)
+    nearest, _ = _own_onsets(onsets, beats)
+    return Beats(_across_gaps(beats, skipped[nearest]), score / len(onsets.times))
+
+
+def _across_gaps(beats: Array, skipped: Array) -> Array:
+    """With the seconds put back that were `skipped` before each beat, and filled with beats."""
+    numbers = np.append(0, np.cumsum(1 + np.round(np.diff(skipped) / np.diff(beats))))
+    return np.interp(np.arange(numbers[-1] + 1), numbers, beats + skipped)
 
 
 def _own_onsets(onsets: Onsets, beats: Array) -> tuple[Integers, NDArray[np.bool_]]:
