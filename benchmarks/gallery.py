@@ -17,6 +17,10 @@ PIECES = {
     "metal": ("midi", "Fast, aggressive heavy metal"),
     "reggae": ("midi", "Laid-back reggae"),
     "waltz": ("midi", "Calm solo piano waltz"),
+    "pop-song": ("midi", "A three-minute pop song with an intro, verses, choruses and a bridge"),
+    "house-track": ("midi", "House track that builds to a big drop, 64 bars"),
+    "jazz-tune": ("midi", "Jazz quartet with a walking bass, 64 bars"),
+    "boss-loop": ("midi", "Chiptune boss fight, an 8-bar loop"),
 }
 # Wu & Sun's Figure 2
 FIGURE_2 = {

@@ -220,7 +220,7 @@ class Trainer:
         changed = [
             name
             for name in settings
-            if name not in _ADJUSTABLE and settings[name] != run.settings.get(name)
+            if name not in _ADJUSTABLE and settings[name] != run.settings.get(name, settings[name])
         ]
         changed += ["data"] * (run.data["digest"] != self.run.data["digest"])
         sharded = self.state.sharded or "DeepSpeed" in run.hardware
