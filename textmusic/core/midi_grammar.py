@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import NamedTuple
 
 from .grammar import Header, Steps
 from .instruments import DRUMS, UNPITCHED
@@ -12,25 +11,13 @@ from .midi_encoding import COUNTDOWN, PREVIEW_BARS, SongVocabulary, Window
 from .midi_song import Song, SongBar, Span
 from .plan_grammar import Planning
 from .plan_model import Plan, Section
+from .plan_returns import SAME_OPENING, Placed, place_sections, return_of
 from .plan_tokens import Cue, section_cues
 from .request import Request
 from .theory import Chord, Key, MusicError
 from .vocabulary import END
 
 BAR_TOKENS = 7  # besides its parts'
-SAME_OPENING = 2  # bars for which every part of a returning section plays as it did
-
-
-class Placed(NamedTuple):
-    """A section, the bars that it takes, and the earlier one with its letter."""
-
-    section: Section
-    bars: range
-    source: "Placed | None" = None
-    returns: int = 0  # how many times its letter has been heard before
-
-    def effort(self, part: int) -> str:
-        return self.section.efforts[part] if self.section.efforts else "usual"
 
 
 class SongGrammar(Planning[Song]):
@@ -110,17 +97,8 @@ class SongGrammar(Planning[Song]):
 
     def _sections(self) -> Iterator[Placed]:
         """An endless piece goes through its form again and again, with new music each time."""
-        start = 0
-        for _ in count() if self.endless else range(1):
-            heard: dict[str, list[Placed]] = {}
-            for section in self.plan.sections:
-                earlier = heard.setdefault(section.letter, [])
-                tunes = [placed for placed in earlier if placed.section.name != "solo"]
-                bars = range(start, start + section.bars)
-                placed = Placed(section, bars, next(iter(tunes or earlier), None), len(earlier))
-                earlier.append(placed)
-                start = bars.stop
-                yield placed
+        for start in count(0, self.plan.bars) if self.endless else [0]:
+            yield from place_sections(self.plan, start)
 
     def _bar_task(self, placed: Placed, index: int, left: int | None) -> BarTask:
         plan, song, section = self.plan, self.window.song, placed.section
@@ -131,48 +109,16 @@ class SongGrammar(Planning[Song]):
         task = task._replace(owed=self._owed(placed, index, left), fresh=self._fresh(placed, index))
         if self.request.holds_to_plan:
             task = task._replace(plan=plan.parts_in(section), traits=plan.held_traits)
-        source = placed.source
         if section.chords:
             task = task._replace(chords=section.chords[offset % len(section.chords)])
-        if source and offset < len(source.bars) and not closes:
-            earlier = song.bars[source.bars[offset]]
-            if section.chords and section.chords != source.section.chords:
-                return task
-            kept = [part for part in self._kept(placed, source, offset) if part not in resting]
+        if not closes and (back := return_of(plan, placed, offset)):
+            earlier, kept = song.bars[back.bar], [n for n in back.kept if n not in resting]
             for part in kept:
                 song.bars[index].phrases[part] = earlier.phrases[part]
-            return task._replace(
-                chords=earlier.chords, loose=not section.chords, fixed=[*resting, *kept]
-            )
+            fixed = [*resting, *kept]
+            return task._replace(chords=earlier.chords, loose=not section.chords, fixed=fixed)
         home = closes or bool(self.request.modes) and _is_due_home(song)
         return task._replace(home=home, avoided=() if offset else self._openings())
-
-    def _kept(self, placed: Placed, source: Placed, offset: int) -> list[int]:
-        """The parts of a returning section that play this bar as they did the first time.
-
-        The melody does. Half of the others go their own way after the opening, by turns, and so
-        does one that is asked for more or less. A section with no efforts returns as it was.
-        """
-        section, parts = placed.section, self.plan.parts_in(placed.section)
-        same = [n for n, part in enumerate(self.plan.parts_in(source.section)) if part == parts[n]]
-        if (
-            not section.efforts
-            and not source.section.efforts
-            and section.name == source.section.name
-        ):
-            return same
-
-        def is_kept(part: int) -> bool:
-            if parts[part].role == "melody":
-                is_solo = "solo" in (section.name, source.section.name)
-                return not is_solo and source.effort(part) != "rest"
-            if placed.effort(part) != source.effort(part):
-                return False
-            if parts[part].instrument == DRUMS:  # whose last bar leads into another section
-                return offset < section.bars - 1
-            return offset < SAME_OPENING or (part + placed.returns) % 2 == 0
-
-        return [part for part in same if is_kept(part)]
 
     def _owed(self, placed: Placed, index: int, left: int | None) -> list[int]:
         """Everybody opens a section and closes a piece, and the rhythm section never drops out."""
@@ -183,6 +129,8 @@ class SongGrammar(Planning[Song]):
         owed = self.owed_parts(playing, placed.bars.start, index, placed.bars.stop)
         owed += [n for n, part in parts if part.role == "bass" or part.instrument == DRUMS]
         backing = [n for n in playing if self.plan.parts[n].role not in ("drums", "bass", "melody")]
+        if placed.section.energy == "peak":
+            owed += self.owed_parts(backing, placed.bars.start, index, placed.bars.stop, rest=1)
         if placed.section.chords:  # somebody has to play them
             owed += backing[:2]
         return owed + (backing if index == placed.bars.start else [])

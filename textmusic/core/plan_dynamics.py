@@ -7,7 +7,7 @@ from .midi_song import Span
 from .plan_model import Part
 from .plan_terms import ENERGIES
 
-_USUAL_ENERGY = {"intro": 0, "break": 0, "verse": 1, "outro": 1, "chorus": 3}  # otherwise 2
+_USUAL_ENERGY = {"intro": 1, "break": 0, "verse": 1, "chorus": 3}  # otherwise 2
 _EFFORTS = {
     "low": ("less", "rest"),
     "medium": ("usual", "less", "rest"),
@@ -28,8 +28,8 @@ def energies(form: Sequence[Span], arc: str | None) -> list[str]:
             if span.name == "theme":
                 level = round(top * height)
             elif span.name == "outro":
-                level = 2 if arc == "builds" else 0
-            elif span.name != "intro":
+                level = top if arc == "builds" else 0
+            else:
                 level = max(level - (height < 0.5), 0)
         levels.append(level)
     return [ENERGIES[level] for level in levels]
@@ -44,12 +44,14 @@ def allowed_efforts(
     """
     number, efforts = len(chosen), _EFFORTS[energy]
     needed = _needed(parts, name, energy)
+    optional = set(range(len(parts))) - needed
+    # Before a fuller section, somebody has to leave or hold back, or it has nothing to add.
+    thin = energy in ("low", "medium") and not fullest
+    if thin and not optional and parts[number].role != "melody":
+        return ("less",)
     if fullest or number in needed:
         return tuple(effort for effort in efforts if effort != "rest")
-    # A thinner section needs somebody to leave, or the next one has nothing to add.
-    last_optional = max(set(range(len(parts))) - needed)
-    thin = energy in ("low", "medium") and len(parts) > 3
-    return ("rest",) if thin and number == last_optional and "rest" not in chosen else efforts
+    return ("rest",) if thin and number == max(optional) and "rest" not in chosen else efforts
 
 
 def _needed(parts: Sequence[Part], name: str, energy: str) -> set[int]:
