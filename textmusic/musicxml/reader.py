@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate, pairwise, zip_longest
+from statistics import mode
 from xml.etree.ElementTree import Element
 
 from ..core.abc_form import melody_rank, share_form
@@ -102,12 +103,16 @@ def _lengths(columns: list[tuple[Measure | None, ...]]) -> list[Fraction]:
     """Some programs fill up the pieces of a split bar with silence that is not printed."""
     shown, filled, full = zip(*map(_extents, columns), strict=True) if columns else ((), (), ())
     lengths = list(filled)
-    for index, length in enumerate(shown):
-        others = {0, max(index - 1, 0), min(index + 1, len(shown) - 1), len(shown) - 1} - {index}
-        if length and any(
-            shown[other] and length + shown[other] == full[index] for other in others
+    for index, column in enumerate(columns):
+        partners = [shown[index - 1], shown[(index + 1) % len(shown)]]
+        if any(measure and (measure.bar.repeats or measure.bar.double) for measure in column):
+            partners.append(shown[0])  # it leads back to the opening pickup
+        if (
+            len(shown) > 1
+            and 0 < shown[index] < full[index]
+            and full[index] - shown[index] in partners
         ):
-            lengths[index] = length
+            lengths[index] = shown[index]
     return lengths
 
 
@@ -150,22 +155,25 @@ def _lines(reader: PartReader, part: int) -> list[Line]:
                     stems.append(stem)
                     break
             _check_size(len(lanes), 0)
-    found = []
-    for (label, _, layer), lane in lanes.items():
-        staff = Counter(s.staff for bar in lane.values() for s in bar).most_common(1)[0][0]
-        found.append(
-            ((staff.zfill(3), not _sounds(lane), label.zfill(3), layer), label, staff, lane)
-        )
+    homes = {key: _home_stave(lane) for key, lane in lanes.items()}
+
+    def top_down(key: tuple[str, str, int]) -> tuple[str, bool, str, int]:
+        label, _, layer = key
+        return homes[key].zfill(3), not _sounds(lanes[key]), label.zfill(3), layer
+
+    found = [(key[0], homes[key], lanes[key]) for key in sorted(lanes, key=top_down)]
     lines: list[Line] = []
     staves: dict[str, int] = {}
-    for _, label, staff, lane in sorted(found, key=lambda each: each[0]) or [
-        (("", True, "", 0), "1", "1", {})
-    ]:
+    for label, staff, lane in found or [("1", "1", {})]:
         if staff not in staves or _sounds(lane):
             voice = Voice([], reader.name, program=reader.program, is_drums=reader.is_drums)
             voice.stave = part, staves.setdefault(staff, len(staves))
             lines.append(Line(voice, reader.part, label, staff, dict(lane)))
     return lines
+
+
+def _home_stave(lane: dict[int, list[Stem]]) -> str:
+    return mode(stem.staff for stems in lane.values() for stem in stems)
 
 
 def _fill(lines: list[Line], measures: list[Measure], lengths: list[Fraction]) -> None:
@@ -257,9 +265,8 @@ def _place_markings(markings: list[Marking], lines: list[Line], length: Fraction
         elif marking.tempo:
             (bar.notes[place] if place else bar).tempo = marking.tempo
         for other in stave if marking.clef and place < len(bar.notes) else ():
-            bars[other].notes[
-                bisect_right(onsets[other], time, hi=len(bars[other].notes)) - 1
-            ].clef = marking.clef
+            sounding = bisect_right(onsets[other], time) - 1
+            bars[other].notes[sounding].clef = marking.clef
         holder = bar.notes[place] if place < len(bar.notes) else bar
         holder.marks += marking.marks
         holder.words += marking.words
