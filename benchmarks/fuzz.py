@@ -25,7 +25,7 @@ with atheris.instrument_imports(include=["textmusic"]):
     from textmusic.captions import song, tune, tune_context  # noqa: F401
     from textmusic.core.prompt_reader import read_request
     from textmusic.data import cleaning, labels
-    from textmusic.midi import listen, reader, transcribe  # noqa: F401
+    from textmusic.midi import listen, reader, timing, transcribe  # noqa: F401
     from textmusic.musicxml import writer  # noqa: F401
     from textmusic.pieces import score  # noqa: F401
 
@@ -85,6 +85,11 @@ def table(data: bytes) -> None:
     labels.Labels([path]).of("songs/a.mid")
 
 
+def midi_seeds() -> list[bytes]:
+    cases = sorted((ROOT / "tests/cases").glob("*.mid"))
+    return [samples.expressive_midi(bars=3), *(path.read_bytes() for path in cases)]
+
+
 def seeds(name: str) -> list[bytes]:
     tunes = [text for text in vars(samples).values() if isinstance(text, str) and "\nK:" in text]
     tunes += [path.read_text("utf-8") for path in sorted(CASES.glob("*.abc"))]
@@ -96,7 +101,7 @@ def seeds(name: str) -> list[bytes]:
     lines = (ROOT / "benchmarks/prompts/development.jsonl").read_text("utf-8").splitlines()
     return {
         "abc": [text.encode() for text in tunes],
-        "midi": [*(Piece.from_abc(text).midi for text in tunes), samples.band(0, 5).to_midi()],
+        "midi": [*(Piece.from_abc(text).midi for text in tunes), *midi_seeds()],
         "prompt": [json.loads(line)["prompt"].encode() for line in lines],
         "table": [
             b'file_name,caption,genres\r\na.mid,"slow, sad",pop;rock\r\n*.mid,b,\r\n',
