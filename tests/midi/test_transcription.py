@@ -105,7 +105,7 @@ def test_free_playing_is_written_in_its_own_beats():
 def test_drums_alone_and_the_lowest_keys_are_written():
     drums = Piece(file_of(quarters([36, 38, 36, 38], 9)))
     assert drums.tune.voices[0].is_drums
-    extremes = solo([(0, 480, 0), (480, 960, 118)])
+    extremes = solo([(0, 480, 0), (480, 960, 127)], keys=[(0, Key(6))])
     assert spans(back(extremes, ".abc")) == spans(extremes)
 
 

@@ -90,7 +90,8 @@ class Line:
 
 @lru_cache(maxsize=4096)
 def _spelled(numbers: tuple[int, ...], signature: int) -> tuple[Pitch, ...]:
-    return tuple(Pitch.from_midi(number, signature) for number in numbers)
+    """C0 is never B sharp, for which notation has no octave."""
+    return tuple(Pitch.from_midi(number, signature if number > 12 else 0) for number in numbers)
 
 
 @lru_cache(maxsize=256)

@@ -20,7 +20,7 @@ from .staves import Line, split_voices
 from .timing import Beat, Timing
 
 MIDDLE_C = 60
-_WRITABLE = range(13, 128)  # notation has no octave below C0, which some keys spell as B sharp
+_WRITABLE = range(12, 128)  # notation has no octave below C0
 _TWO_HANDED = ("keys", "organ", "harp")
 
 
