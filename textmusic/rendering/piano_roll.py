@@ -101,7 +101,7 @@ class _Drawing:
         layout, height = self.layout, self.layout.system_height
         brief = len(layout.starts) > MOST_LABELLED
         octaves = {pitch: row for pitch, row in layout.pitch_rows.items() if pitch % 12 == 0}
-        papers, rules = [], []
+        papers, rules = list[Stroke](), list[Stroke]()
         for system, start in enumerate(layout.starts):
             _, top = layout.place(start)
             right = LEFT + layout.room(start)
