@@ -128,3 +128,13 @@ def test_abc_has_no_figured_bass():
 def test_limits(body, cause):
     with pytest.raises(MusicError, match=cause):
         Piece.from_abc(abc(body))
+
+
+def test_a_damaged_archive_is_read_or_refused():
+    whole, refused = Piece(abc("C8|")).render(".mxl"), 0
+    for place in range(2, len(whole)):
+        try:
+            Piece.from_bytes(whole[:place] + b"\xff" + whole[place + 1 :])
+        except MusicError:
+            refused += 1
+    assert refused > len(whole) // 3

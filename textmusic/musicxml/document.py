@@ -1,6 +1,7 @@
 """A MusicXML file, plain or compressed, as text and as a tree of elements."""
 
 import io
+import lzma
 import re
 import zipfile
 import zlib
@@ -16,6 +17,16 @@ from ..files import decode_text, not_music
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _PROLOG = re.compile(r"(?s)(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ARCHIVE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    OSError,
+    KeyError,
+    ValueError,
+)
 
 ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
 
@@ -24,7 +35,9 @@ def score_text(data: bytes) -> str:
     """A partwise score, as text that is to be saved as UTF-8."""
     try:
         data = _unzip(data) if data[:2] == b"PK" else data
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, KeyError) as error:
+    except MusicError:
+        raise
+    except _ARCHIVE_ERRORS as error:
         raise MusicError(f"a damaged .mxl archive: {error}") from None
     text = _decoded(data).lstrip()
     text = re.sub(r"""\A(<\?xml[^>]*encoding\s*=\s*["'])[^"']*""", r"\1UTF-8", text)
