@@ -12,6 +12,7 @@ from .midi_parts import PartGrammar, PhraseTask
 from .midi_song import Phrase, SongBar
 from .plan_marks import fitting_tokens, misses, pitch_range
 from .plan_model import Part
+from .plan_patterns import Figure, figure_of
 from .theory import Chord
 from .vocabulary import Mask, Token
 
@@ -180,7 +181,9 @@ class BarGrammar(PartGrammar[T]):
         if task.since or part in task.fresh:
             return {}
         repeats = self.window.repeats(index, part, self.first)
-        keeps_to_chords = task.strict or part == self._chord_player(task)
+        planned = task.plan[part] if task.plan else Part(song.parts[part])
+        follows_chords = planned.role == "arpeggio" or "pattern" in planned.manner
+        keeps_to_chords = task.strict or follows_chords or part == self._chord_player(task)
         if keeps_to_chords and song.parts[part] not in UNPITCHED:  # but not over other chords
             chords = song.bars[index].chords
             repeats = {n: p for n, p in repeats.items() if song.bars[index - n].chords == chords}
@@ -206,9 +209,19 @@ class BarGrammar(PartGrammar[T]):
             owed=part in task.owed or (part == ours[-1] and not any(bar.phrases)),
             since=task.since,
             fitting=fitting_tokens(self.vocabulary, marks),
+            figure=self._figure(bar, part, task),
             chord_role=role,
             completes_chords=part == self._chord_player(task) or bool(task.plan and role == "bass"),
         )
+
+    def _figure(self, bar: SongBar, part: int, task: BarTask) -> Figure | None:
+        """A fill and a closing bar leave their patterns."""
+        window = self.window
+        is_fill = part in task.fresh and window.song.parts[part] in UNPITCHED
+        if not task.plan or is_fill or (task.left == 1 and task.home):
+            return None
+        swung = task.traits.get("feel") == "swung"
+        return figure_of(task.plan[part], bar, window.shifts[part] or 0, swung, window.song.tempo)
 
     def _chord_role(self, part: int, task: BarTask) -> str | None:
         name = self.window.song.parts[part]

@@ -17,6 +17,7 @@ from .request import Request
 from .theory import Chord, Key, MusicError
 from .vocabulary import END
 
+LONGEST_ROOT = 4  # bars on end, or half as many where the plan names a moving harmony
 BAR_TOKENS = 7  # besides its parts'
 
 
@@ -118,7 +119,7 @@ class SongGrammar(Planning[Song]):
             fixed = [*resting, *kept]
             return task._replace(chords=earlier.chords, loose=not section.chords, fixed=fixed)
         home = closes or bool(self.request.modes) and _is_due_home(song)
-        return task._replace(home=home, avoided=() if offset else self._openings())
+        return task._replace(home=home, avoided=self._avoided(offset))
 
     def _owed(self, placed: Placed, index: int, left: int | None) -> list[int]:
         """Everybody opens a section and closes a piece, and the rhythm section never drops out."""
@@ -129,8 +130,9 @@ class SongGrammar(Planning[Song]):
         owed = self.owed_parts(playing, placed.bars.start, index, placed.bars.stop)
         owed += [n for n, part in parts if part.role == "bass" or part.instrument == DRUMS]
         backing = [n for n in playing if self.plan.parts[n].role not in ("drums", "bass", "melody")]
-        if placed.section.energy == "peak":
-            owed += self.owed_parts(backing, placed.bars.start, index, placed.bars.stop, rest=1)
+        for number in backing:  # a part that the plan speaks of has to be heard
+            rest = 1 if self.plan.parts[number].manner else 2
+            owed += self.owed_parts([number], placed.bars.start, index, placed.bars.stop, rest)
         if placed.section.chords:  # somebody has to play them
             owed += backing[:2]
         return owed + (backing if index == placed.bars.start else [])
@@ -145,10 +147,25 @@ class SongGrammar(Planning[Song]):
             part for part, name in enumerate(song.parts) if name not in UNPITCHED and is_opening
         ]
 
-    def _openings(self) -> list[Chord]:
-        """The chord that the section before opened on, which a new one moves away from."""
+    def _avoided(self, offset: int) -> list[Chord]:
+        """A root that has lasted too long, and the one that the section before opened on."""
+        harmony = self.plan.traits.get("harmony")
+        if harmony == "one chord":
+            return []
+        longest = LONGEST_ROOT // 2 if harmony else LONGEST_ROOT
+        recent = [
+            chord
+            for bar in self.window.song.bars[-1 - longest : -1]
+            for chord in bar.chords
+            if chord
+        ]
+        is_stale = len(recent) == 2 * longest and len({chord.root for chord in recent}) == 1
+        stale = recent[:1] if is_stale and self.request.holds_to_plan else []
+        return stale + ([] if offset else self._last_opening())
+
+    def _last_opening(self) -> list[Chord]:
         song = self.window.song
-        if len(song.sections) < 2 or self.plan.traits.get("harmony") == "one chord":
+        if len(song.sections) < 2:
             return []
         before, coming = song.sections[-2:]
         chord = song.bars[-1 - before.bars].chords[0]

@@ -1,14 +1,17 @@
 """Writing one part's phrase in one bar, under all that is asked of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from .grammar import Grammar, Steps
 from .instruments import UNPITCHED
 from .midi_encoding import SongVocabulary, Window, read_phrase
-from .midi_harmony import bass_tone, chord_tones, colour_tones, halves, sounding, tone_bits
-from .midi_phrase import NOTE, NOTHING, Place, Voicing, phrase_grammar
+from .midi_harmony import chord_tones, colour_tones, halves, sounding, tone_bits
+from .midi_phrase import ANY_NOTE, NOTE, NOTHING, Need, Place, Voicing, phrase_grammar
 from .midi_song import Phrase, Song, SongBar, bar_steps
+from .plan_patterns import Figure
 from .theory import Key
 from .vocabulary import Mask, Token
 
@@ -23,6 +26,7 @@ class PhraseTask(NamedTuple):
         owed: Whether it must have a note.
         since: The step from which it is written. Earlier notes are already in the bar.
         fitting: The tokens that its manner allows.
+        figure: What its pattern requires and rules out.
         chord_role: How it keeps to the bar's chords, if they were asked for.
         completes_chords: Whether it has to play the tones of those chords that others have not.
     """
@@ -33,6 +37,7 @@ class PhraseTask(NamedTuple):
     owed: bool = False
     since: int = 0
     fitting: Mask | None = None
+    figure: Figure | None = None
     chord_role: str | None = None
     completes_chords: bool = False
 
@@ -52,64 +57,74 @@ class PartGrammar(Grammar[T]):
 
     def write_phrase(self, bar: SongBar, part: int, task: PhraseTask) -> Steps[Phrase]:
         vocabulary, shift = self.vocabulary, self.window.shifts[part] or 0
-        unpitched = self.window.song.parts[part] in UNPITCHED
-        low, high = task.pitch_range
-        tones = chord_tones(bar, task.chord_role, shift) if task.chord_role else None
-        voicing = Voicing(unpitched, low - shift, high - shift, bar_steps(bar.meter), tones)
+        voicing, needs = self._voicing(bar, part, task), self._needs(bar, shift, task)
         begun = vocabulary.phrase_ids(bar.phrases[part], self.window.shifts[part])
         self.put_ids(begun)
         events = [event for token in begun for event in vocabulary.events[token]]
         place = Place(position=task.since - 1)
         if begun:
             place = Place(NOTE, max(task.since - 1, bar.phrases[part][-4]), top=voicing.high)
-        lacking = self._lacking_tones(bar, shift, task.chord_role) if task.completes_chords else []
         while True:
             may_close = place.may_close and not (task.owed and place.state == NOTHING)
             if may_close and self.hurried:
                 break
-            mask = self.phrases.allowed(voicing, place)
-            if task.fitting is not None and ((fit := mask & task.fitting).any() or may_close):
-                mask = fit
-            towards = self.phrases.towards(mask, place, *lacking[0]) if lacking else None
-            if towards is not None:
-                mask = towards
-            elif lacking:  # there is no room left for them
-                del lacking[0]
-                continue
-            else:
-                mask[vocabulary.ids[task.closing]] = may_close
+            mask, unfinished = self._next_notes(voicing, place, needs, task)
+            mask[vocabulary.ids[task.closing]] = (may_close and not unfinished) or not mask.any()
             if place.state == NOTHING and task.repeats:
-                mask = mask | vocabulary.mask("repeat", task.repeats)
+                mask |= vocabulary.mask("repeat", task.repeats)
             kind, value = token = yield from self.pick(mask)
             if kind == "repeat":
                 return task.repeats[value]
             if token == task.closing:
                 del self.context[-1], self.output[-1]
                 break
-            events += vocabulary.events[self.output[-1]]
-            place = self.phrases.advance(voicing, place, self.output[-1])
-            lacking = _after(lacking, place.position, self.phrases.classes[self.output[-1]])
+            drawn = self.output[-1]
+            events += vocabulary.events[drawn]
+            place = self.phrases.advance(voicing, place, drawn)
+            left = (need.after(place.position, self.phrases.bits[drawn]) for need in needs)
+            needs = [need for need in left if need]
         return read_phrase(events, shift)
 
-    def _lacking_tones(self, bar: SongBar, shift: int, role: str | None) -> list[tuple[range, int]]:
-        """For each of a bar's chords, its steps, and bits for the tones that nobody plays."""
-        if role == "bass":  # which owes only its own note, as the chord changes
-            return [
-                (steps[:1], tone_bits({bass_tone(chord)}, shift)) for steps, chord in halves(bar)
-            ]
+    def _next_notes(
+        self, voicing: Voicing, place: Place, needs: list[Need], task: PhraseTask
+    ) -> tuple[Mask, bool]:
+        """The tokens that may come next, and whether the phrase still owes something."""
+        mask, owes = self.phrases.allowed(voicing, place, task.fitting), False
+        due = None
+        for need in needs:  # the first that can be met, and those that fall with it
+            if due is not None and need.steps.start >= due:
+                break
+            if (towards := self.phrases.towards(mask, place, need, voicing.drums)) is not None:
+                mask, owes, due = towards, True, min(due or voicing.steps, need.steps.stop)
+        if (thicker := self.phrases.thickening(mask, place, voicing)) is not None:
+            return thicker, True
+        return mask, owes
+
+    def _voicing(self, bar: SongBar, part: int, task: PhraseTask) -> Voicing:
+        shift, figure = self.window.shifts[part] or 0, task.figure
+        low, high = task.pitch_range
+        unpitched = self.window.song.parts[part] in UNPITCHED
+        tones = chord_tones(bar, task.chord_role, shift) if task.chord_role else None
+        voicing = Voicing(unpitched, low - shift, high - shift, bar_steps(bar.meter), tones)
+        if figure is None:
+            return voicing
+        if tones is not None:  # where they disagree on a note, the stated chord wins
+            agreed = np.where(figure.tones & tones, figure.tones & tones, tones)
+            tones = np.where(figure.tones, agreed, 0)
+        elif (figure.tones != ANY_NOTE).any():
+            tones = figure.tones
+        return Voicing(
+            *voicing[:4], tones, figure.fewest, figure.most, figure.most_onsets, figure.motion
+        )
+
+    def _needs(self, bar: SongBar, shift: int, task: PhraseTask) -> list[Need]:
+        """Its pattern's, and those of the bar's chords, in order."""
+        needs = list(task.figure.needs) if task.figure else []
         parts = zip(self.window.song.parts, bar.phrases, strict=True)
         pitched = [phrase for name, phrase in parts if name not in UNPITCHED]
-        lacking = []
-        for steps, chord in halves(bar):
-            heard = {pitch % 12 for pitch in sounding(pitched, steps)}
-            if tones := colour_tones(chord) - heard:
-                lacking.append((steps, tone_bits(tones, shift)))
-        return lacking
-
-
-def _after(
-    lacking: Sequence[tuple[range, int]], position: int, played: int
-) -> list[tuple[range, int]]:
-    """What is still lacking once the pitch classes `played` have been struck at `position`."""
-    left = [(steps, bits & ~played if position in steps else bits) for steps, bits in lacking]
-    return [(steps, bits) for steps, bits in left if bits]
+        for steps, chord in halves(bar) if task.completes_chords else ():
+            if task.chord_role == "bass":  # which owes only its own note, as the chord changes
+                needs.append(Need(steps[:1], ANY_NOTE))
+            elif tones := colour_tones(chord) - {pitch % 12 for pitch in sounding(pitched, steps)}:
+                needs.append(Need(steps, tone_bits(tones, shift), every=True))
+        return sorted(needs, key=lambda need: need.steps.start)

@@ -1,12 +1,16 @@
 """The grammar inside one part's bar: onsets in order, with their velocity, lengths and pitches."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .instruments import DRUMS, INSTRUMENTS
 from .midi_encoding import SongVocabulary
+from .midi_merges import Events
+from .midi_song import GRID
 from .vocabulary import Mask
 
 # What has just been written. A phrase's first onset has to state its velocity and its duration.
@@ -31,17 +35,44 @@ DRUM_ORDER = _OPENING | {
     NOTE: {"position": POSITION, "drum": NOTE},
 }
 MOST_AT_ONCE = 8  # notes on one onset, past which no further token is added to it
+ANY_NOTE = 2**48 - 1  # a bit for each pitch class, or for each drum
+_LOWEST_DRUM = INSTRUMENTS[DRUMS].low
 _NONE = 1000  # stands for "no pitch", above every real one
 
 
 class Voicing(NamedTuple):
-    """What a part may play in one bar. Pitches are as the tokens have them."""
+    """What a part may play in one bar. Pitches are as the tokens have them.
+
+    Attributes:
+        tones: For each position, a bit for each pitch class or drum that is allowed.
+        fewest, most: Notes in one onset.
+        motion: "moving" if no note may repeat the one before, "octaves" if offbeats leap one.
+    """
 
     drums: bool
     low: int
     high: int
     steps: int
-    tones: NDArray[np.int64] | None = None  # for each position, a bit for each pitch class allowed
+    tones: NDArray[np.int64] | None = None
+    fewest: int = 1
+    most: int = MOST_AT_ONCE
+    most_onsets: int | None = None
+    motion: str | None = None
+
+
+class Need(NamedTuple):
+    """Something that has to be struck within `steps`: one of `bits`, or with `every`, all."""
+
+    steps: range
+    bits: int
+    every: bool = False
+
+    def after(self, position: int, struck: int) -> "Need | None":
+        """What is left of it, once the bits `struck` have been at `position`."""
+        if position not in self.steps or not struck & self.bits:
+            return self if position < self.steps.stop else None
+        lacking = self.bits & ~struck
+        return self._replace(bits=lacking) if self.every and lacking else None
 
 
 class Place(NamedTuple):
@@ -51,10 +82,27 @@ class Place(NamedTuple):
     position: int = -1
     top: int = -1  # the highest pitch on this onset so far
     stacked: int = 0
+    onsets: int = 0
+    before: int = -1  # the highest pitch on the onset before
 
     @property
     def may_close(self) -> bool:
         return self.state in (NOTHING, NOTE)
+
+
+def drum_bits(keys: Iterable[int]) -> int:
+    return sum(1 << key - _LOWEST_DRUM for key in set(keys))
+
+
+def _bits(events: Events) -> int:
+    classes = {value % 12 for kind, value in events if kind == "pitch"}
+    return sum(1 << n for n in classes) | drum_bits(v for kind, v in events if kind == "drum")
+
+
+def _narrowed(mask: Mask, wanted: Mask, place: Place) -> Mask:
+    """Only what is `wanted`, unless that leaves no way to finish an onset."""
+    both = mask & wanted
+    return both if place.may_close or both.any() else mask
 
 
 class PhraseGrammar:
@@ -69,8 +117,9 @@ class PhraseGrammar:
         self._position = np.array(self.positions)
         self._lowest = np.array([min(pitches, default=_NONE) for pitches in self.pitches])
         self._highest = np.array([max(pitches, default=-1) for pitches in self.pitches])
-        self.classes = [sum({1 << pitch % 12 for pitch in pitches}) for pitches in self.pitches]
-        self._classes = np.array(self.classes)
+        self.bits = [_bits(events) for events in self.events]
+        self._bits = np.array(self.bits)
+        self._counts = np.array([len(pitches) for pitches in self.pitches])
         self._next = {drums: self._table(drums) for drums in (False, True)}
         self._opening = cache(self._opening_mask)
         self._adding = cache(self._adding_mask)
@@ -102,43 +151,69 @@ class PhraseGrammar:
     def _adding_mask(self, top: int) -> Mask:
         return (self._position < 0) & (self._lowest > top)
 
-    def allowed(self, voicing: Voicing, place: Place) -> Mask:
-        """A new array, which the caller may add to."""
+    def allowed(self, voicing: Voicing, place: Place, fitting: Mask | None = None) -> Mask:
+        """A new array, which the caller may add to. `fitting` are the tokens that suit the part."""
         mask = self._opening(place.position, voicing.steps)
-        if place.state != NOTE or (place.top < voicing.high and place.stacked < MOST_AT_ONCE):
+        if voicing.most_onsets and place.onsets >= voicing.most_onsets:
+            mask = np.zeros_like(mask)
+        if place.state != NOTE or (place.top < voicing.high and place.stacked < voicing.most):
             mask = mask | self._adding(place.top)
         mask = mask & self._fitting(voicing.drums, voicing.low, voicing.high, place.state)
-        if voicing.tones is None:
-            return mask
-        positions = np.where(self._position < 0, place.position, self._position)
-        in_tune = mask & (self._classes & ~voicing.tones.take(positions, mode="clip") == 0)
-        return in_tune if in_tune.any() else mask
+        if fitting is not None:
+            mask = _narrowed(mask, fitting, place)
+        if voicing.most < MOST_AT_ONCE:
+            stacked = self._counts + (self._position < 0) * place.stacked
+            mask = _narrowed(mask, stacked <= voicing.most, place)
+        if voicing.tones is not None:
+            tones = voicing.tones.take(self._positions_from(place), mode="clip")
+            mask = _narrowed(mask, (self._bits & ~tones == 0) & (tones != 0), place)
+        if voicing.motion and (moved := mask & self._moving(voicing.motion, place)).any():
+            return moved
+        return mask
 
-    def towards(self, mask: Mask, place: Place, steps: range, classes: int) -> Mask | None:
-        """What is left of `mask` if the pitch `classes` must be struck within `steps`.
+    def _positions_from(self, place: Place) -> NDArray[np.int64]:
+        """Where each token's notes would fall."""
+        return np.where(self._position < 0, place.position, self._position)
 
-        They are added to the onset that is open, or else to the next. None, if they cannot be.
-        """
-        if place.state == NOTE and place.position in steps:
-            adding = mask & (self._position < 0) & (self._classes & classes != 0)
-            # Close above the notes so far, to leave room for the rest.
-            if (near := adding & (self._highest <= place.top + 12)).any():
+    def _moving(self, motion: str, place: Place) -> Mask:
+        before = np.where(self._position < 0, place.before, place.top)
+        is_free = (self._counts == 0) | (before < 0)
+        if motion == "moving":
+            return is_free | (self._lowest != before)
+        on_beat = self._positions_from(place) % GRID == 0
+        return is_free | np.where(on_beat, self._lowest < before, self._lowest == before + 12)
+
+    def thickening(self, mask: Mask, place: Place, voicing: Voicing) -> Mask | None:
+        """What is left of `mask` while an onset has too few notes. None, if it has enough."""
+        if place.state != NOTE or place.stacked >= voicing.fewest:
+            return None
+        return self._adding_near(mask, place)
+
+    def _adding_near(self, mask: Mask, place: Place) -> Mask | None:
+        """Notes close above those of the open onset, which leave room for more."""
+        near = mask & (self._position < 0) & (self._counts > 0) & (self._highest <= place.top + 12)
+        return near if near.any() else None
+
+    def towards(self, mask: Mask, place: Place, need: Need, drums: bool) -> Mask | None:
+        """What is left of `mask` while `need` is unmet. None, if nothing can meet it."""
+        meets = self._bits & need.bits != 0
+        if need.every and place.state == NOTE and place.position in need.steps:
+            if (near := self._adding_near(mask & meets, place)) is not None:
                 return near
-        inside = mask & (self._position < steps.stop)
-        if place.state == NOTE:  # only a new onset can bring them
-            inside &= self._position >= 0
-        return inside if inside.any() else None
+            mask = mask & (self._position >= 0)  # only a new onset can bring them
+        positions = self._positions_from(place)
+        mask = mask & (positions < need.steps.stop)
+        if drums:  # an onset's drums rise, so none may pass over the one that is needed
+            below = self._highest < _LOWEST_DRUM + need.bits.bit_length() - 1
+            mask &= (positions < need.steps.start) | meets | below
+        return mask if mask.any() else None
 
     def advance(self, voicing: Voicing, place: Place, token: int) -> Place:
         state, pitches = int(self._next[voicing.drums][place.state, token]), self.pitches[token]
         if self.positions[token] >= 0:
-            place = Place(state, self.positions[token])
-        return Place(
-            state,
-            place.position,
-            pitches[-1] if pitches else place.top,
-            place.stacked + len(pitches),
-        )
+            place = Place(state, self.positions[token], onsets=place.onsets + 1, before=place.top)
+        top = pitches[-1] if pitches else place.top
+        return place._replace(state=state, top=top, stacked=place.stacked + len(pitches))
 
 
 @cache

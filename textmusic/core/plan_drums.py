@@ -7,6 +7,7 @@ KICKS = (35, 36)
 RIM, CLAP = 37, 39
 SNARES = (RIM, 38, CLAP, 40)
 HI_HATS, OPEN_HI_HAT, RIDES = (42, 44, 46), 46, (51, 53, 59)
+PEDAL_HI_HAT = 44
 TOMS = (41, 43, 45, 47, 48, 50)
 HAND_KEYS = {
     "hand drums": (60, 61, 62, 63, 64, 65, 66),

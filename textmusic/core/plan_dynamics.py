@@ -7,7 +7,7 @@ from .midi_song import Span
 from .plan_model import Part
 from .plan_terms import ENERGIES
 
-_USUAL_ENERGY = {"intro": 1, "break": 0, "verse": 1, "chorus": 3}  # otherwise 2
+_USUAL_ENERGY = {"intro": 0, "break": 0, "verse": 1, "chorus": 3}  # otherwise 2
 _EFFORTS = {
     "low": ("less", "rest"),
     "medium": ("usual", "less", "rest"),
@@ -21,7 +21,7 @@ def energies(form: Sequence[Span], arc: str | None) -> list[str]:
     """By each section's name. An arc tilts them, but a chorus stays above its verse."""
     top, levels = len(ENERGIES) - 1, []
     for place, span in enumerate(form):
-        level = _USUAL_ENERGY.get(span.name, 2)
+        level = _USUAL_ENERGY.get(span.name, 2) + (span.name == "intro" and span.bars > 4)
         if arc in ("builds", "fades") and len(form) > 1:
             progress = place / (len(form) - 1)
             height = progress if arc == "builds" else 1 - progress

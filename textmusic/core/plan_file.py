@@ -127,7 +127,7 @@ def _word(table: Mapping[str, Any], key: str, words: Iterable[str], needed: bool
 
 
 def _whole(table: Mapping[str, Any], key: str, low: int, high: int) -> int:
-    value = table.get(key)
+    value: Any = table.get(key)
     if type(value) not in (int, float) or value not in range(low, high + 1):
         raise _Mistake(key, f"{key} must be a whole number from {low} to {high:,}")
     return int(value)

@@ -24,7 +24,8 @@ _NAMES = {"I": "intro", "V": "verse", "P": "pre-chorus", "C": "chorus", "B": "br
 _NAMES |= {"S": "solo", "K": "break", "O": "outro", **dict.fromkeys(_THEMES, "theme")}
 _ORDERS = {
     "song": "VC VPC VCVC VCBC VVCVC VCVCC VCVCBC VCVCSC VCVCVC VPCVPC VCVCBVC VCVCVCC VCVCSVCC"
-    " VCVCBVCC VPCVPCBC VPCVPCSPC VCSC VCKC VCKVCBC VPCKVPCBSC VPCKVPCBSCC",
+    " VCVCBVCC VPCVPCBC VPCVPCSPC VCSC VCKC VCKVCBC"
+    " VCKVC VCKVCC VCKVCSC VCKVCBCC VCKVCKVC VPCKVPCC VPCKVPCBC VPCKVPCBSC VPCKVPCBSCC",
     "dance": "VC VPC VCKC VPCKC VPCKPC VPCKVPC VPCCKVPCC",
     "head": "XS XSX XSSX XXYX XXYXSSYX XXYXSSSSXXYX",
     "ternary": "XY XYX XXYX XXYYX XYXZX XXYXZZX XXYYXZZYX",
@@ -35,7 +36,8 @@ _TUNE_LENGTHS = {8: 0, 16: 0, 12: 1, 4: 3, 2: 6}
 _LENGTHS = {
     "I": {4: 0, 8: 0, 2: 1, 0: 2},
     "O": {**dict.fromkeys(range(1, 16), 3), 4: 0, 8: 0, 2: 1, 6: 1, 5: 1, 7: 1, 9: 1, 0: 2},
-    **{code: {4: 0, 8: 0, 2: 3} for code in "PK"},
+    "P": {4: 0, 8: 0, 2: 3},
+    "K": {4: 0, 2: 0, 8: 0},
 }
 
 

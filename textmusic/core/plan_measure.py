@@ -238,6 +238,6 @@ def _chord_pattern(chords: Playing) -> str | None:
         return figure
     if chords.share(lambda onset: len(onset.pitches) > 1) < 0.72:
         return "broken"
-    if chords.rate >= 1.25:
-        return "strummed"
-    return figure or ("block" if chords.share(lambda onset: onset.offset == 0) >= 0.7 else None)
+    if figure or chords.rate >= 1.25:
+        return figure or "strummed"
+    return "block" if chords.share(lambda onset: onset.offset == 0) >= 0.7 else None

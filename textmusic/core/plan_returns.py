@@ -81,6 +81,5 @@ def _kept(plan: Plan, placed: Placed, source: Placed, offset: int) -> list[int]:
 
 
 def _stays(plan: Plan, part: int, offset: int, turn: int) -> bool:
-    """The melody and the drums do. Half of the others go their own way after the opening."""
-    is_steady = plan.parts[part].role == "melody" or plan.parts[part].instrument == DRUMS
-    return is_steady or offset < SAME_OPENING or (part + turn) % 2 == 0
+    """The melody does. Half of the others go their own way after the opening, by turns."""
+    return plan.parts[part].role == "melody" or offset < SAME_OPENING or (part + turn) % 2 == 0
