@@ -50,7 +50,7 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         self.sheet = Sheet(self.key, self.meter)
         self.mixed = self.has_chords = False
         self.counted = True  # False when replaying a tune whose header gives no length
-        self.plan: list[Shape] = []
+        self.planned: list[Shape] = []
         self.owed_pickup: int | None = None  # what the last bar left for the next section
 
     def write(self) -> Steps[Sheet]:
@@ -94,7 +94,7 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         if form and bars and request.bars is None:
             bars = len(form) * max(1, round(bars / len(form)))
         yield from self._write_length(bars)
-        self.plan = plan_form(form, self.bars_owed) if form else []
+        self.planned = plan_form(form, self.bars_owed) if form else []
 
     def _frames(self) -> list[Frame]:
         """Registers that leave the melody room above and below."""
@@ -149,7 +149,7 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         ]
 
     def _write_section(self) -> Steps[None]:
-        shapes = [self.plan.pop(0)] if self.plan else self._shapes()
+        shapes = [self.planned.pop(0)] if self.planned else self._shapes()
         known = LABELS[: len({section.label for section in self.sheet.sections}) + 1]
         last = yield from self.choose("last", sorted({shape.last for shape in shapes}))
         shapes = [shape for shape in shapes if shape.last == last]
