@@ -25,6 +25,7 @@ class BandGrammar(BarGrammar[T]):
     ) -> None:
         super().__init__(vocabulary, context_size)
         self.request = request or Request()
+        self.most_parts = MOST_PARTS
 
     def needs(self) -> Needs:
         """A model from before hand percussion was a part has it in its kit."""
@@ -41,11 +42,11 @@ class BandGrammar(BarGrammar[T]):
             if name not in request.refused and (not band or RANKS[name] >= RANKS[band[-1]])
             for _ in range(self._most_of(name) - band.count(name) - given.count(name))
         ]
-        has_room = len(band) + len(needs) + len(given) < MOST_PARTS
+        has_room = len(band) + len(needs) + len(given) < self.most_parts
         is_open = request.more_instruments and (not band or has_room)
 
         def may_join(seat: int, name: str) -> bool:
-            other_hand = name in KEYBOARDS and name in band
+            other_hand = has_room and name in KEYBOARDS and name in band
             wanted = is_open or other_hand or any(name in need for need in needs)
             return wanted and _can_meet(unmet(needs, name), seats[seat + 1 :])
 

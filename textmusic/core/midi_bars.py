@@ -22,9 +22,14 @@ KEPT_SHARE = 0.5  # of the context, when it slides
 LOOP_ATTEMPTS = 6
 PHRASE_DRAWS = 4  # at most, for a part that misses its plan
 JUDGED_BARS = 4  # over which a part's manner is measured as it goes
-HURRIED_PART_TOKENS = 6  # a part's token and one note, without merges
 _POLYPHONIC = ("keys", "organ", "accordion", "harp", "guitar", "strings", "vibraphone", "marimba")
 _QUALITIES = {"triads": ("", "m", "dim", "sus4"), "sevenths": ("7", "m7", "maj7")}
+
+
+def least_tokens(bars: int, parts: int, header: bool = True) -> int:
+    """What a piece needs if each part has one note a bar, without merges."""
+    header_tokens = 14 + parts if header else 0
+    return header_tokens + bars * (6 + 6 * parts) + 8
 
 
 class BarTask(NamedTuple):

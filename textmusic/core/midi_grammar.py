@@ -6,7 +6,7 @@ from itertools import count
 from .grammar import Header, Steps
 from .instruments import DRUMS, UNPITCHED
 from .midi_band import LONG_PIECE
-from .midi_bars import HURRIED_PART_TOKENS, BarTask
+from .midi_bars import BarTask, least_tokens
 from .midi_encoding import COUNTDOWN, PREVIEW_BARS, SongVocabulary, Window
 from .midi_song import Song, SongBar, Span
 from .plan_grammar import Planning
@@ -18,7 +18,6 @@ from .theory import Chord, Key, MusicError
 from .vocabulary import END
 
 LONGEST_ROOT = 4  # bars on end, or half as many where the plan names a moving harmony
-BAR_TOKENS = 7  # besides its parts'
 
 
 class SongGrammar(Planning[Song]):
@@ -44,9 +43,7 @@ class SongGrammar(Planning[Song]):
         )
         self.plan = plan = (request.plan or (yield from self.write_plan())).in_composing_order()
         song, length = self._open(plan), None if self.endless else plan.bars
-        bar_tokens = BAR_TOKENS + HURRIED_PART_TOKENS * len(song.parts)
-        spare_tokens = 8 + 2 * len(plan.sections)
-        if (needed := len(self.output) + (length or 0) * bar_tokens + spare_tokens) > self.budget:
+        if (needed := least_tokens(length or 0, len(song.parts))) > self.budget:
             raise MusicError(
                 f"{length} bars of this band need a budget of at least {needed} tokens"
             )
@@ -54,7 +51,7 @@ class SongGrammar(Planning[Song]):
             self._announce(placed.section)
             for index in placed.bars:
                 left = length and length - index
-                self.reserve = (left or 0) * bar_tokens + spare_tokens
+                self.reserve = least_tokens(left or 0, len(song.parts), header=False)
                 song.bars.append(
                     SongBar(plan.meter, self.window.key, (None, None), [b""] * len(song.parts))
                 )

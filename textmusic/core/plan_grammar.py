@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from .grammar import Steps
 from .instruments import INSTRUMENTS, KEYBOARDS, UNPITCHED
 from .midi_band import BandGrammar, unmet
+from .midi_bars import least_tokens
 from .midi_encoding import CHORDS
 from .midi_song import Span
 from .plan_dynamics import allowed_efforts, energies
@@ -32,13 +33,17 @@ class Planning(BandGrammar[T]):
         request, self.planning = self.request, True
         task = "plan" if self.vocabulary.has_plans else "compose"
         key, meter, tempo = yield from self.write_header(request, task)
+        bars = self.requested_bars(request, meter, tempo)
+        while (
+            self.most_parts > 1 and least_tokens(bars or USUAL_BARS, self.most_parts) > self.budget
+        ):
+            self.most_parts -= 1
         if self.vocabulary.has_plans:
             traits, parts = yield from self._write_traits_and_parts()
         else:
             traits, parts = {}, (yield from self._write_plain_parts())
         pitched = any(part.instrument not in UNPITCHED for part in parts)
         plan = Plan(key if pitched else None, meter, tempo, parts, (), traits, request.loop)
-        bars = self.requested_bars(request, meter, tempo)
         sections = yield from self._write_sections(plan, self._forms(plan, bars))
         self.context, self.output, self.planning = [], [], False
         duet = any(request.instruments.count((name,)) > 1 for name in KEYBOARDS)

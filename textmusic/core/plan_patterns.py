@@ -214,7 +214,9 @@ def _pitches(figure: Figure, grid: _Grid, part: Part, bar: SongBar, shift: int) 
             figure.keep_to(steps, root)
         elif pattern in ("root and fifth", "power chords"):
             figure.keep_to(steps, root | fifth)
-        if pattern in ("root and fifth", "walking", "eighths"):
+        elif pattern == "eighths":  # until the last beat, which may lead on
+            figure.keep_to(range(steps.start, min(steps.stop, grid.beats[-1])), root)
+        if pattern in ("root and fifth", "walking"):
             figure.keep_to(steps[:1], root)
         if pattern == "root and fifth" and grid.third[0] in steps[1:]:
             figure.keep_to(grid.third, fifth)

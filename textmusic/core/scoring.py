@@ -55,6 +55,8 @@ class Reading:
             kept = sure if sure < kept and context[:sure] == self.seen[:sure] else 0
             while context[kept] == self.seen[kept]:
                 kept += 1
+        if kept == 1:  # only the start token is shared: round as if nothing had been read before
+            kept = 0
         fresh = context[kept:]
         text = self.text[:kept] + _letters(fresh)
         self.seen[kept:] = fresh
