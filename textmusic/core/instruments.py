@@ -96,6 +96,9 @@ BY_PROGRAM = {program: row.name for row in _TABLE for program in row.programs}
 KEYBOARDS = tuple(
     row.name for row in _TABLE if row.family in ("keys", "organ", "accordion", "harp")
 )
+POLYPHONIC_FAMILIES = frozenset(
+    "keys organ accordion harp guitar strings choir synth brass vibraphone marimba".split()
+)
 
 
 def family(name: str) -> tuple[str, ...]:

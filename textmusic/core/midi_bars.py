@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple, TypeVar
 
 from .grammar import Header, Steps
-from .instruments import INSTRUMENTS, UNPITCHED
+from .instruments import INSTRUMENTS, POLYPHONIC_FAMILIES, UNPITCHED
 from .midi_encoding import SongVocabulary, chord_tokens, key_shift, read_chords
 from .midi_loops import makes_loop
 from .midi_parts import PartGrammar, PhraseTask
@@ -22,7 +22,6 @@ KEPT_SHARE = 0.5  # of the context, when it slides
 LOOP_ATTEMPTS = 6
 PHRASE_DRAWS = 4  # at most, for a part that misses its plan
 JUDGED_BARS = 4  # over which a part's manner is measured as it goes
-_POLYPHONIC = ("keys", "organ", "accordion", "harp", "guitar", "strings", "vibraphone", "marimba")
 _QUALITIES = {"triads": ("", "m", "dim", "sus4"), "sevenths": ("7", "m7", "maj7")}
 
 
@@ -246,7 +245,9 @@ class BarGrammar(PartGrammar[T]):
         if not task.strict:
             return next(iter(chordal), None)
         backing = [n for n, _ in playing if self._chord_role(n, task) == "backing"]
-        able = [n for n, part in playing if INSTRUMENTS[part.instrument].family in _POLYPHONIC]
+        able = [
+            n for n, part in playing if INSTRUMENTS[part.instrument].family in POLYPHONIC_FAMILIES
+        ]
         return next(iter(chordal or backing or able), None)
 
     def _write_part(self, index: int, part: int, task: BarTask, own: PhraseTask) -> Steps[None]:

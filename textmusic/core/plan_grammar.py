@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from .grammar import Steps
 from .instruments import INSTRUMENTS, KEYBOARDS, UNPITCHED
-from .midi_band import BandGrammar, unmet
+from .midi_band import BandGrammar, Needs, unmet
 from .midi_bars import least_tokens
 from .midi_encoding import CHORDS
 from .midi_song import Span
@@ -66,18 +66,30 @@ class Planning(BandGrammar[T]):
         arc, token = yield from self._write_marks({"arc": TRAITS["arc"]}, self._after(parts, needs))
         while token[0] == "with":
             name, needs = token[1], unmet(needs, token[1])
-            role = yield from self.choose("role", _roles(name, parts))
+            role = yield from self.choose("role", self._roles(name, parts, needs))
             parts.append(Part(name, role))
             after = self._after(parts, needs)
             manner, token = yield from self._write_marks(manners_of(name, role), after)
             parts[-1] = Part(name, role, manner)
         return traits | {"layout": layout} | arc, tuple(parts)
 
-    def _after(self, parts: Sequence[Part], needs: Any) -> Mask:
+    def _roles(self, instrument: str, earlier: Sequence[Part], needs: Needs) -> list[str]:
+        """A band has one melody, and of two parts of one instrument only the first can have it."""
+        if instrument in UNPITCHED:
+            return ["drums"]
+        roles = ["bass", "melody"] if _is_bass(instrument) else [r for r in ROLES if r != "drums"]
+        if any(part.role == "melody" or part.instrument == instrument for part in earlier):
+            return [role for role in roles if role != "melody"]
+        others_needed = any(need != (instrument,) for need in needs)
+        is_last_chance = not others_needed and not self.request.more_instruments
+        return ["melody"] if self.request.melody and is_last_chance else roles
+
+    def _after(self, parts: Sequence[Part], needs: Needs) -> Mask:
         """Another player, or the melody's token, which closes the band."""
         mask = self.next_players([part.instrument for part in parts], needs)
-        if parts and not needs:
-            lead = next((part.instrument for part in parts if part.role == "melody"), None)
+        lead = next((part.instrument for part in parts if part.role == "melody"), None)
+        lacks_melody = self.request.melody and not lead and self.request.more_instruments
+        if parts and not needs and not (lacks_melody and mask.any()):
             mask = mask | self.vocabulary.mask("lead", [lead])
         return mask
 
@@ -176,13 +188,3 @@ def _plain_role(instrument: str) -> str | None:
 
 def _is_bass(instrument: str) -> bool:
     return INSTRUMENTS[instrument].family == "bass"
-
-
-def _roles(instrument: str, earlier: Sequence[Part]) -> list[str]:
-    """A band has one melody, and of two parts of one instrument only the first can have it."""
-    if instrument in UNPITCHED:
-        return ["drums"]
-    roles = ["bass", "melody"] if _is_bass(instrument) else [r for r in ROLES if r != "drums"]
-    if any(part.role == "melody" or part.instrument == instrument for part in earlier):
-        roles.remove("melody")
-    return roles

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from .instruments import DRUMS, HAND_PERCUSSION, INSTRUMENTS, PERCUSSION
+from .instruments import DRUMS, HAND_PERCUSSION, INSTRUMENTS, KEYBOARDS, PERCUSSION
 from .midi_encoding import SongVocabulary
 from .midi_song import DURATIONS, GRID, VELOCITY_LEVELS, SongBar
 from .plan_drums import HAND_KEYS, HI_HATS, KICKS, RIDES, SNARES
@@ -22,6 +22,7 @@ _ALSO = {
     ("polyphony", "chords"): "double",
     ("length", "legato"): "held",
 }
+LOWEST_KEYBOARD_MELODY = 57  # or it would be lost in its own accompaniment
 RANGE_SLACK = 5  # semitones by which single notes may pass the edge of a register
 
 
@@ -79,13 +80,15 @@ def pitch_range(part: Part) -> tuple[int, int]:
     """The instrument's, less what lies well outside the part's register."""
     low, high = INSTRUMENTS[part.instrument].low, INSTRUMENTS[part.instrument].high
     if "register" not in part.manner:
-        return low, high
+        is_right_hand = part.role == "melody" and part.instrument in KEYBOARDS
+        return LOWEST_KEYBOARD_MELODY if is_right_hand else low, high
     level = MANNERS["register"].index(part.manner["register"])
     lift = BASS_LIFT * (part.role == "bass")
     edges = [round(low + (share - lift) * (high - low)) for share in SHARE_OF_RANGE]
     middle = len(edges) // 2
+    slack = 1 if abs(level - middle) == 1 else RANGE_SLACK  # "low" and "high" have room enough
     if level >= middle:
-        low = max(edges[level - 1] - RANGE_SLACK, low)
+        low = max(edges[level - 1] - slack, low)
     if level <= middle:
-        high = min(edges[level] + RANGE_SLACK, high)
+        high = min(edges[level] + slack, high)
     return low, high

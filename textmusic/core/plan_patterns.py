@@ -11,7 +11,7 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from .instruments import DRUMS, UNPITCHED
+from .instruments import DRUMS, INSTRUMENTS, POLYPHONIC_FAMILIES, UNPITCHED
 from .midi_harmony import bass_tone, halves, tone_bits
 from .midi_phrase import ANY_NOTE, MOST_AT_ONCE, Need, drum_bits
 from .midi_song import GRID, SongBar, bar_steps
@@ -165,12 +165,14 @@ def _texture(figure: Figure, grid: _Grid, part: Part, bar: SongBar, shift: int) 
         figure.require(grid.beats if "density" in part.manner else grid.eighths)
         for steps, chord in halves(bar):
             figure.keep_to(steps, tone_bits(set(chord.pitch_classes), shift))
-    elif polyphony == "single" or (part.role == "bass" and pattern and not polyphony):
+    elif polyphony == "single" or (part.role in ("bass", "melody") and not polyphony):
         figure.most = 1
     elif polyphony == "double" or pattern == "power chords":
         figure.fewest, figure.most = 2, 2 if polyphony == "double" else 3
     elif polyphony == "chords" or (part.role == "chords" and pattern not in (None, "broken")):
         figure.fewest = 3
+    elif part.role == "pad" and INSTRUMENTS[part.instrument].family in POLYPHONIC_FAMILIES:
+        figure.fewest = 2
     if (rate := _ONSETS_A_BEAT.get(part.manner.get("density", ""))) and not figure.needs:
         figure.most_onsets = ceil(rate * len(grid.beats))
 

@@ -30,7 +30,7 @@ from .prompt_time import (
     read_types,
 )
 from .prompt_unheeded import TUNING, read_unheeded
-from .prompt_words import Words
+from .prompt_words import REFUSAL, Words
 from .request import Progression, Request, StatedSection, strain_sizes
 from .theory import Key, MusicError
 
@@ -60,6 +60,7 @@ def read_request(
     words.settled = {name for name, value in overridden.items() if value is not None}
     words.unheeded = read_unheeded(words)
     words.take(rf"\b(?:{TUNING})(?!\w)")  # or "drop D" would be a key
+    melody = not tune and _names_melody(words)
     loops = read_loop(words) if loop is None else loop
     # Each reader takes its own words away, so those with the most telling patterns go first.
     pitch_range = read_range(words)
@@ -115,11 +116,17 @@ def read_request(
         unmet=tuple(words.unmet),
         sections_exact=layout.exact,
         loop=loops and not tune,
+        melody=melody,
         unheeded=tuple({word.lower(): word for word in words.unheeded}.values()),
         caption=encoder_text(prompt),
     )
     request = _with_chords(request, layout, blues, mode)
     return with_both_lengths(_checked(request, tune), tune)
+
+
+def _names_melody(words: Words) -> bool:
+    melody = r"\bmelod(?:y|ies)\b(?![ -](?:free|less))"
+    return words.has(melody) and not words.has(rf"{REFUSAL}(?: [\w-]+){{0,3}} {melody}")
 
 
 def _fitted(

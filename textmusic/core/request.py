@@ -45,6 +45,7 @@ class Request:
         unmet: Things that were read but cannot be had, each with the reason.
         sections: Sections that the piece must have. Their chords take the place of `chords`.
         sections_exact: Whether `sections` is the whole piece, in order.
+        melody: Whether the prompt speaks of a melody, which some part then has to play.
         loop: Whether the last bar leads back into the first.
         unheeded: Musical words in the prompt that nothing can act on.
         caption: The prompt as the text encoder should see it.
@@ -73,6 +74,7 @@ class Request:
     sections: tuple[StatedSection, ...] = ()
     sections_exact: bool = False
     loop: bool = False
+    melody: bool = False
     tempo_implied: bool = False
     unheeded: tuple[str, ...] = ()
     caption: str = field(default="", compare=False)

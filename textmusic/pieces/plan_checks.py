@@ -54,6 +54,8 @@ def _sections(piece: Piece, request: Request, plan: Plan) -> Iterator[Item]:
 def _traits(piece: Piece, plan: Plan) -> Iterator[Item]:
     heard = piece.heard.song
     measured = measure_traits(heard.parts, heard.bars)
+    if measured.get("harmony") == "triads" and _sounds_sevenths(piece):
+        measured["harmony"] = "sevenths"
     if len(plan.sections) > 1:
         measured["arc"] = measure_arc(measure_sections(piece.song))
     for name in ("feel", "harmony", "arc"):
@@ -62,6 +64,20 @@ def _traits(piece: Piece, plan: Plan) -> Iterator[Item]:
         if (wanted := plan.held_traits.get(name)) and not settled:
             found = measured.get(name, "steady" if name == "arc" else "no chords")
             yield Item(name, wanted, found, found == wanted)
+
+
+def _sounds_sevenths(piece: Piece) -> bool:
+    """Whether the file has the thirds and sevenths of most of the chords that were composed.
+
+    The chord estimator leans towards triads, and misses a seventh that is played once.
+    """
+    heard, sounded = piece.heard.song, []
+    pitched = [part for part, name in enumerate(heard.parts) if name not in UNPITCHED]
+    for composed, bar in zip(piece.song.bars, heard.bars, strict=False):
+        for steps, chord in halves(composed):
+            classes = {pitch % 12 for pitch in sounding([bar.phrases[p] for p in pitched], steps)}
+            sounded.append(len(chord.pitch_classes) > 3 and colour_tones(chord) <= classes)
+    return 2 * sum(sounded) > len(sounded)
 
 
 def _stretches(plan: Plan, bars: Sequence[SongBar]) -> Iterator[tuple[Section, Sequence[SongBar]]]:
