@@ -95,6 +95,13 @@ def test_a_ritardando_keeps_its_time_with_few_marks():
     assert len(returned.performance.tempos) <= 6
 
 
+def test_tempos_that_change_between_beats_do_not_add_up_to_a_drift():
+    tempos = [(2400 * n + 200 * bool(n), [140.0, 60.0][n % 2] + 3 * n) for n in range(8)]
+    tempos = [(at + 80 * (n % 2), bpm) for n, (at, bpm) in enumerate(tempos)]
+    piece = solo([(480 * n, 480 * n + 480, 60) for n in range(40)], tempos=tempos)
+    assert back(piece, ".abc").seconds == pytest.approx(piece.seconds, abs=0.06)
+
+
 def test_free_playing_is_written_in_its_own_beats():
     assert "D F A d | B G B d |" in Piece(case("offgrid.mid")).abc
     piece = Piece(retimed(band(), rubato(0)).to_midi())

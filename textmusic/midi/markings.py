@@ -11,51 +11,54 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.abc_score import DYNAMIC_LEVELS
-from ..core.midi_performance import PlayedNote, Track
+from ..core.midi_performance import Performance, PlayedNote, Track
 from .quantize import Array
-from .rhythm import QUARTER, Grid
+from .rhythm import QUARTER, SHORTEST, Grid
 from .timing import Beat, Timing
 
 _TEMPO_SLACK = 0.06  # seconds by which a beat may stray from the tempo marks
 _HELD_TEMPO = 4 * QUARTER  # a tempo that lasts this long is a mark, and not a step of a ritardando
+_FEW_TEMPOS = 8  # all of which are marks
 _DYNAMIC_CHANGE = 14  # in velocity
 _FAR_FROM_A_NOTE = 2 * QUARTER
 
 
 def tempo_marks(timing: Timing, grid: Grid) -> dict[int, float]:
     """The file's own steady tempos. Between them, the fewest marks that keep its time."""
-    tempos = {0: 120.0, **dict(timing.performance.tempos)}
-    changes = [
-        (at, bpm) for (_, old), (at, bpm) in pairwise([(0, 0.0), *tempos.items()]) if bpm != old
-    ]
-    times = np.minimum(grid.written([tick for tick, _ in changes]), grid.end)
-    starts = grid.nearest_edges(times)
-    stops = [*starts[1:], grid.end]
-    stated = {
-        start: (stop, bpm)
-        for start, stop, (_, bpm) in zip(starts, stops, changes, strict=True)
-        if timing.beat is not Beat.FOUND and (stop - start >= _HELD_TEMPO or len(changes) <= 8)
-    }
+    stated = {} if timing.beat is Beat.FOUND else _stated_tempos(timing.performance, grid)
     edges, seconds = grid.edges, grid.seconds(grid.edges)
     bar_lines = np.isin(edges, [measure.start for measure in grid.measures])
-    limits = [*sorted(stated), grid.end]
+    limits = [*stated, len(edges) - 1]
     marks: dict[int, float] = {}
     index, clock, current = 0, 0.0, None
-    while (start := int(edges[index])) < grid.end:
-        if start in stated and stated[start][0] > start:
-            stop, bpm = stated[start]
-            reached = int(np.searchsorted(edges, stop))
-            clock = seconds[reached]
+    while index < len(edges) - 1:
+        if index in stated:
+            reached, bpm = stated[index]
         else:
-            last = int(np.searchsorted(edges, limits[bisect_right(limits, start)]))
-            ahead = slice(index + 1, min(last, index + 128) + 1)
-            quarters = (edges[ahead] - start) / QUARTER
+            ahead = slice(index + 1, min(limits[bisect_right(limits, index)], index + 128) + 1)
+            quarters = (edges[ahead] - edges[index]) / QUARTER
             count, bpm = _steady(quarters, seconds[ahead] - clock, bar_lines[ahead])
-            reached, clock = index + count, clock + quarters[count - 1] * 60 / bpm
+            reached = index + count
         if bpm != current:
-            marks[start] = current = bpm
+            marks[int(edges[index])] = current = bpm
+        clock += (edges[reached] - edges[index]) / QUARTER * 60 / bpm
         index = reached
     return marks
+
+
+def _stated_tempos(performance: Performance, grid: Grid) -> dict[int, tuple[int, float]]:
+    """For each, by the index of its first whole cell: the index after its last, and the tempo."""
+    tempos = {0: 120.0, **dict(performance.tempos)}.items()
+    changes = [new for old, new in pairwise([(0, 0.0), *tempos]) if new[1] != old[1]]
+    times = np.minimum(np.append(grid.written([tick for tick, _ in changes]), grid.end), grid.end)
+    firsts = np.searchsorted(grid.edges, times[:-1] - SHORTEST).tolist()
+    stops = (np.searchsorted(grid.edges, times[1:] + SHORTEST) - 1).tolist()
+    least = _HELD_TEMPO if len(changes) > _FEW_TEMPOS else 1
+    return {
+        first: (stop, bpm)
+        for first, stop, (_, bpm) in zip(firsts, stops, changes, strict=True)
+        if grid.edges[stop] - grid.edges[first] >= least
+    }
 
 
 def _steady(quarters: Array, seconds: Array, bar_lines: NDArray[np.bool_]) -> tuple[int, float]:
