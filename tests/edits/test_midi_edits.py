@@ -262,3 +262,19 @@ def test_congas_leave_room_for_a_kit(bands):
     piece = Piece(file_of(quarters([60, 64, 67, 72] * 2), quarters([63, 64] * 4, 9)))
     tracks = bands.accompany(piece, "add drums", seed=0).performance.tracks
     assert tracks[:2] == piece.performance.tracks and tracks[2].is_drums
+
+
+def test_layered_kits_are_both_rewritten_and_the_report_names_them(bands):
+    performance = band(bars=8)
+    performance.tracks.append(replace(performance.tracks[3], name="808"))
+    result = bands.infill(Piece(performance.to_midi()), (3, 6), parts="drums", seed=0)
+    for track in result.performance.tracks[3:]:
+        assert any(2 * 1920 <= note.start < 6 * 1920 for note in track.notes)
+    assert result.report.notes == ["rewrote: 4 Kit (drums); 5 808 (drums)"]
+
+
+def test_restyle_says_what_it_kept_removed_and_added(bands):
+    result = bands.restyle(Piece(band(bars=4).to_midi()), instruments="organ", seed=0)
+    kept, removed, added = result.report.notes
+    assert kept == "kept as the melody: 1 Tune (flute)" and added.startswith("added: organ")
+    assert removed == "removed: 2 Keys (piano); 3 Low (electric bass); 4 Kit (drums)"

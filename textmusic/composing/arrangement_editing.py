@@ -53,6 +53,7 @@ def edited(piece: Piece, edit: Edited) -> Piece:
     result = piece.with_midi(edit.data)
     assert isinstance(result, Arrangement)
     result.new_tracks = edit.new_tracks
+    result.report.notes += edit.remarks
     return result
 
 

@@ -130,9 +130,10 @@ class Editor:
         notes = _keep_own_tempo(job, source)
 
         def faults(_: int, piece: Piece) -> float:
-            piece.report = job.report(piece)
+            remarks, piece.report = piece.report.notes, job.report(piece)
             piece.report.notes += notes
             report_timing(piece, job.asked, at_end=extends)
+            piece.report.notes += remarks
             weight = redraws.unchanged(piece, source) if must_change else 0
             new = piece.new_parts() if isinstance(piece, Arrangement) else piece
             if job.check_copying and (passages := self.models.copied(new, job.decoding.prompt)):

@@ -1,15 +1,23 @@
 """Which tracks of a file a user means."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from ..core.midi_performance import Performance
+from ..core.midi_performance import Performance, Track
 from ..core.prompt_band import parse_instruments
 from ..core.theory import MusicError
 from ..midi.listen import listen
 from ..midi.reader import instrument_of
 
 Parts = str | int | Sequence[str | int]
+
+
+def track_list(tracks: Sequence[Track], indices: Iterable[int]) -> str:
+    """Each by the number and the name that a user can give for it, with its instrument."""
+    named = (
+        (f"{i + 1} {tracks[i].name}".strip(), instrument_of(tracks[i])) for i in sorted(indices)
+    )
+    return "; ".join(f"{name} ({instrument or 'effects'})" for name, instrument in named)
 
 
 def find_parts(performance: Performance, parts: Parts | None) -> list[int]:
@@ -40,9 +48,7 @@ def find_parts(performance: Performance, parts: Parts | None) -> list[int]:
         except MusicError:
             matches = []
         if not any(instrument_of(tracks[index]) for index in matches):
-            known = "; ".join(
-                f"{i} {t.name} ({instrument_of(t) or 'effects'})" for i, t in enumerate(tracks, 1)
-            )
+            known = track_list(tracks, range(len(tracks)))
             raise MusicError(f"no part {name!r}: the piece has {known}")
         found += matches
     if not found:

@@ -1,13 +1,12 @@
 """Edits of an arrangement. The model hears it on the grid; only new notes go back into the file."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from math import ceil
 from statistics import median
 from typing import Any
-
-import numpy as np
 
 from ..core.instruments import DRUMS, HAND_PERCUSSION, RANKS, UNPITCHED
 from ..core.midi_performance import PlayedNote
@@ -18,6 +17,7 @@ from ..engine.model import Decoding
 from ..midi.listen import Heard, loudness
 from ..midi.reader import read_midi, whole_parts
 from .midi_file import MidiEdit
+from .parts import track_list
 from .song_grammars import EditGrammar
 from .source import Edited, Source, stand_in
 
@@ -63,16 +63,24 @@ def _played(
     return [note._replace(end=min(note.end, end)) for note in placed if note.start < end]
 
 
-def _return_notes(edit: MidiEdit, tracks: Sequence[int], notes: list[PlayedNote]) -> None:
-    """Share a part's new notes among its tracks by register, as between a pianist's hands."""
-    centres = [median(note.pitch for note in edit.parts[track].notes) for track in tracks]
-    homes = [int(np.argmin([abs(note.pitch - centre) for centre in centres])) for note in notes]
-    for place, track in enumerate(tracks):
-        gain = loudness(edit.parts[track].volume)
-        own = (note for note, home in zip(notes, homes, strict=True) if home == place)
-        edit.add_notes(
-            track, (note._replace(velocity=min(round(note.velocity / gain), 127)) for note in own)
-        )
+def _return_notes(
+    edit: MidiEdit, tracks: Mapping[int, Collection[PlayedNote]], notes: list[PlayedNote]
+) -> list[int]:
+    """Share a part's new notes among its tracks, by the old notes of each. Returns those in use.
+
+    They go by register, as between a pianist's hands, and a drum to each track that struck it.
+    """
+    centres = {track: median(note.pitch for note in old) for track, old in tracks.items()}
+    drums = {t: {n.pitch for n in old} for t, old in tracks.items() if edit.parts[t].is_drums}
+    shares: dict[int, list[PlayedNote]] = defaultdict(list)
+    for note in notes:
+        nearest = min(centres, key=lambda track: abs(note.pitch - centres[track]))
+        for track in [t for t, struck in drums.items() if note.pitch in struck] or [nearest]:
+            velocity = round(note.velocity / loudness(edit.parts[track].volume))
+            shares[track].append(note._replace(velocity=min(velocity, 127)))
+    for track, own in shares.items():
+        edit.add_notes(track, own)
+    return list(shares)
 
 
 def _change_tempo(request: Request, edit: MidiEdit, song: Song, tick: int) -> None:
@@ -137,10 +145,10 @@ def _stopping_step(played: int, length: int, resolution: int) -> int:
     return max(eighths * GRID // 2, 1) if (eighths / 2 + 1) * resolution <= length else 0
 
 
-def _latest(edit: MidiEdit, tracks: list[int]) -> list[int]:
-    """Those of a part's tracks that play in the last quarter of its time."""
+def _latest(edit: MidiEdit, tracks: list[int]) -> dict[int, list[PlayedNote]]:
+    """Those of a part's tracks that play in the last quarter of its time, with their notes."""
     ends = {track: edit.parts[track].notes[-1].end for track in tracks}
-    return [track for track in tracks if ends[track] >= 0.75 * max(ends.values())]
+    return {t: edit.parts[t].notes for t in tracks if ends[t] >= 0.75 * max(ends.values())}
 
 
 def _with_parts(song: Song, names: list[str]) -> Song:
@@ -179,16 +187,27 @@ def infill(
     grammar.must_play = written if others else played
     decoding.run(grammar)
     homes = [[track for track in heard.tracks[part] if track in chosen] for part in ours]
-    for track in chain.from_iterable(homes):
-        edit.remove_notes(track, source.notes_in(track, bars))
+    removed = {track: source.notes_in(track, bars) for track in chain.from_iterable(homes)}
+    for track, old in removed.items():
+        edit.remove_notes(track, old)
     whole_kit = all(index in chosen for index, t in enumerate(edit.parts) if t.is_drums)
+    rewritten: list[int] = []
     for part, tracks in zip(written, homes, strict=True):
         notes = _played(source, song, part, bars, heard.bar_lines)
         if song.parts[part] in UNPITCHED and not whole_kit:  # the other drums keep their parts
             own = {note.pitch for track in tracks for note in edit.parts[track].notes}
             notes = [note for note in notes if note.pitch in own]
-        _return_notes(edit, tracks, notes)
-    return Edited(edit.to_bytes())
+        playing = {track: removed[track] for track in tracks if removed[track]}
+        rewritten += _return_notes(edit, playing or {t: edit.parts[t].notes for t in tracks}, notes)
+    silenced = [track for track, old in removed.items() if old and track not in rewritten]
+    return Edited(
+        edit.to_bytes(), 0, _remarks(edit, {"rewrote": rewritten, "now resting": silenced})
+    )
+
+
+def _remarks(edit: MidiEdit, tracks: Mapping[str, Sequence[int]]) -> tuple[str, ...]:
+    """For the report: what was done to which tracks."""
+    return tuple(f"{what}: {track_list(edit.parts, own)}" for what, own in tracks.items() if own)
 
 
 def accompany(decoding: Decoding, source: Source) -> Edited:
@@ -211,7 +230,8 @@ def accompany(decoding: Decoding, source: Source) -> Edited:
     band = [_played(source, song, p, bars, heard.bar_lines) for p in range(given, len(song.parts))]
     for name, notes in zip(song.parts[given:], band, strict=True):
         edit.add_instrument(name, notes)
-    return Edited(edit.to_bytes(), sum(map(bool, band)))
+    added = [name for name, notes in zip(song.parts[given:], band, strict=True) if notes]
+    return Edited(edit.to_bytes(), len(added), (f"added: {', '.join(added) or 'nothing'}",))
 
 
 def _make_way(decoding: Decoding, heard: Heard, song: Song) -> None:
@@ -242,13 +262,19 @@ def restyle(decoding: Decoding, source: Source, melody: int | None) -> Edited:
     edit.keep_only(tracks)
     notes = [note for track in tracks for note in edit.parts[track].notes]
     top = _top_line(notes, source.document.performance.resolution)
-    for track in tracks if len(top) < 0.7 * len(notes) else ():
+    plays_chords = len(top) < 0.7 * len(notes)
+    for track in tracks if plays_chords else ():
         edit.remove_notes(track, set(notes) - top)
     edit.end = round(float(source.timing.file_ticks(heard.bar_lines[-1])))
     harmonic = source.has_own_chords(heard.song)
     harmony = [(bar.key, bar.chords if harmonic else (None, None)) for bar in heard.song.bars]
     alone = read_midi(edit.to_bytes())
-    return accompany(decoding, Source(alone, source.timing.of_edit(alone.performance), harmony))
+    result = accompany(decoding, Source(alone, source.timing.of_edit(alone.performance), harmony))
+    kept = "kept the top line of" if plays_chords else "kept as the melody"
+    others = [track for track in range(len(edit.parts)) if track not in tracks]
+    return result._replace(
+        remarks=_remarks(edit, {kept: tracks, "removed": others}) + result.remarks
+    )
 
 
 def _top_line(notes: list[PlayedNote], resolution: int) -> set[PlayedNote]:

@@ -24,6 +24,7 @@ Harmony = Sequence[tuple[Key, tuple[Chord | None, Chord | None]]]  # for each ba
 class Edited(NamedTuple):
     data: bytes
     new_tracks: int = 0  # how many of its last tracks are parts that were added
+    remarks: tuple[str, ...] = ()  # for the report
 
 
 class Source:
