@@ -278,3 +278,11 @@ def test_restyle_says_what_it_kept_removed_and_added(bands):
     kept, removed, added = result.report.notes
     assert kept == "kept as the melody: 1 Tune (flute)" and added.startswith("added: organ")
     assert removed == "removed: 2 Keys (piano); 3 Low (electric bass); 4 Kit (drums)"
+
+
+def test_restyle_plays_on_after_the_melody_has_ended(bands):
+    performance = band(bars=12)
+    del performance.tracks[0].notes[4 * 8 :]
+    result = bands.restyle(Piece(performance.to_midi()), "bass and drums", melody="Tune", seed=0)
+    last = max(note.start for track in result.performance.tracks for note in track.notes)
+    assert result.bars == 12 and last >= 10 * 1920

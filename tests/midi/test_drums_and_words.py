@@ -1,6 +1,7 @@
 import pytest
 
 from tests.midi.files import case, file_of, meta, quarters, raw
+from textmusic import Piece
 from textmusic.core.midi_performance import Performance, PlayedNote, Track
 from textmusic.midi.listen import listen
 from textmusic.midi.reader import read_midi
@@ -67,6 +68,12 @@ def test_karaoke_words_go_to_the_track_that_sings_them(encoding):
     )
     assert not backing.lyrics
     assert tune.lyrics == [(1920, "\nFrè"), (2400, "re"), (2880, " Jac"), (3360, "ques")]
+
+
+def test_a_karaoke_files_title_and_credits_reach_its_notation():
+    header = [meta(1, text) for text in ("@KMIDI KARAOKE FILE", "@LENGL", "@TA Song", "@TA Band")]
+    data = file_of([meta(3, "Soft Karaoke"), *header], [meta(1, "By me"), *quarters([60, 62])])
+    assert Piece(Piece(data).abc).tune.fields == {"T": ["A Song"], "N": ["A Band", "By me"]}
 
 
 def test_remarks_are_not_lyrics():

@@ -49,6 +49,7 @@ class Performance:
     title: str = ""
     markers: list[tuple[int, str]] = field(default_factory=list)  # where each section starts
     copyright: str = ""
+    comments: list[str] = field(default_factory=list)  # other text, such as credits
 
     def seconds(self, tick: int | None = None) -> float:
         """The time of `tick`, or of the end."""
@@ -85,6 +86,7 @@ class Performance:
         """A type 1 file: a conductor track, then one named track for each part."""
         conductor = [(0, _meta(0x03, self.title.encode()))] if self.title else []
         conductor += [(0, _meta(0x02, self.copyright.encode()))] if self.copyright else []
+        conductor += [(0, _meta(0x01, text.encode())) for text in self.comments]
         for tick, meter in self.meters:
             clocks = min(round(24 * meter.pulse), 255)
             conductor.append(

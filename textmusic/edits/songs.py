@@ -269,6 +269,7 @@ def restyle(decoding: Decoding, source: Source, melody: int | None) -> Edited:
     harmonic = source.has_own_chords(heard.song)
     harmony = [(bar.key, bar.chords if harmonic else (None, None)) for bar in heard.song.bars]
     alone = read_midi(edit.to_bytes())
+    alone.performance.end = edit.end  # the reader would drop a long outro without the melody
     result = accompany(decoding, Source(alone, source.timing.of_edit(alone.performance), harmony))
     kept = "kept the top line of" if plays_chords else "kept as the melody"
     others = [track for track in range(len(edit.parts)) if track not in tracks]

@@ -74,7 +74,7 @@ def _steady(quarters: Array, seconds: Array, bar_lines: NDArray[np.bool_]) -> tu
 
 
 def dynamics(notes: Sequence[PlayedNote], grid: Grid) -> dict[int, str]:
-    """A mark where a level is reached and kept for a second bar. Until the first, it is mf."""
+    """A mark at the start, unless that is mf, and where a new level is kept for a second bar."""
     lines = [measure.start for measure in grid.measures]
     bars: dict[int, list[PlayedNote]] = defaultdict(list)
     for note in notes:
@@ -82,7 +82,7 @@ def dynamics(notes: Sequence[PlayedNote], grid: Grid) -> dict[int, str]:
     levels = [median(note.velocity for note in bar) for bar in bars.values()]
     marks, current = {}, DYNAMIC_LEVELS["mf"]
     for index, bar in enumerate(bars.values()):
-        coming = levels[index : index + 2]
+        coming = levels[index : index + 2] if index else levels[:1]
         if min(abs(each - current) for each in coming) >= _DYNAMIC_CHANGE:
             mark = min(DYNAMIC_LEVELS, key=lambda name: abs(DYNAMIC_LEVELS[name] - levels[index]))
             if DYNAMIC_LEVELS[mark] != current:

@@ -144,7 +144,11 @@ class _Transcriber:
             )
         voices = [voice for part, own in enumerate(staves) for voice in self._voices(part, own)]
         self._add_markers(voices[0].bars)
-        fields = {"T": [self.performance.title] * bool(self.performance.title), "W": self.unsung}
+        fields = {
+            "T": [self.performance.title] * bool(self.performance.title),
+            "N": self.performance.comments,
+            "W": self.unsung,
+        }
         fields = {letter: texts for letter, texts in fields.items() if texts}
         return Tune(voices, fields, rights=self.performance.copyright)
 

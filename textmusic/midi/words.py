@@ -32,6 +32,7 @@ def read_words(performance: Performance, metas: list[list[Event]]) -> None:
     performance.copyright = "; ".join(dict.fromkeys(filter(None, notices)))
     texts = [_texts(track, TEXT) for track in metas]
     karaoke = _karaoke(texts)
+    _read_comments(performance, texts, karaoke)
     # A karaoke file often has its words twice, once in each kind of event.
     if sum(map(len, karaoke)) > 2 * sum(map(len, lyrics)):
         lyrics = karaoke
@@ -50,6 +51,25 @@ def read_words(performance: Performance, metas: list[list[Event]]) -> None:
             taken = {tick for tick, _ in singer.lyrics}
             if sum(tick in taken for tick, _ in syllables) < len(syllables) / 2:  # or it is a copy
                 singer.lyrics = sorted(singer.lyrics + syllables, key=lambda entry: entry[0])
+
+
+def _read_comments(
+    performance: Performance, texts: list[list[tuple[int, str]]], sung: list[list[tuple[int, str]]]
+) -> None:
+    """Text that is not sung. In a .kar file, the first @T is the title, and the rest credits."""
+    lines = [
+        " ".join(text.split())
+        for own, syllables in zip(texts, sung, strict=True)
+        for _, text in own
+        if text.startswith(("@T", "@I"))
+        or not (syllables or text.startswith(("@", "%", CHORD_TAG)))
+    ]
+    if title := next((line for line in lines if line.startswith("@T") and line[2:]), None):
+        performance.title = title[2:].strip()
+    comments = (
+        line[2:].strip() if line.startswith("@") else line for line in lines if line != title
+    )
+    performance.comments = list(dict.fromkeys(filter(None, comments)))
 
 
 def _texts(events: list[Event], kind: bytes) -> list[tuple[int, str]]:
