@@ -73,7 +73,7 @@ def test_karaoke_words_go_to_the_track_that_sings_them(encoding):
 def test_a_karaoke_files_title_and_credits_reach_its_notation():
     header = [meta(1, text) for text in ("@KMIDI KARAOKE FILE", "@LENGL", "@TA Song", "@TA Band")]
     data = file_of([meta(3, "Soft Karaoke"), *header], [meta(1, "By me"), *quarters([60, 62])])
-    assert Piece(Piece(data).abc).tune.fields == {"T": ["A Song"], "N": ["A Band", "By me"]}
+    assert "T:A Song\nN:A Band\nN:By me\n" in Piece(data).abc
 
 
 def test_remarks_are_not_lyrics():
