@@ -51,7 +51,7 @@ WORDS = {
 
 
 def _use(piece: Piece) -> None:
-    piece.slips, piece.left_out(".mid"), piece.left_out(".abc")
+    piece.warnings, piece.left_out(".mid"), piece.left_out(".abc")
     for use in (piece.describe, piece.musicxml, lambda: piece.midi, lambda: piece.abc):
         with contextlib.suppress(MusicError):
             use()

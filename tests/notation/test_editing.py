@@ -144,7 +144,7 @@ def test_edits_of_random_tunes(tunes, seed):
     ]
     for edited, changed in edits:
         assert edited != piece and edited.abc.startswith("% (c) Me\n") and "% bass" in edited.abc
-        assert not edited.slips
+        assert not edited.warnings
         for number, (voice, after) in enumerate(
             zip(piece.tune.voices, edited.tune.voices, strict=True)
         ):
@@ -218,7 +218,7 @@ def test_a_band_is_written_below_the_tune_as_typed(bands, prompt):
     ] * ("BPM" in prompt)
     assert "differently on a repeat" in backed.left_out(".abc")[0]
     for again in (Piece.from_abc(backed.abc), Piece(backed.musicxml())):
-        assert not again.slips and pitches(again) == pitches(piece)
+        assert not again.warnings and pitches(again) == pitches(piece)
         assert again.performance.tempos[0][1] == pytest.approx(backed.performance.tempo_at(0), 0.01)
         # The arrangement starts five eighths sooner, with a full bar.
         first_time = [(p, at + 2.5) for p, at, _ in timed(again, kit(again)) if 0.5 <= at < 12.5]
@@ -241,7 +241,7 @@ def test_a_band_is_added_to_the_score_itself(bands):
 
 def test_a_tune_that_stops_after_a_pickup_goes_on_with_a_full_bar(tunes):
     extended = tunes.extend(Piece(abc("G2 | C8 | C6 || G2")), 2, seed=0)
-    assert extended.report.met and not extended.slips
+    assert extended.report.met and not extended.warnings
 
 
 def test_infill_rewrites_the_voice_that_is_named(tunes):
@@ -250,3 +250,16 @@ def test_infill_rewrites_the_voice_that_is_named(tunes):
         edited = tunes.infill(each, (2, 3), parts="descant", seed=0)
         assert tracks(edited)["Melody"] == tracks(piece)["Melody"]
         assert tracks(edited)["Descant"] != tracks(piece)["Descant"] and len(tracks(edited)) == 2
+
+
+def test_accompany_leaves_an_ensembles_sounds_alone(bands):
+    piece = case("voice-chords.abc")
+    after = bands.accompany(piece, "add drums", seed=0).performance.tracks
+    assert [track.program for track in after[:2]] == [0, 0]
+
+
+def test_a_tune_with_a_band_keeps_its_chord_symbols_and_is_engraved(bands):
+    backed = bands.accompany(Piece(abc('G2 | "C6"CEGc GEC2 | "G9"GBdB G4 |]')), "bass", seed=0)
+    loaded = Piece.from_midi(backed.midi)
+    assert chords(loaded) == ["C6", "G9"] and len(loaded.tune.voices) == 2
+    assert 'class="staff"' in backed.svg()

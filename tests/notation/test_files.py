@@ -84,7 +84,7 @@ def test_a_book_is_replaced_only_by_force(tmp_path, capsys, command):
 
 
 @pytest.mark.parametrize(
-    ("body", "slips"),
+    ("body", "warnings"),
     [
         ("G2 | C8 | C7 | C8 | C6 |]", ["bar 2 lasts 7/8, in 4/4 time"]),
         ("C8 | C8 C2 |]", ["bar 2 lasts 5/4, in 4/4 time"]),
@@ -93,11 +93,11 @@ def test_a_book_is_replaced_only_by_force(tmp_path, capsys, command):
         ("G2 |: C8 | C6 :: G2 | C4 | C4 | C6 :|", []),
     ],
 )
-def test_a_slip_is_named_with_its_bar(body, slips):
-    assert Piece.from_abc(abc(body)).slips == slips
+def test_a_typing_mistake_is_named_with_its_bar(body, warnings):
+    assert Piece.from_abc(abc(body)).warnings == warnings
 
 
-def test_a_command_tells_of_slips_and_of_what_is_left_out(tmp_path, capsys):
+def test_a_command_tells_of_mistakes_and_of_what_is_left_out(tmp_path, capsys):
     (path := tmp_path / "a.abc").write_text(abc("C8 | C7 | C8 |]\nw: a b c\nw: d e f"))
     main(["convert", str(path), "-o", str(tmp_path / "a.mid"), "-o", str(tmp_path / "b.abc")])
     first, second = capsys.readouterr().err.splitlines()

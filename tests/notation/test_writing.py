@@ -202,3 +202,32 @@ def test_a_compressed_score_opens_in_music21(tmp_path):
     path = case("verse2.musicxml").save(tmp_path / "a.mxl")
     assert len(music21.converter.parse(path).flatten().notes) == 3
     assert Piece.load(path) == case("verse2.musicxml")
+
+
+HYMN = abc(
+    "%%MIDI program 1 52\n%%MIDI program 2 19\n[V:S] c8|\n[V:B] C8|",
+    more="T:Hymn\nC:Words: Ada\nC:Music: Bo\nC:Setting: Cy\nC:Copyright: none\nV:S\nV:B\n",
+)
+
+
+def test_a_program_for_a_channel_goes_to_its_voice():
+    assert [track.program for track in Piece(HYMN).performance.tracks] == [52, 19]
+
+
+def test_credits_are_engraved_and_written_to_midi():
+    piece = Piece(HYMN)
+    played = Piece.from_midi(piece.midi).performance
+    assert "Music: Bo</text>" in piece.svg() and "Music: Bo" in played.comments
+    assert played.copyright == "Copyright: none" and not any(t.lyrics for t in played.tracks)
+
+
+def test_slurs_from_grace_notes_survive():
+    piece = Piece(Piece(abc("({e}g2) (({d}c2)B2) z2|")).musicxml())
+    assert [slur.get("type") for slur in tree(piece).iter("slur")].count("stop") == 3
+    assert "({e}g" in piece.abc and piece.abc.count("(") == piece.abc.count(")") == 3
+
+
+def test_a_songs_title_comes_before_its_collections():
+    titles = "<work><work-title>Op. 3</work-title></work><movement-title>Rose</movement-title>"
+    text = score([note("C")]).musicxml().replace("<part-list>", f"{titles}<part-list>")
+    assert Piece(text).tune.fields["T"] == ["Rose", "Op. 3"]

@@ -42,7 +42,10 @@ def add_commands(commands: Commands) -> None:
                 required=True,
                 help="such as 5-8, counted from 1, or a section such as 'last chorus'",
             )
-            edit.add_argument("--parts", help="track names, numbers or instruments (default: all)")
+            edit.add_argument(
+                "--parts",
+                help="tracks or instruments (default: all), or a voice (default: the melody)",
+            )
         elif name == "restyle":
             edit.add_argument(
                 "--melody", help="the track to keep (default: the one most like a melody)"
@@ -71,7 +74,7 @@ def _edit(arguments: argparse.Namespace) -> None:
     options = options_of(arguments, "bars", "parts", "melody")
     edit = getattr(load_composer(arguments, piece.kind), arguments.command)
     edited = edit(piece, prompt=arguments.prompt or arguments.words or "", **options)
-    edited.report.notes += piece.slips
+    edited.report.notes += piece.warnings
     deliver([edited], arguments)
 
 
@@ -82,7 +85,7 @@ def _convert(arguments: argparse.Namespace) -> None:
     piece = Piece.load(arguments.input, arguments.tune)
     for output in arguments.output:
         print(piece.save(output))
-    _remark([*piece.slips, *omissions(piece, arguments.output)])
+    _remark([*piece.warnings, *omissions(piece, arguments.output)])
 
 
 def _describe(arguments: argparse.Namespace) -> None:
@@ -90,7 +93,7 @@ def _describe(arguments: argparse.Namespace) -> None:
 
     piece = Piece.load(arguments.input, arguments.tune)
     print(piece.describe())
-    _remark(piece.slips)
+    _remark(piece.warnings)
 
 
 def _remark(notes: list[str]) -> None:

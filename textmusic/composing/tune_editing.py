@@ -25,6 +25,8 @@ class TuneEdits:
         self, decoding: Decoding, piece: Piece, first: int, last: int, parts: Parts, named: Parts
     ) -> Piece:
         names = [parts] if parts is None or isinstance(parts, str | int) else list(parts)
+        if isinstance(parts, str) and parts not in (voice.name for voice in piece.tune.voices):
+            names = [name.strip() for name in parts.split(",")]
         chosen = find_voice(piece.tune, names[0] if names else None)
         if len(names) > 1 or chosen.is_drums:
             raise MusicError("in written music, one pitched voice is rewritten at a time")

@@ -8,13 +8,15 @@ from .abc_score import Voice
 from .theory import LETTERS, Pitch
 
 _MIDI = re.compile(
-    r"MIDI[\s=]+(program|channel|transpose)\s+(?:\d{1,2}\s+)?([+-]?\d{1,3})\s*(?:[%A-Za-z(].*)?"
+    r"MIDI[\s=]+(program|channel|transpose)\s+(?:(\d{1,2})\s+)?([+-]?\d{1,3})\s*(?:[%A-Za-z(].*)?"
 )
 _DRUM = re.compile(
     r"(?:MIDI\s+drummap|percmap)\s+(\^\^|\^|__|_|=)?([A-Ga-g])([,']{0,5})\s+(\d{1,3})\b"
 )
 _LAYOUT = re.compile(r"(?:score|staves)\s(.*)")
-_RIGHTS = re.compile(r"(?i)(?:%%|I:)abc-copyright\s(.*)|%+\s*((?:\(c\)|©|copyright\b).*)")
+_RIGHTS = re.compile(
+    r"(?i)(?:%%|[IZ]: ?)abc-copyright\s(.*)|(?:%+|[CNZ]:)\s*((?:\(c\)|©|copyright\b).*)"
+)
 
 
 class Directives:
@@ -23,12 +25,16 @@ class Directives:
         # By the voice that they stand in, or None for the whole tune.
         self._midi: dict[str | None, dict[str, int]] = defaultdict(dict)
         self._drums: dict[str | None, dict[int, Pitch]] = defaultdict(dict)
+        self._programs: dict[int, int] = {}  # by channel
         self._staves: dict[str, tuple[int, int]] = {}
 
     def read(self, line: str, voice: str | None) -> None:
         directive = line[2:] if line.startswith(("%%", "I:")) else ""
         if setting := _MIDI.fullmatch(directive):
-            self._midi[voice].setdefault(setting[1], int(setting[2]))
+            name, channel, value = setting.groups()
+            if channel and name == "program":
+                self._programs.setdefault(int(channel), int(value))
+            self._midi[voice].setdefault("program for a channel" if channel else name, int(value))
         elif drum := _DRUM.match(directive):
             sign, letter, octaves, number = drum.groups()
             octave = 4 + letter.islower() + octaves.count("'") - octaves.count(",")
@@ -39,9 +45,12 @@ class Directives:
         elif notice := _RIGHTS.match(line):
             self.rights = self.rights or plain_text(notice[1] or notice[2] or "")
 
-    def apply(self, voice: Voice) -> None:
+    def apply(self, voice: Voice, number: int) -> None:
+        """A voice's `number`, from 1, is its channel unless it names another."""
         midi = self._midi[None] | self._midi[voice.identifier]
-        voice.program = min(abs(midi["program"]), 127) if "program" in midi else None
+        on_channel = self._programs.get(midi.get("channel", number))
+        choices = on_channel, midi.get("program"), midi.get("program for a channel")
+        voice.program = next((min(abs(each), 127) for each in choices if each is not None), None)
         voice.is_drums |= midi.get("channel") == 10
         voice.stave = self._staves.get(voice.identifier)
         if voice.is_drums:

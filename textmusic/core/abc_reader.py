@@ -64,7 +64,7 @@ class _TuneReader:
         self.letter = ""  # the field that a +: line continues
 
     def read_line(self, line: str, start: int) -> None:
-        if line.startswith(("%", "I:")):
+        if line.startswith(("%", "I:", "C:", "N:", "Z:")):
             self.directives.read(line, self.name)
         if line.startswith("%R:"):  # many books keep the tune type in a comment
             line = line[1:]
@@ -153,7 +153,7 @@ class _TuneReader:
         for name in dict.fromkeys([*self.readers, *self.declared]):
             if name in self.readers and (voice := self.readers[name].finish()).bars:
                 voice.identifier = name
-                self.directives.apply(voice)
+                self.directives.apply(voice, len(tune.voices) + 1)
                 tune.voices.append(voice)
                 strays += self.readers[name].strays
                 notes += sum(bool(note.pitches) for bar in voice.bars for note in bar.notes)

@@ -12,12 +12,16 @@ from ..core.instruments import INSTRUMENTS
 from ..core.midi_performance import Performance
 from ..core.theory import Chord, Key, Meter, MusicError
 from ..midi.reader import MidiDocument, read_midi
-from ..rendering.playing import chord_spans, perform
+from ..rendering.playing import chord_spans, chord_track, perform
 from ..rendering.timeline import tick
 from .source import Harmony
 
 MELODY_INSTRUMENT = "violin"
 T = TypeVar("T")
+
+
+def voice_name(voice: Voice) -> str:
+    return voice.name or ("" if voice.identifier.isdecimal() else voice.identifier)
 
 
 def find_voice(tune: Tune, wanted: str | int | None) -> Voice:
@@ -32,7 +36,7 @@ def find_voice(tune: Tune, wanted: str | int | None) -> Voice:
     ]
     named += [voice for voice in voices if name in voice.name.casefold()]
     if not named and name != "melody":
-        names = ", ".join(f"{n} {voice.name}".strip() for n, voice in enumerate(voices, 1))
+        names = ", ".join(f"{n} {voice_name(voice)}".strip() for n, voice in enumerate(voices, 1))
         raise MusicError(f"no voice {wanted!r}: the tune has {names}")
     return named[0] if named else tune.voices[0]
 
@@ -48,15 +52,18 @@ def tune_for_band(tune: Tune, only: Voice | None = None) -> tuple[MidiDocument, 
     """The notes of all voices, or of `only` one, in full bars; and each bar's key and chords."""
     usual = INSTRUMENTS[MELODY_INSTRUMENT].program
     voices = [voice if only is None or voice is only else _silenced(voice) for voice in tune.voices]
-    voices = [
-        replace(v, program=usual) if v.program is None and not v.is_drums else v for v in voices
-    ]
+    if only or len(voices) == 1:  # a lone melody with no instrument of its own must carry
+        voices = [
+            replace(v, program=usual) if v.program is None and not v.is_drums else v for v in voices
+        ]
     performance, delay = perform(replace(tune, voices=voices), chords=False), lead_in(tune)
     if delay:
         _delay(performance, delay, tune.bars[0].meter or Meter())
     lines, meters = performance.bar_lines()
     performance.end = max(performance.end, lines[-1])
     spans = chord_spans(lined_up(tune))
+    for track in performance.tracks[:1]:  # the band plays them, and the file still names them
+        track.chords = [(at + delay, chord) for at, chord in chord_track(spans).chords]
 
     def chord_at(time: int) -> Chord | None:
         index = bisect_right(spans, time - delay, key=lambda span: span[0])

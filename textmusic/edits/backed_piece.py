@@ -9,6 +9,8 @@ from ..midi.timing import Timing
 from ..pieces.arrangement import Arrangement
 from ..pieces.piece import MUSICXML_SUFFIXES, Piece
 from ..pieces.score import ScorePiece
+from ..pieces.tune import engraved
+from .arranging import voice_name
 from .backing import abc_with_band, fold, joined, score_with_band
 
 
@@ -62,9 +64,16 @@ class BackedPiece(Arrangement):
         text = self.written.content
         return score_with_band(text, self.band, self.new_tempo, self.pace, melody_only)
 
+    def svg(self) -> str:
+        return engraved(self)
+
     def left_out(self, suffix: str) -> list[str]:
         tune, lost = self.written.tune, self.written.left_out(suffix)
         repeats = len(played_bars(tune.bars, tune.order)) > len(tune.bars)
-        if repeats and suffix.lower() in (".abc", *MUSICXML_SUFFIXES):
+        if repeats and suffix.lower() in (".abc", ".svg", *MUSICXML_SUFFIXES):
             lost.append("what the band plays differently on a repeat")
+        if len(self.kept) < len(tune.voices):
+            lost.append(f"all your voices but {voice_name(self.kept[0]) or 'the melody'}")
+            if suffix.lower() == ".abc":
+                lost += self.written.left_out(".musicxml")  # it is written anew
         return lost

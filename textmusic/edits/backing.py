@@ -90,8 +90,10 @@ def joined(tune: Tune, kept: list[Voice], band: list[Voice], pace: float) -> Tun
     for index, bar in enumerate(own.bars):
         tempos = (voice.bars[index].tempo for voice in tune.voices if index < len(voice.bars))
         bar.tempo = next(filter(None, tempos), None)
-    for holder in (h for voice in own.voices for h in (*voice.bars, *voice.notes()) if h.tempo):
-        holder.tempo *= pace
+    for voice in own.voices:
+        holders: list[Bar | Note] = [*voice.bars, *voice.notes()]
+        for holder in holders:
+            holder.tempo = holder.tempo and holder.tempo * pace
     added = Tune([replace(voice) for voice in band])
     number_staves(added, first=number_staves(own))
     return replace(own, voices=own.voices + added.voices)

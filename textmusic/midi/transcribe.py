@@ -45,7 +45,8 @@ def _plays_symbols(track: Track) -> bool:
         bass = chord.root if chord.bass is None else chord.bass
         return note.pitch % 12 in (*chord.pitch_classes, pitch_class(bass))
 
-    return bool(ticks) and all(map(in_chord, track.notes))
+    in_blocks = len(track.notes) >= 3 * len({note.start for note in track.notes})  # not a melody
+    return bool(ticks) and in_blocks and all(map(in_chord, track.notes))
 
 
 def _players(performance: Performance) -> list[Track]:

@@ -15,8 +15,11 @@ def read_credits(root: Element, tune: Tune) -> None:
     def texts(path: str) -> list[str]:
         return [text for element in root.iterfind(path) if (text := text_of(element))]
 
+    # A song's own title is the movement's, under that of its collection, unless the page differs.
+    printed = texts("credit[credit-type='title']/credit-words")
+    titles = texts("movement-title") + texts("work/work-title")
     fields = {
-        "T": texts("work/work-title") + texts("movement-title"),
+        "T": sorted(titles, key=lambda title: title not in printed),
         "C": [],
         "S": texts("identification/source"),
         "Z": texts("identification/encoding/encoder"),

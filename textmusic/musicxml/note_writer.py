@@ -143,11 +143,13 @@ class NoteWriter:
         self.directions(measure, note.marks, note.words)
         if note.chord:
             measure.append(harmony_element(note.chord))
-        for grace in note.graces:
+        for index, grace in enumerate(note.graces):
             add(element := add(measure, "note"), "grace")
             self._pitch(element, grace)
             self._details(element, grace, ("eighth" if len(note.graces) == 1 else "16th", 0), bar)
             self._place(element, grace)
+            if not index and _slurs_from_grace(note):
+                self._open_slurs(add(element, "notations"), 1)
 
     def directions(self, measure: Element, marks: tuple[str, ...], words: tuple[str, ...]) -> None:
         """The annotations, and those of the marks that MusicXML does not attach to a note."""
@@ -274,11 +276,7 @@ class NoteWriter:
         for _ in range(min(note.slurs_closed, len(self.slurs))):
             self.taken_slurs.discard(number := self.slurs.pop())
             add(notations, "slur", type="stop", number=str(number))
-        free = (n for n in range(1, _MOST_SLURS + 1) if n not in self.taken_slurs)
-        for _, number in zip(range(note.slurs_opened), free, strict=False):
-            self.slurs.append(number)
-            self.taken_slurs.add(number)
-            add(notations, "slur", type="start", number=str(number))
+        self._open_slurs(notations, note.slurs_opened - _slurs_from_grace(note))
         for mark in note.marks:
             if mark in MARKS:
                 add(notations, MARKS[mark])
@@ -288,6 +286,13 @@ class NoteWriter:
                 add(notations, "ornaments/tremolo", len(mark), type="single")
             elif not any(self._directions((mark,), ())):
                 add(notations, "articulations/other-articulation", mark)
+
+    def _open_slurs(self, notations: Element, count: int) -> None:
+        free = (n for n in range(1, _MOST_SLURS + 1) if n not in self.taken_slurs)
+        for _, number in zip(range(count), free, strict=False):
+            self.slurs.append(number)
+            self.taken_slurs.add(number)
+            add(notations, "slur", type="start", number=str(number))
 
     def _lyrics(self, element: Element, note: Note) -> None:
         kinds = {(False, False): "single", (False, True): "begin", (True, True): "middle"}
@@ -300,6 +305,10 @@ class NoteWriter:
                 if verse in note.melismas:
                     add(lyric, "extend")
                 self.in_word = self.in_word | {verse} if goes_on else self.in_word - {verse}
+
+
+def _slurs_from_grace(note: Note) -> bool:
+    return bool(note.graces and note.slurs_opened and note.slurs_closed)
 
 
 def pitch_element(pitch: Pitch, octaves: int) -> Element:

@@ -120,6 +120,9 @@ class PartReader:
             for pitch, grace in self.graces.pop(voice, ()):
                 stem.note.graces += (pitch,)
                 stem.elements.append(grace)
+                kinds = [slur.get("type") for slur in grace.iter("slur")]
+                stem.note.slurs_opened += kinds.count("start")
+                stem.note.slurs_closed += kinds.count("stop")
         note = stem.note
         stem.elements.append(element)
         if pitches and pitches[0] not in note.pitches:

@@ -208,7 +208,7 @@ class Piece:
         return self.performance.seconds()
 
     @property
-    def slips(self) -> list[str]:
+    def warnings(self) -> list[str]:
         """What looks mistyped in the file, though it could be read."""
         return []
 

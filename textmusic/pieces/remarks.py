@@ -1,4 +1,4 @@
-"""What to tell the user of written music: slips in it, and what another format leaves out."""
+"""What to tell the user of written music: what looks mistyped, and what a format leaves out."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -8,20 +8,20 @@ from ..core.theory import Meter
 from ..rendering.playing import sung_verse
 from ..rendering.timeline import visits
 
-MOST_SLIPS = 6
+MOST_WARNINGS = 6
 
 
-def slips_in(tune: Tune) -> list[str]:
+def warnings_for(tune: Tune) -> list[str]:
     """Bars of the wrong length, and characters that mean nothing."""
-    slips = []
+    warnings = []
     for voice in tune.voices:
         where = f" of voice {voice.name or voice.identifier}" if len(tune.voices) > 1 else ""
-        slips += [f"bar {number}{where} {problem}" for number, problem in _slips(voice)]
-    more = len(slips) - MOST_SLIPS
-    return slips if more < 2 else [*slips[:MOST_SLIPS], f"and {more} more such slips"]
+        warnings += [f"bar {number}{where} {problem}" for number, problem in _problems(voice)]
+    more = len(warnings) - MOST_WARNINGS
+    return warnings if more < 2 else [*warnings[:MOST_WARNINGS], f"and {more} more like these"]
 
 
-def _slips(voice: Voice) -> Iterator[tuple[int, str]]:
+def _problems(voice: Voice) -> Iterator[tuple[int, str]]:
     bars, numbers = voice.bars, bar_numbers(voice.bars)
     for index, (bar, number) in enumerate(zip(bars, numbers, strict=True)):
         if bar.stray:
@@ -60,8 +60,6 @@ def unplayed(tune: Tune) -> list[str]:
         lost.append(
             f"verse{'s' * (len(verses) > 1)} {numbers}, for which the music is not repeated"
         )
-    if "W" in tune.fields:
-        lost.append("the words printed after the music")
     if any(note.words or note.slurs_opened for voice in tune.voices for note in voice.notes()):
         lost.append("slurs and printed directions")
     return lost

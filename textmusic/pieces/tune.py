@@ -14,9 +14,9 @@ from ..core.midi_performance import Performance
 from ..core.theory import Chord, Key, Meter, MusicError
 from ..files import not_music
 from ..rendering.engraving import engrave
-from ..rendering.playing import perform
+from ..rendering.playing import credits_of, perform
 from .piece import MUSICXML_SUFFIXES, Piece
-from .remarks import slips_in, unplayed
+from .remarks import unplayed, warnings_for
 
 if TYPE_CHECKING:
     from ..engine.copying import Melody
@@ -58,7 +58,7 @@ class WrittenPiece(Piece):
         return unplayed(self.tune) if suffix.lower() in (".mid", ".midi") else []
 
     def svg(self) -> str:
-        return engrave(self.musicxml(), [*self.tune.fields.get("W", []), self.tune.rights])
+        return engraved(self)
 
     def describe(self) -> str:
         from ..captions.tune import describe_tune, measure_tune
@@ -100,8 +100,8 @@ class TunePiece(WrittenPiece):
         return self.content
 
     @property
-    def slips(self) -> list[str]:
-        return slips_in(self.tune)
+    def warnings(self) -> list[str]:
+        return warnings_for(self.tune)
 
     def left_out(self, suffix: str) -> list[str]:
         remarks = re.search(
@@ -110,6 +110,15 @@ class TunePiece(WrittenPiece):
         if remarks and suffix.lower() in MUSICXML_SUFFIXES:
             return ["ABC comments and layout directives"]
         return super().left_out(suffix)
+
+
+def engraved(piece: Piece) -> str:
+    # Verovio sets a title well by itself, but overprints long credits, and drops a footer.
+    fields, musicxml = piece.tune.fields, piece.musicxml()
+    titles = re.search("<(work|movement)-title", musicxml) is not None
+    below = [*fields.get("T", [])[2 * titles :], *fields.get("W", [])]
+    below += dict.fromkeys([*credits_of(piece.tune), piece.tune.rights])
+    return engrave(re.sub(r"(?s)<credit[ >].{0,20000}?</credit>", "", musicxml), below)
 
 
 def _require_notes(sources: list[Source]) -> None:
@@ -139,5 +148,6 @@ def _choose(sources: list[Source], tune: int | str | None) -> Source:
     if len(chosen) == 1:
         return chosen[0]
     listing = "; ".join(f"X:{s.number} {s.title}".strip() for s in (chosen or sources)[:8])
+    listing += "; ..." * (len(chosen or sources) > 8)
     problem = f"{len(chosen)} tunes" if chosen else f"no tune {tune!r}"
     raise MusicError(f"{problem}: choose one by number or title, with --tune or tune= ({listing})")

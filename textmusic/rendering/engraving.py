@@ -64,6 +64,8 @@ def _stacked(pages: list[str], footer: Sequence[str]) -> str:
         size = re.search(r'width="(\d+)px" height="(\d+)px"', page)
         assert size
         page = _IN_MUSIC_FONT.sub(_in_text_font, page)
+        # Words are spaced for Times. These have its widths; a wider stand-in would overprint.
+        page = page.replace('"Times, serif"', '"Times, Times New Roman, Liberation Serif, serif"')
         parts.append(page.replace("<svg ", f'<svg y="{height}" ', 1))
         width, height = int(size[1]), height + int(size[2])
     for line in (part for text in footer for part in textwrap.wrap(text, _FOOTER_CHARACTERS)):

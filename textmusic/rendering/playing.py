@@ -49,6 +49,11 @@ def perform(tune: Tune, chords: bool = True) -> Performance:
     return performance
 
 
+def credits_of(tune: Tune) -> list[str]:
+    """Who made it, and where it is from."""
+    return [*tune.fields.get("C", []), *tune.fields.get("O", [])]
+
+
 def _check_notes(count: int) -> None:
     if count > 4 * MAX_NOTES:
         raise MusicError(f"too long: with chords and ornaments, over {4 * MAX_NOTES:,} notes")
@@ -57,6 +62,7 @@ def _check_notes(count: int) -> None:
 def _conducted(tune: Tune, lines: list[_Line]) -> Performance:
     """All but the notes."""
     performance = Performance(title=tune.title, copyright=tune.rights)
+    performance.comments = [*credits_of(tune), *filter(None, tune.fields.get("W", []))]
     performance.end = max(tick(line.played[-1].start + line.played[-1].length) for line in lines)
     melody = lines[0].played
     signed = [event for line in lines for event in line.events if event.signs]

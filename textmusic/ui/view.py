@@ -38,7 +38,7 @@ def omissions(piece: Piece) -> list[str]:
 def report(piece: Piece) -> str:
     facts = [f"{piece.bars} bars", f"{piece.seconds:.0f} s"]
     facts += [f"seed {piece.report.seed}"] if piece.report.seed is not None else []
-    notes = [", ".join(facts), *piece.report.notes, *piece.slips, *omissions(piece)]
+    notes = [", ".join(facts), *piece.report.notes, *piece.warnings, *omissions(piece)]
     chips = [("plain", note) for note in notes]
     for item in piece.report:
         if item.met:
