@@ -89,7 +89,12 @@ class Experiment:
     @cached_property
     def pieces(self) -> list[Piece | None]:
         """One for each reference's caption, at the model's default settings."""
-        return self.compose([reference.caption for reference in self.references])
+        return self.compose([reference.caption for reference in self.references], **self.lengths)
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        """What keeps a song as long as an excerpt, whatever sections its caption names."""
+        return {"bars": EXCERPT_BARS} if self.composer.model.format.follows_plans else {}
 
     def song(self, row: Row) -> Song:
         return Song.unpack(
