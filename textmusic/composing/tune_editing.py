@@ -24,6 +24,7 @@ class TuneEdits:
     def infill(
         self, decoding: Decoding, piece: Piece, first: int, last: int, parts: Parts, named: Parts
     ) -> Piece:
+        names: Sequence[str | int | None]
         names = [parts] if parts is None or isinstance(parts, str | int) else list(parts)
         if isinstance(parts, str) and parts not in (voice.name for voice in piece.tune.voices):
             names = [name.strip() for name in parts.split(",")]
