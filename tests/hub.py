@@ -39,10 +39,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def reply(self, content, status=200, **headers):
         body = content if isinstance(content, bytes) else json.dumps(content).encode()
+        pinned = re.search(r"/([0-9a-f]{40})\b", self.path)
         self.send_response(status)
         for name, value in {
             "Content_Length": len(body),
-            "X_Repo_Commit": COMMIT,
+            "X_Repo_Commit": pinned[1] if pinned else COMMIT,
             **headers,
         }.items():
             self.send_header(name.replace("_", "-"), str(value))
@@ -58,7 +59,8 @@ class Handler(BaseHTTPRequestHandler):
             name = f"{asked['organization']}/{asked['name']}"
             hub.repositories.setdefault(name, {})
             hub.created[name] = asked
-            self.reply({"url": f"{hub.url}/{'spaces/' * (asked.get('type') == 'space')}{name}"})
+            section = {"space": "spaces/", "dataset": "datasets/"}.get(asked.get("type"), "")
+            self.reply({"url": f"{hub.url}/{section}{name}"})
         elif path.endswith("/preupload/main"):
             files = [
                 {"path": f["path"], "uploadMode": "regular", "shouldIgnore": False}

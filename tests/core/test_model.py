@@ -8,7 +8,7 @@ from torch.testing import assert_close
 
 from tests.samples import JIG
 from textmusic import Composer, MusicError, Piece
-from textmusic.core.generation_textmusic import GuidanceLogitsProcessor
+from textmusic.core.generation_hooks import GuidanceLogitsProcessor
 from textmusic.core.grammar import Grammar
 from textmusic.core.net_attention import attend
 from textmusic.core.net_cache import TorchScorer, step

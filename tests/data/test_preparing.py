@@ -18,6 +18,7 @@ from textmusic.core.midi_song import Song
 from textmusic.data.labels import read_table
 from textmusic.data.outcome import ReadOptions
 from textmusic.data.prepare import PrepareOptions, prepare
+from textmusic.data.sources import open_data
 from textmusic.data.store import SPLITS, unpack_remi
 from textmusic.engine.copying import MelodyIndex, fingerprint, tune_melody
 
@@ -271,3 +272,10 @@ def test_label_rows_that_match_no_file_are_listed(tmp_path, monkeypatch, capsys,
     main(["prepare", str(folder), "-o", str(tmp_path / "data")])
     listed = [line for line in capsys.readouterr().out.splitlines() if " in labels.csv" in line]
     assert listed == [f"{name} in labels.csv: a label row that matches no file" for name in stray]
+
+
+def test_no_file_of_a_raw_folder_is_open_when_it_is_cleaned_up(tune_folder):
+    with open_data(str(tune_folder)) as data:
+        rows = data.rows("train")
+        assert not rows.file.closed
+    assert rows.file.closed and not data.folder.exists()

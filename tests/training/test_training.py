@@ -18,8 +18,8 @@ from textmusic.core.abc_encoding import ABC_TOKENS, AbcVocabulary, SheetTokens
 from textmusic.core.abc_normalize import normalize
 from textmusic.core.abc_reader import read_tune
 from textmusic.core.midi_encoding import decode_song
-from textmusic.core.modeling_textmusic import IGNORED
 from textmusic.core.net_encoder import load_text_tokenizer
+from textmusic.core.vocabulary import IGNORED
 from textmusic.data.prepare import prepare
 from textmusic.data.store import Prepared, Row, write_prepared
 from textmusic.evaluation.command import main as evaluate

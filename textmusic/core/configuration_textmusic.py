@@ -5,7 +5,7 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 from .limits import CHECKPOINT_VERSION
-from .vocabulary import START_ID
+from .vocabulary import END_ID, PAD_ID, START_ID
 
 
 class TextMusicConfig(PreTrainedConfig):
@@ -75,6 +75,9 @@ class TextMusicConfig(PreTrainedConfig):
         self.format_version = format_version
         kwargs.setdefault("is_encoder_decoder", True)
         kwargs.setdefault("decoder_start_token_id", START_ID)
+        kwargs.setdefault("pad_token_id", PAD_ID)
+        kwargs.setdefault("bos_token_id", START_ID)
+        kwargs.setdefault("eos_token_id", END_ID)
         kwargs.setdefault("tie_word_embeddings", False)  # between the encoder and the decoder
         super().__init__(**kwargs)
         self.custom_pipelines = self._pipelines()
@@ -89,6 +92,10 @@ class TextMusicConfig(PreTrainedConfig):
     def to_dict(self) -> dict[str, Any]:
         """Saving moves the code to the top of the folder, and the pipeline with it."""
         return super().to_dict() | {"custom_pipelines": self._pipelines()}
+
+    def get_text_config(self, *_: Any, **__: Any) -> "TextMusicConfig":
+        """transformers would take the name in `text_encoder` for a config."""
+        return self
 
     @property
     def context_size(self) -> int:

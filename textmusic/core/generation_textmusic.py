@@ -1,46 +1,42 @@
 """`generate` for the transformers model: the shared sampler, on the PyTorch decoder."""
 
+import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import LogitsProcessor
+from transformers import GenerationConfig, TopKLogitsWarper
+from transformers.generation import GenerateEncoderDecoderOutput
 
+from .generation_hooks import (
+    GuidanceLogitsProcessor,
+    ProcessedSampling,
+    WatchedGrammar,
+    is_guidance,
+)
+from .generation_settings import refuse_unsupported, sampling_of, stated
 from .grammar import Grammar
 from .net_attention import Memory
 from .net_cache import TorchScorer
-from .sampling import Sampling, guide, make_rng, sample
+from .sampling import Sampling, make_rng, sample
 from .scoring import CachedScorer, StackedScorer
 from .vocabulary import PAD_ID
 
+NewGrammar = Callable[[int], Grammar[Any]]
+
 CACHE_BYTES = 2**29  # what the pieces of one batch may need for their keys and values
-
-
-class GuidanceLogitsProcessor(LogitsProcessor):
-    """Classifier-free guidance by equation 2.1 of Miles (2023), for a loop of your own.
-
-    The first half of the batch is conditioned, and the second half is not.
-    """
-
-    def __init__(self, guidance_scale: float, mix: float = Sampling.guidance_mix) -> None:
-        self.guidance_scale, self.mix = guidance_scale, mix
-
-    def __call__(self, input_ids: Any, scores: Any) -> Any:
-        if len(scores) % 2:
-            raise ValueError(
-                "Guidance needs a conditioned and an unconditioned row for each piece."
-            )
-        conditioned, unconditioned = scores.log_softmax(-1).chunk(2)
-        return guide(conditioned, unconditioned, self.guidance_scale, self.mix)
 
 
 class MusicGenerationMixin:
     config: Any
     decoder: Any
+    generation_config: Any
     read: Callable[..., Memory]
+    plain_grammar: Callable[[], NewGrammar]
+
+    guidance_processor = GuidanceLogitsProcessor  # for callers who have only the remote code
 
     @property
     def batch_size(self) -> int:
@@ -66,51 +62,95 @@ class MusicGenerationMixin:
         memory = self.read(ids.clamp(min=0), (ids >= 0).long())
         return TorchScorer(self.decoder, self.config, memory, len(captions))
 
+    def prepare_inputs_for_generation(self, *_: Any, **__: Any) -> NoReturn:
+        """PEFT looks this up, and never calls it."""
+        raise NotImplementedError("This model decodes under a grammar: call its own generate.")
+
     def generate(
         self,
         input_ids: Tensor,
         attention_mask: Tensor | None = None,
-        grammars: Sequence[Callable[[int], Grammar[Any]]] = (),
+        grammars: Sequence[NewGrammar] = (),
         *,
-        guidance_scale: float | None = None,
-        guidance_mix: float | None = None,
-        temperature: float | None = None,
-        top_p: float | None = None,
-        do_sample: bool = True,
-        max_new_tokens: int | None = None,
-        num_return_sequences: int = 1,
-        seed: int | None = None,
+        generation_config: GenerationConfig | None = None,
+        logits_processor: Sequence[Any] | None = None,
+        stopping_criteria: Sequence[Any] | None = None,
+        streamer: Any = None,
         unconditional_model: Any = None,
-    ) -> Tensor:
+        **options: Any,
+    ) -> Any:
         """Write a piece for each caption, as padded rows of ids for `processor.batch_decode`.
 
         Args:
             grammars: One for each caption. The processor returns them beside `input_ids`.
-            max_new_tokens: A budget that each piece is brought to a proper close within.
-            seed: Row n is drawn with `seed + n`. Without one, PyTorch's generator decides.
+            stopping_criteria: They cut a row where it stands, which leaves no whole piece.
             unconditional_model: A decoder trained alone, to supply the unconditioned branch.
+            options: Settings of a `GenerationConfig`, and `guidance_mix` and `seed`. Row n is drawn
+                with `seed + n`, or else as PyTorch's generator decides. `max_new_tokens` or
+                `max_length` is a budget that each piece is brought to a proper close within.
         """
-        if len(grammars) != len(input_ids):
-            raise ValueError(
-                "Pass all that the processor returns: generate(**processor(text=...))."
-            )
-        given = {"guidance": guidance_scale, "guidance_mix": guidance_mix, "top_p": top_p}
-        given["temperature"] = temperature if do_sample else 0
-        sampling = Sampling(**self.config.sampling)
-        sampling = replace(sampling, **{k: v for k, v in given.items() if v is not None})
-        seed = int(torch.randint(2**62, ())) if seed is None else seed
+        given = {name: value for name, value in options.items() if value is not None}
+        settings = stated(self.generation_config) | stated(generation_config) | given
+        refuse_unsupported(settings)
+        processors = list(logits_processor or ())
+        if any(map(is_guidance, processors)) and {"guidance_scale", "guidance_mix"} & set(given):
+            raise ValueError("Pass guidance_scale or a guidance processor, not both.")
+        if settings.get("top_k"):
+            processors.append(TopKLogitsWarper(settings["top_k"]))
+        device = input_ids.device
+        sampling = sampling_of(settings, self.config.sampling)
+        sampling = ProcessedSampling.of(sampling, processors, device)
+        budget = settings.get("max_new_tokens") or settings.get("max_length")
         masks = torch.ones_like(input_ids) if attention_mask is None else attention_mask
-        captions, running = [], []
+        grammars = self._grammars(grammars, len(input_ids))
+        captions, running = [], list[Any]()
         for ids, mask, new_grammar in zip(input_ids, masks, grammars, strict=True):
-            for _ in range(num_return_sequences):
+            for _ in range(settings.get("num_return_sequences", 1)):
                 captions.append(ids[mask.bool()])
                 running.append(grammar := new_grammar(self.config.context_size))
-                grammar.budget = max_new_tokens or grammar.budget
-        rngs = [make_rng(seed + row) for row in range(len(running))]
-        for start in range(0, len(running), self.batch_size):
+                grammar.budget = budget or grammar.budget
+        if streamer is not None and len(running) > 1:
+            raise ValueError("A streamer follows one piece: pass one prompt.")
+        if stopping_criteria or streamer is not None:
+            running = [
+                WatchedGrammar(g, stopping_criteria or (), streamer, device) for g in running
+            ]
+        try:
+            self._write(captions, running, sampling, settings.get("seed"), unconditional_model)
+        finally:
+            if streamer is not None:
+                streamer.end()  # even after an error, or its reader would wait for ever
+        rows = [torch.tensor(grammar.output, device=device) for grammar in running]
+        sequences: Any = pad_sequence(rows, batch_first=True, padding_value=PAD_ID)
+        if settings.get("return_dict_in_generate"):
+            return GenerateEncoderDecoderOutput(sequences=sequences)
+        return sequences
+
+    def _grammars(self, given: Sequence[NewGrammar], count: int) -> Sequence[NewGrammar]:
+        """A data collator, as in `Seq2SeqTrainer.predict`, passes none."""
+        if len(given) == count:
+            return given
+        if given:
+            raise ValueError(f"There are {len(given)} grammars for {count} captions.")
+        warnings.warn(
+            "Without `grammars`, pieces are valid, but a stated key, meter or length is left to the"
+            " model. To enforce them, call generate(**processor(text=...)).",
+            stacklevel=3,
+        )
+        return [self.plain_grammar()] * count
+
+    def _write(
+        self,
+        captions: Sequence[Tensor],
+        grammars: Sequence[Grammar[Any]],
+        sampling: Sampling,
+        seed: int | None,
+        unconditional_model: Any,
+    ) -> None:
+        seed = int(torch.randint(2**62, ())) if seed is None else seed
+        rngs = [make_rng(seed + row) for row in range(len(grammars))]
+        for start in range(0, len(grammars), self.batch_size):
             batch = slice(start, start + self.batch_size)
             guided = sampling.guidance != 1 and any(map(len, captions[batch]))
             scorer = self.scorer(captions[batch], guided, unconditional_model)
-            sample(running[batch], scorer, sampling, rngs[batch])
-        rows = [torch.tensor(grammar.output, device=input_ids.device) for grammar in running]
-        return pad_sequence(rows, batch_first=True, padding_value=PAD_ID)
+            sample(grammars[batch], scorer, sampling, rngs[batch])

@@ -49,8 +49,8 @@ class CachedAttention(Attention):
 
     def past(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         places = self.positions[:, None, :, None].expand(-1, key.shape[2], -1, key.shape[3])
-        self.buffer[0].scatter_(2, places, key.transpose(1, 2))
-        self.buffer[1].scatter_(2, places, value.transpose(1, 2))
+        self.buffer[0].scatter_(2, places, key.transpose(1, 2).to(self.buffer.dtype))  # autocast
+        self.buffer[1].scatter_(2, places, value.transpose(1, 2).to(self.buffer.dtype))
         keys, values = self.buffer[:, :, :, : self.visible.shape[3]]
         mixed = F.scaled_dot_product_attention(query.transpose(1, 2), keys, values, self.visible)
         return mixed.transpose(1, 2).flatten(2)

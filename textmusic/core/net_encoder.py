@@ -7,11 +7,23 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
 from .theory import MusicError
 
+# The commits that the bundled decoders were trained to read.
+REVISIONS = {"sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
+_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "token")
+
+
+def hub_options(kwargs: dict[str, Any]) -> dict[str, Any]:
+    return {name: kwargs[name] for name in _HUB_OPTIONS if kwargs.get(name) is not None}
+
 
 def _load(auto_class: Any, name: str, **kwargs: Any) -> Any:
     """From the disk if it is there, so that only a first run waits for the network."""
+    kwargs["revision"] = REVISIONS.get(name, "main")  # a caller's is of the decoder's repository
+    places = [] if kwargs.get("force_download") else [True]
+    if not kwargs.pop("local_files_only", False):
+        places.append(False)
     cause = None
-    for on_disk in (True, False):
+    for on_disk in places:
         try:
             loaded = auto_class.from_pretrained(name, local_files_only=on_disk, **kwargs)
         except (OSError, ValueError) as error:
@@ -26,8 +38,8 @@ def _load(auto_class: Any, name: str, **kwargs: Any) -> Any:
     ) from cause
 
 
-def load_language_model(name: str) -> PreTrainedModel:
-    return _load(AutoModel, name, dtype="float32")
+def load_language_model(name: str, **hub: Any) -> PreTrainedModel:
+    return _load(AutoModel, name, dtype="float32", **hub)
 
 
 def text_half(model: Any) -> Any:
@@ -39,8 +51,8 @@ def text_half(model: Any) -> Any:
     return model
 
 
-def load_text_tokenizer(name: str) -> Any:
-    tokenizer = _load(AutoTokenizer, name)
+def load_text_tokenizer(name: str, **hub: Any) -> Any:
+    tokenizer = _load(AutoTokenizer, name, **hub)
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     return tokenizer
 

@@ -32,6 +32,11 @@ class TextToMusicPipeline(Pipeline):
             pieces if count == 1 else [pieces[n : n + count] for n in range(0, len(pieces), count)]
         )
 
+    def save_pretrained(self, save_directory: Any, **options: Any) -> None:
+        """With the processor, which transformers leaves out."""
+        self.model.save_pretrained(save_directory, **options)
+        self.processor.save_pretrained(save_directory)  # type: ignore[union-attr]
+
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], ...]:
         request = {name: options.pop(name) for name in _REQUEST_OPTIONS if name in options}
         if "guidance" in options:
@@ -42,6 +47,7 @@ class TextToMusicPipeline(Pipeline):
         return dict(self.processor(text=input_, **options))  # type: ignore[misc]
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
+        options["return_dict_in_generate"] = False
         return {"ids": self.model.generate(**input_tensors, **options)}  # type: ignore[operator]
 
     def postprocess(self, model_outputs: Any, **_: Any) -> Any:

@@ -11,8 +11,8 @@ from transformers import BatchFeature, ProcessorMixin
 from transformers.dynamic_module_utils import custom_object_save
 from transformers.utils import cached_file
 
-from .limits import check_prompt_tokens
-from .net_encoder import load_text_tokenizer
+from .limits import MAX_PROMPT_TOKENS, check_prompt_tokens
+from .net_encoder import hub_options, load_text_tokenizer
 from .plan_file import read_plan
 from .plan_request import request_for_plan, unconstrained
 from .prompt_reader import read_request
@@ -21,6 +21,7 @@ from .theory import MusicError
 from .tokenization_abc import AbcTokenizer, CharacterTokenizer, SubwordTokenizer
 from .tokenization_remi import RemiTokenizer, SongTokenizer
 from .tokenization_textmusic import MusicTokenizer
+from .vocabulary import IGNORED
 
 TOKENIZERS: dict[str, type[MusicTokenizer]] = {
     "abc": AbcTokenizer,
@@ -30,7 +31,10 @@ TOKENIZERS: dict[str, type[MusicTokenizer]] = {
     "subwords": SubwordTokenizer,
 }
 TEXT_TOKENIZER = "text_tokenizer"
-_HUB_OPTIONS = ("cache_dir", "revision", "token", "local_files_only", "force_download")
+
+
+def _listed(texts: str | Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
 
 
 class TextMusicProcessor(ProcessorMixin):
@@ -46,10 +50,13 @@ class TextMusicProcessor(ProcessorMixin):
     def __call__(
         self,
         text: str | Sequence[str] = "",
-        return_tensors: str = "pt",
+        return_tensors: str | None = "pt",
         constrain: bool = True,
         padding: Any = True,
         plan: Any = None,
+        text_target: str | Sequence[str] | None = None,
+        truncation: Any = False,
+        max_length: int | None = None,
         **options: Any,
     ) -> BatchFeature:
         """Inputs for `generate`: the captions' ids, and for each a grammar that enforces it.
@@ -57,28 +64,53 @@ class TextMusicProcessor(ProcessorMixin):
         Args:
             constrain: False leaves what the prompt states to the model. The result is still valid.
             plan: A plan's TOML, to write the notes under. `text` replaces its prompt, if given.
+            text_target: ABC tunes to train on. They give `labels`, in place of the grammars.
+            padding, truncation, max_length: As for a tokenizer, of the captions and the tunes.
             options: `key`, `meter`, `tempo`, `bars`, `instruments` and `loop`, which win over the
                 prompt.
         """
-        texts = [text] if isinstance(text, str) else list(text)
+        texts = _listed(text)
+        sizes = {"padding": padding, "truncation": truncation, "max_length": max_length}
+        if text_target is not None:
+            if plan is not None or options:
+                raise ValueError(f"`{min(options, default='plan')}` cannot go with text_target.")
+            labels = self._labels(_listed(text_target), sizes)
+            captions = self._captions(texts if text else [""] * len(labels), sizes)
+            return BatchFeature(captions | {"labels": labels}, tensor_type=return_tensors)
         requests = [self._request(own, plan, options) for own in texts]
-        prompts = [
-            self.tokenizer.format.caption(request.plan.prompt if request.plan else own)
-            for own, request in zip(texts, requests, strict=True)
-        ]
-        encoded = self.text_tokenizer(
-            prompts, padding=True, return_token_type_ids=False, verbose=False
-        )
-        check_prompt_tokens(len(encoded["input_ids"][0]))
-        masks = zip(prompts, encoded["attention_mask"], strict=True)
-        encoded["attention_mask"] = [
-            mask if prompt.strip() else [0] * len(mask) for prompt, mask in masks
-        ]
-        inputs = BatchFeature(dict(encoded), tensor_type=return_tensors)
+        prompts = [r.plan.prompt if r.plan else own for own, r in zip(texts, requests, strict=True)]
+        inputs = BatchFeature(self._captions(prompts, sizes), tensor_type=return_tensors)
         inputs["grammars"] = [
             self.tokenizer.grammar(r if constrain else unconstrained(r)) for r in requests
         ]
         return inputs
+
+    def _captions(self, texts: list[str], sizes: dict[str, Any]) -> dict[str, Any]:
+        prompts = [self.tokenizer.format.caption(text) for text in texts]
+        if sizes["truncation"]:
+            longest = min(sizes["max_length"] or MAX_PROMPT_TOKENS, MAX_PROMPT_TOKENS)
+            sizes = sizes | {"max_length": longest}
+        encoded = self.text_tokenizer(prompts, return_token_type_ids=False, verbose=False, **sizes)
+        check_prompt_tokens(max(map(len, encoded["input_ids"])))
+        masks = zip(prompts, encoded["attention_mask"], strict=True)
+        return {
+            "input_ids": encoded["input_ids"],
+            "attention_mask": [mask if text.strip() else [0] * len(mask) for text, mask in masks],
+        }
+
+    def _labels(self, tunes: list[str], sizes: dict[str, Any]) -> list[list[int]]:
+        if self.tokenizer.format.kind != "abc":
+            raise MusicError(
+                "text_target takes ABC, for a tune model: train an arrangement model with train.py"
+            )
+        rows = [self.tokenizer.encode(tune)[1:] for tune in tunes]  # the model adds the start token
+        if sizes["truncation"]:
+            rows = [row[: sizes["max_length"]] for row in rows]
+        if sizes["padding"] in (False, "do_not_pad"):
+            return rows
+        asked = sizes["max_length"] if sizes["padding"] == "max_length" else None
+        length = asked or max(map(len, rows))
+        return [row + [IGNORED] * (length - len(row)) for row in rows]
 
     def _request(self, text: str, plan: Any, options: dict[str, Any]) -> Request:
         music_format = self.tokenizer.format
@@ -94,7 +126,7 @@ class TextMusicProcessor(ProcessorMixin):
         return [self.decode(row) for row in sequences]
 
     def decode(self, ids: Any, **_: Any) -> Any:
-        return self.tokenizer.decode_music([int(index) for index in ids])
+        return self.tokenizer.decode_music([int(index) for index in ids if index != IGNORED])
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.tokenizer.music_format!r})"
@@ -105,6 +137,7 @@ class TextMusicProcessor(ProcessorMixin):
         if self.embedded:
             self.text_tokenizer.save_pretrained(folder / TEXT_TOKENIZER)
         settings = {"processor_class": type(self).__name__, "embedded": self.embedded}
+        settings["music_format"] = self.tokenizer.music_format
         custom_object_save(self, folder, config=settings)
         (folder / "processor_config.json").write_text(
             json.dumps(settings, indent=2) + "\n", "utf-8"
@@ -114,20 +147,25 @@ class TextMusicProcessor(ProcessorMixin):
     def from_pretrained(  # type: ignore[override]
         cls, name: str | os.PathLike[str], subfolder: str = "", **kwargs: Any
     ) -> "TextMusicProcessor":
-        hub = {option: kwargs[option] for option in _HUB_OPTIONS if option in kwargs}
+        hub = hub_options(kwargs)
 
         def fetch(file: str, within: str = "") -> Path:
             inside = "/".join(filter(None, (subfolder, within)))
             return Path(str(cached_file(name, file, subfolder=inside, **hub)))
 
-        config = json.loads(fetch("config.json").read_text("utf-8"))
-        embedded = json.loads(fetch("processor_config.json").read_text("utf-8"))["embedded"]
-        source = config["text_encoder"]
-        if embedded:
+        def read(file: str) -> dict[str, Any]:
+            return json.loads(fetch(file).read_text("utf-8"))
+
+        settings = read("processor_config.json")
+        if settings["embedded"]:
             fetch("tokenizer_config.json", TEXT_TOKENIZER)
             source = str(fetch("tokenizer.json", TEXT_TOKENIZER).parent)
-        tokenizer = TOKENIZERS[config["music_format"]](str(fetch("vocab.json")))
-        return cls(tokenizer, load_text_tokenizer(source), embedded)
+        else:
+            source = read("config.json")["text_encoder"]
+        music_format = settings.get("music_format") or read("config.json")["music_format"]
+        tokenizer = TOKENIZERS[music_format](str(fetch("vocab.json")))
+        # Embedded from here on, since it may be saved with no model beside it, as with an adapter.
+        return cls(tokenizer, load_text_tokenizer(source, **hub), embedded=True)
 
 
 TextMusicProcessor.register_for_auto_class()

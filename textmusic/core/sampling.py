@@ -44,6 +44,17 @@ class Sampling:
             if not 0 <= value <= highest or (name == "top_p" and value == 0):
                 raise MusicError(f"{name} must be between 0 and {highest}, not {value}")
 
+    def for_piece(self, grammar: Grammar[Any]) -> "Sampling":
+        """For a subclass whose scores depend on what a piece holds so far."""
+        return self
+
+    def scores(self, logits: Logits, allowed: NDArray[Any]) -> Logits:
+        """The guided logits of the `allowed` ids."""
+        conditioned = logits[0].take(allowed)
+        if len(logits) == 1:
+            return conditioned
+        return guide(conditioned, logits[1].take(allowed), self.guidance, self.guidance_mix)
+
 
 def guide(conditioned: Any, unconditioned: Any, scale: float, mix: float) -> Any:
     """Equation 2.1 of Miles (2023) with its terms collected, on arrays or tensors of logits."""
@@ -58,9 +69,7 @@ def probabilities(
     `logits` has the conditioned row, and under it the unconditioned one if guidance is on.
     """
     ids = mask.nonzero()[0]
-    scores = logits[0].take(ids)
-    if len(logits) > 1:
-        scores = guide(scores, logits[1].take(ids), sampling.guidance, sampling.guidance_mix)
+    scores = sampling.scores(logits, ids)
     order = scores.argsort()[::-1]
     scores = scores.take(order)
     totals = np.exp((scores - scores[0]) / max(sampling.temperature, 1e-6)).cumsum()
@@ -83,7 +92,7 @@ def draw_for_plan(
     Of the `optional` tokens, the likeliest is taken if they are together likelier than not.
     """
     if optional is not None:
-        ids, totals = probabilities(logits[:1], mask, Sampling(top_p=1))
+        ids, totals = probabilities(logits[:1], mask, replace(sampling, temperature=1, top_p=1))
         is_optional = optional[ids]
         if np.diff(totals, prepend=0)[is_optional].sum() > totals[-1] / 2:
             return int(ids[is_optional.argmax()])
@@ -119,9 +128,10 @@ def write_bars(
     drawn: dict[int, Any] = dict.fromkeys(range(len(grammars)))  # None starts a generator
     # Plans have a stream of their own, so a seed gives the same notes under a plan that is given.
     plan_rngs = [rng.spawn(1)[0] for rng in rngs]
+    samplings = [sampling.for_piece(grammar) for grammar in grammars]
 
     def next_token(piece: int, logits: Logits) -> int:
-        grammar = grammars[piece]
+        grammar, sampling = grammars[piece], samplings[piece]
         if grammar.planning:
             return draw_for_plan(logits, masks[piece], grammar.optional, sampling, plan_rngs[piece])
         return draw(logits, masks[piece], sampling, rngs[piece])

@@ -6,7 +6,7 @@ from .abc_encoding import SheetTokens
 from .abc_normalize import normalize
 from .abc_reader import read_tune
 from .tokenization_textmusic import MusicTokenizer
-from .vocabulary import token_name
+from .vocabulary import END_ID, PAD_ID, START_ID, token_name
 
 
 class AbcTokenizer(MusicTokenizer):
@@ -20,7 +20,15 @@ class AbcTokenizer(MusicTokenizer):
         return [token_name(token) for token in tokens]
 
     def _decode(self, token_ids: Any, *_: Any, **__: Any) -> str:
-        return str(self.decode_music(token_ids))
+        """A whole tune as ABC, and anything less, such as a streamer has, as its tokens' names."""
+        listed = [token_ids] if isinstance(token_ids, int) else token_ids
+        ids = [index for index in listed if index > PAD_ID]
+        if self._is_whole(ids):
+            return str(self.decode_music(ids))
+        return " ".join(self.names[index] for index in ids)
+
+    def _is_whole(self, ids: list[int]) -> bool:
+        return ids[:1] == [START_ID] and ids[-1] == END_ID
 
 
 class CharacterTokenizer(AbcTokenizer):
@@ -30,6 +38,10 @@ class CharacterTokenizer(AbcTokenizer):
 
     def _tokenize(self, text: str, **_: Any) -> list[str]:
         return [self.names[index] for index in self.vocabulary.sequence(text)]  # type: ignore[attr-defined]
+
+    def _is_whole(self, ids: list[int]) -> bool:
+        """Text may stop anywhere."""
+        return ids[:1] in ([START_ID], [END_ID])
 
 
 class SubwordTokenizer(CharacterTokenizer):

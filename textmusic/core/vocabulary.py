@@ -15,6 +15,7 @@ PAD: Token = ("pad", None)
 START: Token = ("start", None)
 END: Token = ("end", None)
 PAD_ID, START_ID, END_ID = 0, 1, 2
+IGNORED = -100  # a label that the loss leaves out, as in PyTorch
 TOKEN_IDS = 2**16  # an id is a token's number, plus this many times a code for its conditions
 
 

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,7 +42,8 @@ def open_data(
                 log.info(
                     f"and {len(entries) - 20} more like it; `textmusic prepare` lists them all"
                 )
-        yield data
+        with closing(data):
+            yield data
 
 
 def _unpack_dataset(name: str, folder: Path) -> Path:

@@ -114,7 +114,7 @@ class Rows(Sequence[Row]):
 
 class Prepared:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self._opened = folder, list[Rows]()
         self.manifest: dict[str, Any] = json.loads((folder / MANIFEST).read_text("utf-8"))
         if self.manifest["format_version"] > FORMAT_VERSION:
             raise MusicError(f"{folder} was prepared by a newer textmusic: upgrade to read it")
@@ -132,7 +132,13 @@ class Prepared:
     def rows(self, *splits: str) -> Rows:
         """The first of `splits` that has any. The last resort is "train", which always has."""
         paths = (self.folder / f"data/{split}.parquet" for split in (*splits, "train"))
-        return Rows(next(path for path in paths if path.exists()))
+        self._opened.append(rows := Rows(next(path for path in paths if path.exists())))
+        return rows
+
+    def close(self) -> None:
+        """Windows cannot delete the folder while one of its files is open."""
+        while self._opened:
+            self._opened.pop().file.close()
 
     def encoder(self, name: str) -> str:
         """This folder's copy of the encoder `name`, if it has one; otherwise `name`."""

@@ -1,15 +1,16 @@
 """What the composer needs of a network, whatever runs it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
+from ..core.sampling import Sampling
 from ..core.scoring import CachedScorer
 from ..core.theory import MusicError
 
 ENGINES = ("onnx", "torch")
-# Bytes of weights. Below this, a step is over on the CPU before a GPU has been sent its kernels.
-WORTH_A_DEVICE = 32 * 2**20
+# A decoder's weights. Below this, a step is over on the CPU before a GPU has been sent its kernels.
+WORTH_A_DEVICE = 16 * 2**20
 
 
 class Engine(Protocol):
@@ -19,10 +20,15 @@ class Engine(Protocol):
     def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
         """A fresh cache, with a piece for each prompt. A blank prompt is no caption at all."""
 
+    def sampling(self, settings: Sampling) -> Sampling:
+        """The same settings, with guidance worked out in this engine's way."""
 
-def usual_device(folder: Path) -> str:
+
+def usual_device(config: Mapping[str, Any]) -> str:
     """A GPU or Apple silicon for a model that gains by one. A small one never loads PyTorch."""
-    if sum(path.stat().st_size for path in folder.glob("model*.safetensors")) < WORTH_A_DEVICE:
+    width = config["hidden_size"]  # the encoder runs once a piece, so its size does not count
+    layer_weights = width * (4 * width + 2 * config["intermediate_size"])
+    if config["num_hidden_layers"] * layer_weights < WORTH_A_DEVICE:
         return "cpu"
     import torch
 

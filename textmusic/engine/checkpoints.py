@@ -25,12 +25,22 @@ def locate(model: PathLike) -> Path:
     return folder
 
 
-def _download(repository: str) -> Path:
+def _download(name: str) -> Path:
+    """`name` is owner/repository, then perhaps /a/subfolder, then perhaps @revision."""
     from huggingface_hub import snapshot_download
 
+    path, _, revision = name.partition("@")
+    steps = path.split("/")
+    repository, subfolder = "/".join(steps[:2]), "/".join(filter(None, steps[2:]))
     try:
-        return Path(snapshot_download(repository, ignore_patterns=["*.py", "state/*"]))
+        snapshot = snapshot_download(
+            repository,
+            revision=revision or None,
+            allow_patterns=f"{subfolder}/*" if subfolder else None,
+            ignore_patterns=["*.py", "state/*", "*/state/*"],
+        )
     except Exception as error:  # the Hub client has many error types, of several base classes
         raise MusicError(
-            f"no model {repository!r}: it is not abc, midi, a folder, or a Hub id within reach"
+            f"no model {name!r}: it is not abc, midi, a folder, or a Hub id within reach"
         ) from error
+    return Path(snapshot, subfolder)

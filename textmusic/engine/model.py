@@ -26,8 +26,6 @@ T = TypeVar("T")
 class Model:
     def __init__(self, folder: Path, engine: str | None = None, device: str | None = None) -> None:
         self.folder = folder
-        self.device = device or ("cpu" if engine == "onnx" else usual_device(folder))
-        self.engine_name = engine or ("onnx" if self.device == "cpu" else "torch")
         try:
             config = json.loads((folder / "config.json").read_text("utf-8"))
             self.music_format: str = config["music_format"]
@@ -35,6 +33,8 @@ class Model:
             raise MusicError(f"{folder} is not a textmusic model") from None
         if config["format_version"] > CHECKPOINT_VERSION:
             raise MusicError(f"{folder} was written by a newer textmusic: upgrade to use it")
+        self.device = device or ("cpu" if engine == "onnx" else usual_device(config))
+        self.engine_name = engine or ("onnx" if self.device == "cpu" else "torch")
         self.format = FORMATS[self.music_format]
         self.kind = self.format.kind
         self.context_size: int = (
@@ -73,7 +73,7 @@ class Model:
 
     def run(self, decodings: Sequence["Decoding"], grammars: Sequence[Grammar[T]]) -> list[T]:
         """Drive each decoding's grammar, as many at once as suits the engine, on one setting."""
-        engine, sampling = self.engine, decodings[0].sampling
+        engine, sampling = self.engine, self.engine.sampling(decodings[0].sampling)
         size = min(model.engine.batch_size for model in (self, self.unconditional or self))
 
         stop = Event()
@@ -126,7 +126,8 @@ class Decoding:
 
     def stream(self, grammar: Grammar[Any]) -> Iterator[Any]:
         scorer = self.model.scorer([self.prompt], self.sampling)
-        return (bar for _, bar in write_bars([grammar], scorer, self.sampling, [self.rng]))
+        sampling = self.model.engine.sampling(self.sampling)
+        return (bar for _, bar in write_bars([grammar], scorer, sampling, [self.rng]))
 
     def asking(self, **changes: Any) -> None:
         self.request = replace(self.request, **changes)

@@ -17,6 +17,7 @@ import onnxruntime as ort
 from tokenizers import Tokenizer
 
 from ..core.limits import check_prompt_tokens
+from ..core.sampling import Sampling
 from ..core.scoring import LONGEST_DRAFT, CachedScorer, Feed, Logits
 from .cache import export_folder, is_whole
 from .cores import SecondCore, usable_cores
@@ -84,6 +85,9 @@ class OnnxEngine:
 
     def _step(self, rows: int, threads: int) -> ort.InferenceSession:
         return _session(self.folder / f"step{rows}.onnx", threads, unsigned=self.unsigned)
+
+    def sampling(self, settings: Sampling) -> Sampling:
+        return settings
 
     def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
         [prompt] = prompts

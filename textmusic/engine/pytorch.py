@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..core.generation_hooks import ProcessedSampling
 from ..core.limits import check_prompt_tokens
 from ..core.modeling_textmusic import TextMusicForConditionalGeneration
 from ..core.processing_textmusic import TextMusicProcessor
+from ..core.sampling import Sampling
 from ..core.scoring import CachedScorer
 
 
@@ -16,6 +18,9 @@ class TorchEngine:
         self.model = TextMusicForConditionalGeneration.from_pretrained(folder).to(device)
         self.text_tokenizer = TextMusicProcessor.from_pretrained(folder).text_tokenizer
         self.batch_size: int = self.model.batch_size
+
+    def sampling(self, settings: Sampling) -> Sampling:
+        return ProcessedSampling.of(settings)
 
     def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
         captions = []

@@ -37,6 +37,9 @@ def save_model(
 ) -> None:
     """Weights, code and processor. The decoder is stored in half precision and loads in full."""
     weights = weights or model.state_dict()
+    embedded = model.config.text_encoder_config is not None
+    if not embedded:  # DeepSpeed hands a frozen encoder back rounded, which would pass for trained
+        weights = {k: v for k, v in weights.items() if not k.startswith("encoder.")}
     weights = {k: v.half() if k.startswith("decoder.") else v for k, v in weights.items()}
     try:
         model.save_pretrained(folder, state_dict=weights, max_shard_size=shard_size)
@@ -44,7 +47,6 @@ def save_model(
         raise MusicError(f"the weights could not be written: {error}") from None
     (folder / "generation_config.json").unlink(missing_ok=True)  # the config has our settings
     tokenizer = TOKENIZERS[model.config.music_format](vocabulary=vocabulary)
-    embedded = model.config.text_encoder_config is not None
     TextMusicProcessor(tokenizer, text_tokenizer, embedded).save_pretrained(folder)
     for path in remote_code():
         shutil.copyfile(path, folder / path.name)

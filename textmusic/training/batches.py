@@ -12,8 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..core.modeling_textmusic import IGNORED
-from ..core.vocabulary import PAD_ID, TOKEN_IDS
+from ..core.vocabulary import IGNORED, PAD_ID, TOKEN_IDS
 from .examples import Example, Examples
 
 Batch = list[Example]

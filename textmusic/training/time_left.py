@@ -11,8 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ..core.abc_encoding import ABC_TOKENS, PICKUPS
-from ..core.modeling_textmusic import IGNORED
-from ..core.vocabulary import Token
+from ..core.vocabulary import IGNORED, Token
 from .corruption import IN_A_BAR, TIMED
 
 WEIGHT = 0.5

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.nn import functional as F
 
-from ..core.modeling_textmusic import IGNORED
+from ..core.vocabulary import IGNORED
 from .batches import collate, pack
 from .examples import Example
 
