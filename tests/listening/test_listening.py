@@ -2,9 +2,9 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
+from textmusic.data.votes import append_vote, read_votes
 from textmusic.evaluation.command import main
 from textmusic.listening.summary import excess_wins
-from textmusic.listening.votes import append_vote, read_votes
 
 
 def duel(first, second, winner):

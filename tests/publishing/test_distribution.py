@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -9,11 +10,15 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging import markers
 from packaging.requirements import Requirement
+from safetensors.numpy import load_file
 
-from textmusic import MusicError, Piece
+from tests.samples import random_tune
+from textmusic import Composer, MusicError, Piece
 from textmusic.core.net_encoder import copy_encoder
 from textmusic.publishing.export import export
+from textmusic.publishing.space import space_requirements
 
 ROOT = Path(__file__).parents[2]
 WITHOUT_US = "import sys; sys.modules['textmusic'] = None\n"
@@ -81,9 +86,33 @@ from transformers import pipeline
 where = {"subfolder": "checkpoints/abc"}
 compose = pipeline("text-to-music", "me/textmusic", model_kwargs=where, trust_remote_code=True)
 print(compose("a jig in G", seed=1, bars=8)["abc"])
+compose.save_pretrained("saved")
+assert pipeline("text-to-music", "saved", trust_remote_code=True)("a reel", bars=2)["abc"]
+del sys.modules["textmusic"]
+from textmusic import Composer
+assert Composer.load("me/textmusic/checkpoints/abc").model.kind == "abc"
 """
     tune = Piece.from_abc(python(WITHOUT_US + code, cwd=tmp_path, env=hub.environment))
     assert (tune.bars, str(tune.key)) == (8, "G major")
+
+
+def test_the_page_on_fine_tuning_runs_without_us(exported, tmp_path):
+    page = (ROOT / "docs/transformers.md").read_text("utf-8")
+    rows = [{"text": "a jig in G, 8 bars", "abc": random_tune(seed)} for seed in range(3)]
+    code = f"{WITHOUT_US}folder, rows = sys.argv[1], {rows}\n"
+    code += "".join(re.findall(r"(?s)```python\n(.*?)```", page))
+    code += "import json; json.dump([*tunes, jig, reel], open('tunes.json', 'w'))"
+    python(code, exported, cwd=tmp_path)
+    predicted, *asked = map(Piece.from_abc, json.loads((tmp_path / "tunes.json").read_text()))
+    assert predicted.bars and [(tune.bars, str(tune.key)) for tune in asked] == [
+        (8, "G major"),
+        (8, "D major"),
+    ]
+    name = "decoder.layers.0.qkv.weight"
+    for folder in (tmp_path / "tuned", tmp_path / "merged"):
+        before, after = (load_file(own / "model.safetensors")[name] for own in (exported, folder))
+        assert (before != after).any()
+        assert Composer.load(folder).model.sampling == Composer.load("abc").model.sampling
 
 
 PIPELINE = """
@@ -119,6 +148,8 @@ def test_a_pushed_model_loads_back_and_the_app_serves_it(exported, hub, tmp_path
         "me/tunes",
         "--push-space",
         "me/studio",
+        "--votes-repo",
+        "me/votes",
     ]
     python(push, *arguments, cwd=tmp_path, env=hub.environment)
     assert all(
@@ -135,21 +166,46 @@ def test_a_pushed_model_loads_back_and_the_app_serves_it(exported, hub, tmp_path
     for name, data in hub.repositories["me/studio"].items():
         (tmp_path / "space" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "space" / name).write_bytes(data)
-    pinned = (tmp_path / "space/requirements.txt").read_text()
-    assert "torch==" in pinned and "pyarrow==" in pinned and "+" not in pinned
+    assert hub.created["me/studio"]["hardware"] == "zero-a10g"
     serve = """
-import textmusic
+import json, os, runpy, sys, types
+asked = []
+sys.modules["spaces"] = types.SimpleNamespace(GPU=asked.append, gradio_auto_wrap=lambda f: f)
+runpy.run_path("app.py")  # as a worker process imports it, which must start nothing
 from gradio_client import Client
-from textmusic.ui.app import Studio, launch
-studio = Studio()
-assert "space" in textmusic.__file__
-assert "models--me--tunes" in str(studio.composers["abc"].model.folder)
-page = launch(studio, prevent_thread_lock=True, quiet=True)
-answer = Client(page.local_url, verbose=False).predict("a reel, 8 bars", api_name="/compose")
-open("served.abc", "w").write(answer[0])
+from textmusic.ui import app
+
+def visit(studio, launch=app.launch):
+    assert "space" in app.__file__ and len(asked) == 1
+    assert "models--me--tunes" in str(studio.composers["abc"].model.folder)
+    page = launch(studio, prevent_thread_lock=True, quiet=True)
+    answer = Client(page.local_url, verbose=False).predict("a reel, 8 bars", api_name="/compose")
+    open("served.abc", "w").write(answer[0])
+    assert studio.composers["abc"].model.engine_name == "torch"
+    for number in range(2):
+        studio.keep({"number": number})
+
+app.launch = visit
+runpy.run_path("app.py", run_name="__main__")
 """
-    python(serve, cwd=tmp_path / "space", env=hub.environment | {"TEXTMUSIC_MODEL": "me/tunes"})
+    settings = {"TEXTMUSIC_MODEL": "me/tunes", "TEXTMUSIC_ENGINE": "torch"}
+    settings |= {"SPACES_ZERO_GPU": "true", "TEXTMUSIC_VOTES": str(tmp_path / "votes.jsonl")}
+    encoder = json.loads((ROOT / "checkpoints/midi/config.json").read_text())["text_encoder"]
+    copy_encoder(encoder, tmp_path / "encoder")
+    hub.repositories[encoder] = files_of(tmp_path / "encoder", "*")
+    python(serve, cwd=tmp_path / "space", env=hub.environment | settings)
     assert Piece.load(tmp_path / "space/served.abc").bars == 8
+    [kept] = hub.repositories["me/votes"].values()
+    assert kept == (tmp_path / "votes.jsonl").read_bytes() and kept.count(b"\n") == 2
+
+
+def test_a_spaces_requirements_do_not_depend_on_who_publishes(monkeypatch):
+    usual = space_requirements()
+    mac = {"platform_machine": "aarch64", "sys_platform": "darwin", "python_version": "3.13"}
+    theirs = markers.default_environment() | mac
+    monkeypatch.setattr(markers, "default_environment", lambda: dict(theirs))
+    assert space_requirements() == usual and {"midirenderer", "pyarrow"} <= usual.keys()
+    assert all("==" not in str(each.specifier) for each in usual.values())
 
 
 def test_export_refuses_a_folder_that_is_not_its_own(tmp_path):

@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.samples import JIG, abc, band, expressive_midi
 from textmusic import Piece
-from textmusic.listening.votes import read_votes
+from textmusic.data.votes import read_votes
 from textmusic.ui.app import launch
 from textmusic.ui.studio import Studio
 from textmusic.ui.view import report as report_html

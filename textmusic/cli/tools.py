@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from ..console import needing
+from ..core.theory import MusicError
 from .shared import (
     Commands,
     add_command,
@@ -82,6 +83,8 @@ def _add_export(commands: Commands) -> None:
     add("-o", "--output", required=True)
     add("--push", metavar="REPO", help="upload it to the Hub as this model")
     add("--push-space", metavar="REPO", help="upload the app as this Space")
+    add("--hardware", help="of a new Space, such as cpu-basic (default: ZeroGPU, which is free)")
+    add("--votes-repo", metavar="REPO", help="the data set in which the Space keeps its votes")
     add(
         "--public",
         action="store_true",
@@ -126,8 +129,11 @@ def _export(arguments: argparse.Namespace) -> None:
     from ..publishing.export import export
     from ..publishing.publish import push_model, push_space
 
+    space = arguments.hardware, arguments.votes_repo
+    if any(space) and not arguments.push_space:
+        raise MusicError("--hardware and --votes-repo go with --push-space")
     print(folder := export(arguments.model, arguments.output))
     if arguments.push:
         print(push_model(folder, arguments.push, arguments.public))
     if arguments.push_space:
-        print(push_space(arguments.push_space, arguments.public, folder))
+        print(push_space(arguments.push_space, arguments.public, folder, *space))

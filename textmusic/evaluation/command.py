@@ -106,8 +106,8 @@ def evaluate(model: str, arguments: argparse.Namespace) -> list[Result]:
 
 def _report(parsed: argparse.Namespace, models: list[str]) -> None:
     if parsed.votes:
+        from ..data.votes import read_votes
         from ..listening.summary import heat_maps, summarize
-        from ..listening.votes import read_votes
 
         results = {"votes": summarize(votes := read_votes(parsed.votes))}
         picture = parsed.plot and heat_maps(votes)

@@ -11,9 +11,9 @@ from ..core.abc_notation import sheet_text
 from ..core.abc_reader import read_tune
 from ..core.midi_song import Song
 from ..data.store import Row
+from ..data.votes import Vote, stored_music
 from ..pieces.piece import Piece
 from ..training.bands import choose_band
-from .votes import Vote
 
 GUIDANCES = (1.0, 1.2, 1.5, 2.0, 3.0)
 TEMPERATURES = (0.2, 0.4, 0.6, 0.8, 1.0)  # the thesis's four, and our default
@@ -29,16 +29,14 @@ class Pair:
     secret: Vote
 
 
-def settings_pair(composer: Composer, prompt: str, rng: Random) -> Pair:
-    """One prompt at two different cells of the grid."""
+def settings_pair(composer: Composer, prompt: str, rng: Random, bars: int = PAIR_BARS) -> Pair:
+    """One prompt at two different cells of the grid. The vote keeps both pieces, to tune on."""
     cells = rng.sample(list(product(GUIDANCES, TEMPERATURES)), 2)
     sides = [{"guidance": g, "temperature": t, "seed": rng.randrange(10**6)} for g, t in cells]
-    pieces = [composer.compose(prompt, bars=PAIR_BARS, **side) for side in sides]  # type: ignore[call-overload]
-    return Pair(
-        prompt,
-        pieces,
-        {"test": "settings", "model": composer.model.folder.name, "prompt": prompt, "sides": sides},
-    )
+    pieces = [composer.compose(prompt, bars=bars, **side) for side in sides]  # type: ignore[call-overload]
+    secret = {"test": "settings", "model": composer.model.folder.name, "prompt": prompt}
+    kept = [side | stored_music(piece) for side, piece in zip(sides, pieces, strict=True)]
+    return Pair(prompt, pieces, secret | {"sides": kept})
 
 
 def machine_pair(composer: Composer, row: Row, rng: Random) -> Pair:

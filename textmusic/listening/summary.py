@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from ..data.votes import Vote
 from ..publishing.results import Result, mean, share
 from ..rendering.heat_map import Grid, heat_map
-from .votes import Vote
 
 QUESTIONS = ("adherence", "preference")
 SETTINGS = ("guidance", "temperature")

@@ -9,7 +9,7 @@ from ..pieces.piece import Piece
 from .compose_tab import ComposeTab
 from .edit_tab import EditTab
 from .listen_tab import listen_tab
-from .studio import KEEP_SECONDS, MAX_UPLOAD_BYTES, Studio
+from .studio import KEEP_SECONDS, MAX_UPLOAD_BYTES, Studio, on_zero_gpu
 from .view import PRIVATE
 
 AT_ONCE, QUEUE = 2, 32
@@ -78,8 +78,17 @@ def launch(studio: Studio, **settings: Any) -> gr.Blocks:
     return page
 
 
+def _declare_gpu_function() -> None:
+    """ZeroGPU starts no app without one. Composing stays on the CPU, and uses nobody's quota."""
+    import spaces
+
+    spaces.GPU(lambda: None)
+
+
 def main() -> None:
     with reporting_errors():
+        if on_zero_gpu():
+            _declare_gpu_function()
         studio = Studio()
         for composer in studio.composers.values():
             composer.model.engine  # noqa: B018 (so that no visitor waits for a first export)

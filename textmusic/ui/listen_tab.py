@@ -7,8 +7,8 @@ from typing import Any
 import gradio as gr
 
 from ..core.theory import MusicError
+from ..data.votes import Vote
 from ..listening.pairs import Pair, machine_pair, settings_pair
-from ..listening.votes import Vote, append_vote
 from .compose_tab import EXAMPLES
 from .studio import KINDS, Studio, plainly, within_limits
 from .view import PRIVATE
@@ -35,7 +35,7 @@ class _Test:
         if pair is None or not pair.pieces:
             raise MusicError("press “Next pair” first")
         pair.pieces = []
-        append_vote(self.studio.votes, pair.secret | answers)
+        self.studio.keep(pair.secret | answers)
         return pair.secret
 
 

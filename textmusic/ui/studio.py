@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -16,6 +16,8 @@ from platformdirs import user_data_path
 from ..composing.composer import Composer
 from ..core.theory import MusicError
 from ..data.store import SPLITS, Row
+from ..data.votes import Vote, append_vote
+from ..listening.repository import VotesRepository
 from ..pieces.piece import Piece
 
 P = ParamSpec("P")
@@ -28,21 +30,35 @@ MAX_PIECE_BARS, MAX_PIECE_SECONDS = 400, 480
 KEEP_SECONDS = 3600  # how long a result can be downloaded
 
 
+def on_zero_gpu() -> bool:
+    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
+
+
 class Studio:
     """Only the server's environment names models and folders; visitors never do."""
 
     def __init__(self) -> None:
         names = os.environ.get("TEXTMUSIC_MODEL", "").split(",")
-        named = [Composer.load(name.strip()) for name in names if name.strip()]
-        self.composers = {kind: Composer.load(kind) for kind in KINDS.values()}
+        # ZeroGPU shows PyTorch a GPU that only a function which has asked for one may use.
+        device = "cpu" if on_zero_gpu() else None
+        load = partial(Composer.load, engine=os.environ.get("TEXTMUSIC_ENGINE"), device=device)
+        named = [load(name.strip()) for name in names if name.strip()]
+        self.composers = {kind: load(kind) for kind in KINDS.values()}
         self.composers |= {composer.model.kind: composer for composer in named}
         labels = {kind: label for label, kind in KINDS.items()}
         self.first_kind = labels[named[0].model.kind] if named else "Tune"
         self.votes = Path(
             os.environ.get("TEXTMUSIC_VOTES") or user_data_path("textmusic") / "votes.jsonl"
         )
+        repository = os.environ.get("TEXTMUSIC_VOTES_REPO")
+        self.votes_repository = VotesRepository(repository) if repository else None
         self.listening_folder = os.environ.get("TEXTMUSIC_LISTENING_FOLDER")
         self._scratch = TemporaryDirectory(prefix="textmusic-")
+
+    def keep(self, vote: Vote) -> None:
+        append_vote(self.votes, vote)
+        if self.votes_repository:
+            self.votes_repository.add(vote)
 
     @cached_property
     def real_rows(self) -> list[Row]:

@@ -3,17 +3,42 @@
 import json
 import logging
 import os
+import zlib
+from base64 import b64decode, b64encode
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from ..core.theory import MusicError
+from ..pieces.arrangement import Arrangement
+from ..pieces.piece import Piece
 
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 Vote = dict[str, Any]
+
+
+def stored_music(piece: Piece) -> dict[str, str]:
+    """What a side of a vote keeps of its piece: ABC, or a packed song with its chords and form."""
+    if isinstance(piece, Arrangement):
+        return {"midi": b64encode(zlib.compress(piece.song.pack())).decode()}
+    return {"abc": piece.abc}
+
+
+def voted_music(side: dict[str, Any], data_format: str) -> str | bytes:
+    """As a row of prepared data holds it."""
+    if "abc" not in side and "midi" not in side:
+        raise MusicError("cast before votes kept their pieces")
+    if data_format not in side:
+        raise MusicError(f"its pieces are not in the model's format, {data_format}")
+    if data_format == "abc":
+        return str(side["abc"])
+    try:
+        return zlib.decompress(b64decode(side["midi"]))
+    except (ValueError, zlib.error):
+        raise MusicError("its pieces are damaged") from None
 
 
 def append_vote(path: Path, vote: Vote) -> None:
@@ -30,6 +55,15 @@ def append_vote(path: Path, vote: Vote) -> None:
 
 
 def read_votes(path: Path) -> list[Vote]:
+    """Of one file, or of all in a folder, such as a download of a Space's data set."""
+    files = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
+    votes = [vote for file in files for vote in _read_file(file)]
+    if not votes:
+        raise MusicError(f"{path} has no votes")
+    return votes
+
+
+def _read_file(path: Path) -> list[Vote]:
     votes = []
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
         try:
@@ -42,6 +76,4 @@ def read_votes(path: Path) -> list[Vote]:
         if version > FORMAT_VERSION:
             raise MusicError(f"{path} has votes from a newer textmusic: upgrade to read them")
         votes.append(vote)
-    if not votes:
-        raise MusicError(f"{path} has no votes")
     return votes
