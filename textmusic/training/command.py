@@ -5,7 +5,7 @@ import json
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import MISSING, fields
+from dataclasses import fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,7 +17,7 @@ from ..data.store import Prepared
 from ..engine.checkpoints import locate
 from ..files import require_replaceable
 from ..publishing.record import Run, read_runs
-from .options import TrainOptions, settle
+from .options import TrainOptions, VoteOptions, settle
 from .presets import PRESETS
 
 log = logging.getLogger(__name__)
@@ -32,17 +32,23 @@ def parse(arguments: Sequence[str] | None) -> dict[str, Any]:
         description="Train or fine-tune a textmusic model.",
         argument_default=argparse.SUPPRESS,
     )
-    for option in fields(TrainOptions):
+    for_votes = [option for option in fields(VoteOptions) if option.metadata]
+    for option in (*fields(TrainOptions), *for_votes):
         settings = dict(option.metadata)
         flag = "--" + settings.pop("flag", option.name.replace("_", "-"))
         if option.default is False:
             settings["action"] = argparse.BooleanOptionalAction
-        parser.add_argument(flag, dest=option.name, required=option.default is MISSING, **settings)
-    return vars(parser.parse_args(arguments))
+        parser.add_argument(flag, dest=option.name, required=option.name == "output", **settings)
+    given = vars(parser.parse_args(arguments))
+    if "votes" not in given and ("data" not in given or given.keys() & {"beta", "question"}):
+        parser.error("give --data, or else --votes, which --beta and --question go with")
+    return given
 
 
 def train(**given: Any) -> Run:
-    """Takes the fields of `TrainOptions`."""
+    """Takes the fields of `TrainOptions`, or of `VoteOptions`."""
+    if "votes" in given:
+        return _tune(VoteOptions.of(given))
     output, preset, music_format = Path(given["output"]), given.get("preset"), None
     require_replaceable(output, PROGRESS)
     if start := given.get("start") and locate(given["start"]):
@@ -75,14 +81,26 @@ def _run(given: dict[str, Any], preset: str, data: Prepared) -> tuple[Run, bool]
     said = f"the best model, with validation loss {run.validation_loss:.4f}, is in {options.output}"
     log.info(said if finished else f"paused at step {run.steps}; {said}")
     if finished and options.push_to_hub and trainer.accelerator.is_main_process:
-        from ..publishing.export import export
-        from ..publishing.publish import push_model
-
-        with TemporaryDirectory() as scratch:
-            url = push_model(export(options.output, Path(scratch, "model")), options.push_to_hub)
-        log.info(f"pushed to {url}")
+        _push(options.output, options.push_to_hub)
     trainer.accelerator.free_memory()
     return run, finished
+
+
+def _tune(options: VoteOptions) -> Run:
+    from .dpo import tune_on_votes
+
+    run = tune_on_votes(options)
+    if options.push_to_hub:
+        _push(options.output, options.push_to_hub)
+    return run
+
+
+def _push(folder: str, repository: str) -> None:
+    from ..publishing.export import export
+    from ..publishing.publish import push_model
+
+    with TemporaryDirectory() as scratch:
+        log.info(f"pushed to {push_model(export(folder, Path(scratch, 'model')), repository)}")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

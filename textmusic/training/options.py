@@ -1,6 +1,6 @@
 """The settings of a training run. Each is also a flag of `train.py`, and a preset may set any."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ..core.theory import MusicError
@@ -74,6 +74,38 @@ class TrainOptions:
                 value > 0 or value == 0 and name in _MAY_BE_ZERO
             ):
                 raise MusicError(f"--{name.replace('_', '-')} cannot be {value}")
+
+
+@dataclass(frozen=True)
+class VoteOptions:
+    """Tuning on listening votes. Fields with no help text share a flag with `TrainOptions`."""
+
+    votes: str = field(
+        metadata={"help": "in place of --data: tune --from on these listening votes"}
+    )
+    start: str
+    output: str
+    question: str = _option("preference", "with --votes", choices=["preference", "adherence"])
+    beta: float = _option(0.1, "with --votes: higher stays closer to --from", type=float)
+    epochs: float = 1
+    learning_rate: float = 1e-4
+    batch_size: int = 8
+    held_out: float = 0.1
+    push_to_hub: str | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("beta", "epochs", "learning_rate", "batch_size", "held_out"):
+            if not (value := getattr(self, name)) > 0:
+                raise MusicError(f"--{name.replace('_', '-')} cannot be {value}")
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> "VoteOptions":
+        if others := given.keys() - {option.name for option in fields(cls)}:
+            raise MusicError(f"--{min(others).replace('_', '-')} does not go with --votes")
+        if "start" not in given:
+            raise MusicError("--votes needs --from, the model to tune")
+        return cls(**given)
 
 
 def settle(given: dict[str, Any], preset: str, sharded: bool) -> TrainOptions:

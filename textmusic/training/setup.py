@@ -71,11 +71,17 @@ def _loaded(options: TrainOptions, data: Prepared) -> Built:
     config = TextMusicConfig.from_pretrained(folder)
     data.require(config.music_format)
     encoder = options.encoder or data.encoder(config.text_encoder)
+    return load_built(folder, encoder)
+
+
+def load_built(folder: Path, encoder: str | None = None) -> Built:
+    """A checkpoint, with the tokens that its format has gained since."""
     model = TextMusicForConditionalGeneration.from_pretrained(folder, encoder_from=encoder)
+    config = model.config
     vocabulary = load_vocabulary(config.music_format, folder / "vocab.json")
     if missing := examples_class(config.music_format).missing_tokens(vocabulary):
         vocabulary = append_tokens(model, vocabulary, missing)
-    return Built(model, vocabulary, _text_tokenizer(folder, encoder))
+    return Built(model, vocabulary, _text_tokenizer(folder, encoder or config.text_encoder))
 
 
 def _new(options: TrainOptions, data: Prepared, resuming: bool) -> Built:

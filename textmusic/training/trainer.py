@@ -20,6 +20,7 @@ from ..publishing.record import Run, read_runs
 from .batches import Batch, BatchStream, collate
 from .optimizer import make_optimizer, rate_factor
 from .options import TrainOptions
+from .precision import has_bfloat16
 from .saving import save_best, save_record
 from .setup import build_model, examples_class
 from .state import RunState
@@ -39,11 +40,9 @@ def _accelerator(precision: str) -> Accelerator:
         PartialState(cpu=True)  # or each process would take itself for the only one
     if precision == "auto":  # `accelerate launch` says "no" when it has been told nothing
         precision = os.environ.get("ACCELERATE_MIXED_PRECISION", "no").replace("no", "auto")
-    if precision == "auto" and torch.cuda.is_available():
-        precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    elif precision == "auto":
-        native = torch.cpu._is_avx512_bf16_supported() and not torch.accelerator.is_available()
-        precision = "bf16" if native else "fp32"
+    if precision == "auto":
+        without_bfloat16 = "fp16" if torch.cuda.is_available() else "fp32"
+        precision = "bf16" if has_bfloat16() else without_bfloat16
     return Accelerator(
         mixed_precision=precision.replace("fp32", "no"),
         cpu=os.environ.get("ACCELERATE_USE_DEEPSPEED") != "true"
