@@ -122,7 +122,8 @@ class TuneGrammar(MelodyGrammar[Sheet]):
             needed = HEADER_TOKENS + (least + 1) * HURRIED_BAR_TOKENS
             raise MusicError(f"{least} bars need a budget of at least {needed} tokens")
         counts = range(least, int(min(bars or MAX_COUNTED_BARS, MAX_COUNTED_BARS, most)) + 1, step)
-        count = yield from self.choose("bars", [*counts, None][: len(counts) + self.replaying or 1])
+        may_be_unknown = self.replaying or not counts  # as it is in a tune too long to count
+        count = yield from self.choose("bars", [*counts, None] if may_be_unknown else counts)
         self.counted = bool(count) or not self.replaying
         self.bars_owed = count or (least if self.counted else 10**6)
 
