@@ -1,5 +1,6 @@
 """Whatever the scores, a grammar gives a valid piece that meets its request."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -51,10 +52,7 @@ def write(composer, prompt, seed, budget=None):
     made = Noise(len(model.vocabulary), seed).write(grammar, Sampling(temperature=2, top_p=1), seed)
     piece = Piece(FORMATS[model.music_format].render(made))
     decoded = FORMATS[model.music_format].decode(model.vocabulary, grammar.output)
-    assert (
-        Piece(FORMATS[model.music_format].render(decoded)).performance.tracks
-        == piece.performance.tracks
-    )
+    assert FORMATS[model.music_format].render(decoded) == piece.content
     return (
         piece,
         [item for item in measure(piece, request) if not item.met and item.name != "heard key"],
@@ -132,7 +130,8 @@ def test_the_guard_breaks_loops_and_lets_drums_repeat(bands, guard):
     vocabulary = bands.model.vocabulary
     stuck = Noise(len(vocabulary), 1, bias=0)
     stuck.bias[vocabulary.ids["repeat", 1]] = 50
-    grammar = bands.model.grammar(read_request("piano, bass and drums in 4/4, 12 bars", "midi"))
+    request = read_request("piano, bass and drums in 4/4, 12 bars", "midi")
+    grammar = bands.model.grammar(replace(request, holds_to_plan=False))
     grammar.guard = guard
     song = stuck.write(grammar, Sampling(), 1)
     assert len({bar.phrases[0] for bar in song.bars[6:]}) == 1

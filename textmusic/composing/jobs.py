@@ -15,6 +15,8 @@ from ..pieces.piece import Piece
 from ..pieces.report import Report
 from .options import DECODING_OPTIONS, REQUEST_OPTIONS, SAMPLING_OPTIONS, given_options, picked
 
+# An arrangement's edit has no plan to carry the prompt's meaning, so it is guided towards it.
+EDIT_GUIDANCE = 2.5
 # "Add bass to my piano part" asks for no piano.
 _OWN_MUSIC = re.compile(
     r"(?i)\b(?:to|for|under|behind|over|around|accompany|back|keep) (?:my|the|this|our)"
@@ -63,4 +65,6 @@ def read_job(
 def read_edit(model: Model, prompt: str, options: Mapping[str, Any]) -> Job:
     """A job whose prompt may speak of the user's own music."""
     model.require_grammar("edit")
+    if model.format.follows_plans and options.get("guidance") is None:
+        options = {**options, "guidance": max(model.sampling.guidance, EDIT_GUIDANCE)}
     return read_job(model, prompt, options, stated=_OWN_MUSIC.sub(";", prompt))
