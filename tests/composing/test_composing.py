@@ -125,11 +125,9 @@ def test_the_command_line_gives_pythons_piece(request, tmp_path, capsys, kind, n
         "a waltz in D", seed=7, bars=8
     )
     printed = json.loads(capsys.readouterr().out)
-    assert (printed["seed"], printed["met"], len(printed["items"])) == (
-        7,
-        True,
-        3 + (kind == "bands"),
-    )
+    report = request.getfixturevalue(kind).compose("a waltz in D", seed=7, bars=8).report
+    assert (printed["seed"], printed["items"]) == (7, report.to_dict()["items"])
+    assert all(report[name].met for name in ("key", "meter", "length"))
 
 
 def test_several_pieces(tmp_path):

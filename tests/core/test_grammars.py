@@ -16,10 +16,12 @@ from textmusic.core.formats import FORMATS
 from textmusic.core.grammar import Header
 from textmusic.core.midi_encoding import Window, decode_song
 from textmusic.core.midi_loops import LONGEST_BAR_RUN, bar_runs
+from textmusic.core.midi_song import Song
 from textmusic.core.prompt_reader import read_request
 from textmusic.core.sampling import Sampling
 from textmusic.core.theory import METERS, Meter
 from textmusic.evaluation.referees import abc_faults
+from textmusic.pieces.arrangement import Arrangement
 from textmusic.pieces.measure import measure
 
 TUNE_PROMPTS = [
@@ -51,6 +53,7 @@ def write(composer, prompt, seed, budget=None):
     grammar.budget = budget or grammar.budget
     made = Noise(len(model.vocabulary), seed).write(grammar, Sampling(temperature=2, top_p=1), seed)
     piece = Piece(FORMATS[model.music_format].render(made))
+    piece = Arrangement.from_song(made) if isinstance(made, Song) else piece
     decoded = FORMATS[model.music_format].decode(model.vocabulary, grammar.output)
     assert FORMATS[model.music_format].render(decoded) == piece.content
     return (

@@ -97,8 +97,8 @@ def test_bad_files_are_skipped_and_listed(song_folder, tmp_path):
     data = prepare(source, tmp_path / "data", PLAIN)
     causes = {entry.split(".mid")[0]: entry.split(": ")[1] for entry in dropped(data)}
     assert causes == {
-        "empty": "unreadable MIDI",
-        "cut": "unreadable MIDI",
+        "empty": "the file is empty",
+        "cut": "the MIDI file is cut short",
         "twin": "duplicate",
         "loose": "off the grid",
         "silent": "no notes",

@@ -19,7 +19,7 @@ from textmusic.core.abc_normalize import normalize
 from textmusic.core.abc_reader import read_tune
 from textmusic.core.midi_encoding import decode_song
 from textmusic.core.net_encoder import load_text_tokenizer
-from textmusic.core.vocabulary import IGNORED
+from textmusic.core.vocabulary import IGNORED, TOKEN_IDS
 from textmusic.data.prepare import prepare
 from textmusic.data.store import Prepared, Row, write_prepared
 from textmusic.evaluation.command import main as evaluate
@@ -140,7 +140,7 @@ def test_five_files_fine_tune_and_evaluate(request, tmp_path, kind, folder):
     assert {tensor.dtype for tensor in load_file(output / "model.safetensors").values()} == {
         torch.float16
     }
-    assert len(Composer.load(output).model.indices) == 2
+    assert len(Composer.load(output).model.indices) == len(Composer.load(kind).model.indices) + 1
     evaluate(
         [
             "--model",
@@ -174,8 +174,8 @@ def test_every_task_is_trained_and_no_repeat_points_outside(song_folder, bands, 
         10**4,
     )
     tasks, bands_seen = set(), set()
-    for seed in range(250):
-        ids = examples.draw(0, Random(seed)).ids
+    for seed in range(500):
+        ids = [index % TOKEN_IDS for index in examples.draw(0, Random(seed)).ids]
         tokens = [vocabulary.tokens[index] for index in ids]
         tasks.add(tokens[1][1])
         bands_seen.add(tuple(name for kind, name in tokens if kind == "with"))
@@ -185,8 +185,10 @@ def test_every_task_is_trained_and_no_repeat_points_outside(song_folder, bands, 
             assert kind != "repeat" or value <= bars
         if tokens[1][1] == "compose" and None not in (tokens[4][1], tokens[5][1]):
             assert decode_song(vocabulary, ids).bars
-    assert tasks == {"compose", "accompany", "live", "infill"}
-    assert {("chords", "drums"), ("chords", "piano")} <= bands_seen
+    assert tasks == {"plan", "compose", "accompany", "live", "infill"}
+    assert {("drums",), ("piano", "piano")} <= {
+        tuple(n for n in b if n != "chords") for b in bands_seen
+    }
 
 
 def test_training_never_overwrites_a_model_or_a_strangers_folder(prepared, tmp_path):

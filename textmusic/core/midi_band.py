@@ -71,7 +71,9 @@ class BandGrammar(BarGrammar[T]):
         asked = {name for need in needs for name in need}
         taken = self.vocabulary.mask("with", [name for name in given if name not in asked])
         while True:
+            seated = [name for name in band if not any(name in need for need in needs)]
             mask = self.next_players(band, needs, given) & ~taken
+            mask = mask & ~self.vocabulary.mask("with", seated)
             if band and not needs:
                 pitched = [name for name in band if name not in UNPITCHED]
                 leads = [song.lead] if song.lead else [None, *pitched]

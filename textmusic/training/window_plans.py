@@ -45,7 +45,7 @@ class WindowPlan:
             plan = self._as_played(shown[:MEASURED_BARS], given_share)
             own = section_cues(vocabulary, plan, section)
             cues += own[shown.start - bars.start : shown.stop - bars.start]
-        return [cue._replace(parts=tuple(cue.parts[part] for part in order)) for cue in cues]
+        return [cue._replace(parts=tuple(cue.of(part) for part in order)) for cue in cues]
 
     def _as_played(self, shown: range, given_share: float) -> Plan:
         """What the caption speaks of, and some of the rest, as it is played in these bars."""
