@@ -186,9 +186,8 @@ def test_every_task_is_trained_and_no_repeat_points_outside(song_folder, bands, 
         if tokens[1][1] == "compose" and None not in (tokens[4][1], tokens[5][1]):
             assert decode_song(vocabulary, ids).bars
     assert tasks == {"plan", "compose", "accompany", "live", "infill"}
-    assert {("drums",), ("piano", "piano")} <= {
-        tuple(n for n in b if n != "chords") for b in bands_seen
-    }
+    players = {tuple(name for name in band if name != "chords") for band in bands_seen}
+    assert {("drums",), ("piano", "piano")} <= players
 
 
 def test_training_never_overwrites_a_model_or_a_strangers_folder(prepared, tmp_path):
