@@ -1,5 +1,7 @@
 """The sizes past which input is refused. `docs/files.md` lists them for users."""
 
+from typing import NamedTuple
+
 from .theory import MusicError
 
 CHECKPOINT_VERSION = 2  # the newest format that this code reads, and the one it writes
@@ -21,7 +23,29 @@ MAX_VOICES = 128
 MAX_PROMPT_CHARACTERS = 4000
 MAX_PROMPT_TOKENS = 512  # all that the text encoders can read
 MAX_REQUEST_BARS = 2000
-MAX_REQUEST_SECONDS = 1800
+
+
+class TooLong(MusicError):
+    """A request past a `LengthLimit`."""
+
+
+class LengthLimit(NamedTuple):
+    """One limit with one message, whichever way a length is given."""
+
+    bars: int
+    minutes: int
+
+    def __str__(self) -> str:
+        return f"the length can be up to {self.bars:,} bars or {self.minutes} minutes"
+
+    def check(self, bars: int | None, seconds: float | None = None) -> None:
+        if (bars or 0) > self.bars or (seconds or 0) > 60 * self.minutes:
+            raise TooLong(str(self))
+        if any(length is not None and length < 1 for length in (bars, seconds)):
+            raise MusicError("the length must be at least 1 bar or 1 second")
+
+
+REQUEST_LIMIT = LengthLimit(MAX_REQUEST_BARS, minutes=30)
 
 
 def check_prompt_tokens(count: int) -> None:

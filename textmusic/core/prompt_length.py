@@ -16,7 +16,8 @@ WITHIN_THE_PIECE = (
     r"\b(?:with|has|have|having|includ\w+|featur\w+|contains?|consists|there|then|into|song)\b.*"
 )
 
-_NUMBER = r"(?<![\d.])(\d{1,9}(?:\.\d+)?)"
+_WHOLE = r"(?:\d{1,3}(?:,\d{3}){1,2}|\d{1,9})"
+_NUMBER = rf"(?<![\d.])({_WHOLE}(?:\.\d+)?)"
 _SECONDS = r"[ -]?sec(?:ond)?s?\b"
 _PART = (
     r"[ -](?:long )?(?:(?!(?:of|in|with|and|for|no)\b)\w+ )?"
@@ -39,10 +40,15 @@ _Meaning = Callable[[re.Match[str]], float]
 _IN_BARS: dict[str, _Meaning] = {
     r"\b(\d\d?) ?[x×] ?(\d\d?) bars\b": lambda m: int(m[1]) * int(m[2]),
     r"\ba dozen (?:bars|measures)\b": lambda m: 12,
-    rf"\b(\d{{1,9}}){BARS}": lambda m: int(m[1]),
+    rf"\b({_WHOLE}){BARS}": lambda m: _value(m[1]),
     r"\b(?:bars|measures)\s?[:=]\s?(\d{1,9})": lambda m: int(m[1]),
 }
 _IN_SECONDS: dict[str, _Meaning] = {
+    r"\bhalf(?: an|-| )? ?hour(?= of |[ -]long|\s*(?:$|[,.;]))": lambda m: 1800,
+    # "24 hour diner" and "rush hour" are no lengths.
+    rf"\b(?:{_NUMBER}[ -]?(?:hours?|hrs?)|an hour)(?= of |[ -]long|\s*(?:$|[,.;]))": (
+        lambda m: 3600 * _value(m[1] or "1")
+    ),
     r"\b(?:(\d+)|a) (?:minutes? and a half|and a half minutes?)\b": (
         lambda m: 60 * int(m[1] or 1) + 30
     ),
@@ -50,12 +56,12 @@ _IN_SECONDS: dict[str, _Meaning] = {
     r"\bquarter (?:of )?a minute\b": lambda m: 15,
     rf"\b(?:{_NUMBER}[ -]?min(?:ute)?s?|(?<!in )(?<!wait )a minute)\b"
     r"(?:(?: and)? (\d\d?)(?: ?s(?:ec(?:ond)?s?)?\b|(?=\s*(?:$|[,.;]))))?": (
-        lambda m: 60 * float(m[1] or 1) + int(m[2] or 0)
+        lambda m: 60 * _value(m[1] or "1") + int(m[2] or 0)
     ),
     r"\b(\d{1,2})[:m]([0-5]\d)s?\b": lambda m: 60 * int(m[1]) + int(m[2]),
     # "80s" is a decade and "808s" are drums, unless they are called a length.
     rf"\b{_NUMBER}(?:{_SECONDS}|s(?= long| clip| cue)|(?<!\d0)(?<!\d\d\d)s\b)": (
-        lambda m: float(m[1])
+        lambda m: _value(m[1])
     ),
     r"(?<!the )\b([1-4]0)s(?= loop)|(?:^|(?<=[,;])) *([1-4]0)s(?=\s*(?:$|[,;.]))": (
         lambda m: int(m[1] or m[2])
@@ -65,6 +71,10 @@ _USUAL_METERS = (Meter(4, 4), Meter(3, 4), Meter(2, 4), Meter(6, 8))
 _LEEWAY = 0.1  # people round the seconds that they give beside a number of bars
 
 
+def _value(number: str) -> float:
+    return float(number.replace(",", ""))
+
+
 def read_length(words: Words) -> tuple[int | None, float | None]:
     """The bars and the seconds, each if it is stated.
 
@@ -72,7 +82,6 @@ def read_length(words: Words) -> tuple[int | None, float | None]:
     another length.
     """
     words.take(_NO_LENGTHS)
-    words.unheeded += [match[0] for match in words.take(r"\b\d+[ -]hours?(?= of | long|\W*$)")]
     whole: dict[str, list[float]] = {"bars": [], "seconds": []}
     perhaps_whole: dict[str, list[float]] = {"bars": [], "seconds": []}
     for unit, patterns in (("bars", _IN_BARS), ("seconds", _IN_SECONDS)):

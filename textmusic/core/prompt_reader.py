@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .grammar import MAX_TEMPO, MIN_TEMPO
 from .instruments import INSTRUMENTS, UNPITCHED
-from .limits import MAX_PROMPT_CHARACTERS, MAX_REQUEST_BARS, MAX_REQUEST_SECONDS
+from .limits import MAX_PROMPT_CHARACTERS, REQUEST_LIMIT
 from .prompt_band import Band, band_of, read_band
 from .prompt_caption import encoder_text
 from .prompt_length import read_length, with_both_lengths
@@ -90,7 +90,7 @@ def read_request(
         band = _soloist(band, words)
         layout = _without_sections(layout, progressions, words)
         if loops:
-            words.unmet.append(("a loop", "a tune has an ending; the midi model writes loops"))
+            words.unmet.append(("a loop", "a tune has an ending; ask for a band to get a loop"))
     elif tonic in range(-6, 8) and mode in (None, "major") and words.has(r"\bblues\b"):
         mode = "mixolydian"  # a major blues has a flat seventh; its key signature stays major
     for spare in dict.fromkeys(layout.other_chords[1:]):
@@ -200,7 +200,7 @@ def _soloist(band: Band, words: Words) -> Band:
     """A tune has one stave, so its instruments only set the range."""
     players = [INSTRUMENTS[options[0]] for options in band.wanted]
     if others := [p.name for p in players if p.name in UNPITCHED or len(players) > 2]:
-        words.unmet.append((", ".join(others), "a tune has one stave; the midi model writes parts"))
+        words.unmet.append((", ".join(others), "a tune has one stave; ask for a band to get parts"))
     ranges = [(player.low, player.high) for player in players if player.name not in UNPITCHED]
     return Band((), False, (), band.pitch_range or next(iter(ranges), None), None)
 
@@ -248,14 +248,7 @@ def _checked(request: Request, tune: bool) -> Request:
         raise MusicError(
             f"the tempo must be from {MIN_TEMPO} to {MAX_TEMPO} BPM, not {request.tempo[-1]}"
         )
-    if request.bars is not None and not 1 <= request.bars <= MAX_REQUEST_BARS:
-        raise MusicError(
-            f"the length must be from 1 to {MAX_REQUEST_BARS:,} bars, not {request.bars:,}"
-        )
-    if request.seconds is not None and not 1 <= request.seconds <= MAX_REQUEST_SECONDS:
-        raise MusicError(
-            f"the length must be from 1 to {MAX_REQUEST_SECONDS:,} seconds, not {request.seconds:g}"
-        )
+    REQUEST_LIMIT.check(request.bars, request.seconds)
     if request.form and request.bars:
         strain_sizes(request.form, request.bars, equal=not tune)
     return request

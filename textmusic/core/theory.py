@@ -12,7 +12,16 @@ from .chord_symbols import Degree, degrees_of
 
 
 class MusicError(ValueError):
-    """A file, prompt or option that textmusic cannot use. The message names the cause."""
+    """A file, prompt or option that textmusic cannot use. The message names the cause.
+
+    Attributes:
+        problem: In a musician's words, which suit every front end. The app shows only this.
+        remedy: What to type instead, at the command line or in Python.
+    """
+
+    def __init__(self, problem: str, remedy: str = "") -> None:
+        super().__init__(f"{problem}: {remedy}" if remedy else problem)
+        self.problem, self.remedy = problem, remedy
 
 
 LETTERS = "CDEFGAB"

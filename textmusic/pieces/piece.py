@@ -314,5 +314,5 @@ def refuse_book(path: PathLike) -> None:
         count = len(split_book(decode_text(read_bytes(target))))
         if count > 1:
             raise MusicError(
-                f"{path} is a book of {count} tunes: choose another name, or give --force"
+                f"{path} is a book of {count} tunes", "choose another name, or give --force"
             )

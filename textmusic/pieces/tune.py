@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from ..engine.copying import Melody
 
 
+class WhichTune(MusicError):
+    """A book has several tunes, and no one of them was named."""
+
+
 class WrittenPiece(Piece):
     """Music in notation. All of this follows from `tune`, which a subclass reads from its file."""
 
@@ -150,4 +154,4 @@ def _choose(sources: list[Source], tune: int | str | None) -> Source:
     listing = "; ".join(f"X:{s.number} {s.title}".strip() for s in (chosen or sources)[:8])
     listing += "; ..." * (len(chosen or sources) > 8)
     problem = f"{len(chosen)} tunes" if chosen else f"no tune {tune!r}"
-    raise MusicError(f"{problem}: choose one by number or title, with --tune or tune= ({listing})")
+    raise WhichTune(problem, f"choose one by number or title, with --tune or tune= ({listing})")
