@@ -141,6 +141,6 @@ def test_too_many_staves_are_refused():
 
 def test_what_a_format_cannot_hold_is_named():
     piece = Piece(expressive_midi(bars=2))
-    assert piece.left_out(".mid") == [] and piece.left_out(".wav") == ["pitch bends"]
+    assert piece.left_out(".mid") == piece.left_out(".wav") == []
     assert {"pitch bends", "the exact timing of notes"} <= set(piece.left_out(".abc"))
     assert Piece(file_of([raw("e0 00 40"), *quarters([60, 62])])).left_out(".musicxml") == []

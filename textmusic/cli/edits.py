@@ -10,11 +10,12 @@ from .shared import (
     add_input,
     add_model_options,
     add_output,
-    check_outputs,
+    check_delivery,
     deliver,
     load_composer,
     omissions,
     options_of,
+    save_stems,
 )
 
 _EDITS = {
@@ -69,7 +70,7 @@ def _bar_range(text: str) -> tuple[int, int] | str:
 def _edit(arguments: argparse.Namespace) -> None:
     from ..pieces.piece import Piece
 
-    check_outputs(arguments.output, [arguments.input], arguments.force)
+    check_delivery(arguments, [arguments.input])
     piece = Piece.load(arguments.input, arguments.tune)
     options = options_of(arguments, "bars", "parts", "melody")
     edit = getattr(load_composer(arguments, piece.kind), arguments.command)
@@ -81,10 +82,12 @@ def _edit(arguments: argparse.Namespace) -> None:
 def _convert(arguments: argparse.Namespace) -> None:
     from ..pieces.piece import Piece
 
-    check_outputs(arguments.output, [arguments.input], arguments.force)
+    check_delivery(arguments, [arguments.input])
     piece = Piece.load(arguments.input, arguments.tune)
     for output in arguments.output:
-        print(piece.save(output))
+        print(piece.save(output, arguments.sound_font))
+    if arguments.stems:
+        print(*save_stems([piece], arguments))
     _remark([*piece.warnings, *omissions(piece, arguments.output)])
 
 

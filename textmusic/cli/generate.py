@@ -9,7 +9,7 @@ from .shared import (
     add_command,
     add_model_options,
     add_output,
-    check_outputs,
+    check_delivery,
     deliver,
     load_composer,
     options_of,
@@ -48,9 +48,10 @@ def _generate(arguments: argparse.Namespace) -> None:
     if arguments.n < 1:
         raise MusicError("-n must be 1 or more")
     inputs = [name for name in (arguments.prompts, arguments.plan) if name]
-    check_outputs(arguments.output, inputs, arguments.force)
+    check_delivery(arguments, inputs)
     first_suffix = Path(arguments.output[0]).suffix.lower() if arguments.output else ""
-    is_band = arguments.plan or arguments.loop or first_suffix in _SOUND_SUFFIXES
+    is_sound = first_suffix in _SOUND_SUFFIXES if first_suffix else arguments.stems
+    is_band = arguments.plan or arguments.loop or is_sound
     composer = load_composer(arguments, "midi" if is_band else "abc")
     repeated = [prompt for prompt in prompts for _ in range(arguments.n)]
     deliver(composer.compose(repeated, **options_of(arguments, "bars", "loop")), arguments)

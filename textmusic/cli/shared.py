@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from ..core.theory import MusicError
+
 if TYPE_CHECKING:
     from ..composing.composer import Composer
     from ..pieces.piece import Piece
@@ -40,10 +42,12 @@ def add_input(command: argparse.ArgumentParser) -> None:
 
 
 def add_output(command: argparse.ArgumentParser, required: bool = True) -> None:
+    """If an output is `required`, stems will do."""
     text = "a .abc, .mid, .wav, .svg or .musicxml file; repeat it for several formats"
-    command.add_argument(
-        "-o", "--output", action="append", default=[], required=required, help=text
-    )
+    command.add_argument("-o", "--output", action="append", default=[], help=text)
+    command.add_argument("--stems", metavar="DIR", help="a MIDI and a WAV file for each part")
+    command.add_argument("--sound-font", metavar="FILE", help="a .sf2 file, to play WAV files on")
+    command.set_defaults(needs_output=required)
     command.add_argument("--force", action="store_true", help="replace a book of several tunes")
 
 
@@ -97,6 +101,21 @@ def check_outputs(outputs: Sequence[str], inputs: Sequence[str], force: bool = F
             refuse_book(output)
 
 
+def check_delivery(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
+    """All that `add_output` takes, before any work is done."""
+    if arguments.needs_output and not (arguments.output or arguments.stems):
+        raise MusicError("name an output, with -o FILE or --stems DIR")
+    check_outputs(arguments.output, inputs, arguments.force)
+    if arguments.stems:
+        from ..pieces.stems import check_stems_folder
+
+        check_stems_folder(arguments.stems)
+    if arguments.sound_font:
+        from ..rendering.audio import find_sound_font
+
+        find_sound_font(arguments.sound_font)
+
+
 def omissions(piece: "Piece", outputs: Sequence[str]) -> list[str]:
     """A line for each output whose format cannot hold all of the piece."""
     lost = {output: piece.left_out(Path(output).suffix) for output in outputs}
@@ -109,26 +128,37 @@ def load_composer(arguments: argparse.Namespace, usual: str) -> "Composer":
     return Composer.load(arguments.model or usual, arguments.engine, arguments.device)
 
 
-def _save(pieces: Sequence["Piece"], output: Path) -> list[Path]:
+def _save(pieces: Sequence["Piece"], output: Path, sound_font: str | None) -> list[Path]:
     """The file that each piece went to. Several pieces make one ABC book, or numbered files."""
     from ..pieces.piece import save_book
 
     if len(pieces) == 1:
-        return [pieces[0].save(output)]
+        return [pieces[0].save(output, sound_font)]
     if output.suffix.lower() == ".abc":
         return [save_book(pieces, output)] * len(pieces)
     return [
-        piece.save(output.with_stem(f"{output.stem}-{number}"))
+        piece.save(output.with_stem(f"{output.stem}-{number}"), sound_font)
         for number, piece in enumerate(pieces, 1)
     ]
 
 
+def save_stems(pieces: Sequence["Piece"], arguments: argparse.Namespace) -> list[Path]:
+    """The folder that each piece's stems went to. Several pieces get numbered ones inside it."""
+    folder = Path(arguments.stems)
+    folders = [folder / str(n + 1) for n in range(len(pieces))] if pieces[1:] else [folder]
+    for piece, own in zip(pieces, folders, strict=True):
+        piece.save_stems(own, arguments.sound_font)
+    return folders
+
+
 def deliver(pieces: Sequence["Piece"], arguments: argparse.Namespace) -> None:
     """Save the pieces, or print their ABC if there is no output, and print their reports."""
-    saved = [_save(pieces, Path(output)) for output in arguments.output]
+    saved = [_save(pieces, Path(output), arguments.sound_font) for output in arguments.output]
+    folders = save_stems(pieces, arguments) if arguments.stems else []
     for index, piece in enumerate(pieces):
         files = [str(paths[index]) for paths in saved]
         piece.report.notes += omissions(piece, files)
+        files += [str(folders[index])] if folders else []
         if arguments.json:
             music = {} if files else {"abc": piece.abc}
             print(json.dumps({"files": files, **piece.report.to_dict(), **music}))

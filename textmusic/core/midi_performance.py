@@ -2,6 +2,7 @@
 
 import struct
 from bisect import bisect_right
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
@@ -13,6 +14,10 @@ TICKS_PER_QUARTER = 480
 DRUM_CHANNEL = 9  # channel 10, counted from 1
 CHORD_TAG = "Chord: "  # starts a text event that holds a chord symbol
 MELODIC_CHANNELS = tuple(channel for channel in range(16) if channel != DRUM_CHANNEL)
+DEFAULT_VOLUME = 100
+# How the messages of these controllers begin, on channel 0.
+VOLUME, PAN, REVERB, SUSTAIN = (bytes([0xB0, number]) for number in (7, 10, 91, 64))
+BANK_SELECT = (b"\xb0\x00", b"\xb0\x20")
 
 
 class PlayedNote(NamedTuple):
@@ -29,11 +34,13 @@ class Track:
     is_drums: bool = False
     notes: list[PlayedNote] = field(default_factory=list)
     pedals: list[tuple[int, int]] = field(default_factory=list)  # when the sustain pedal is down
-    volume: int = 100
+    volume: int = DEFAULT_VOLUME
     source: tuple[int, int] | None = None  # the file's track and channel, if it was read from one
     # Syllables. A word ends at a space or a line break, or a hyphen joins it to the next syllable.
     lyrics: list[tuple[int, str]] = field(default_factory=list)
     chords: list[tuple[int, Chord]] = field(default_factory=list)  # the symbols that it plays
+    # Other controllers and pitch bends, as messages on channel 0.
+    controls: list[tuple[int, bytes]] = field(default_factory=list)
 
 
 @dataclass
@@ -82,8 +89,11 @@ class Performance:
                 lengths[-1] -= start + count * length - stop  # a change in mid-bar starts a new bar
         return [0, *accumulate(lengths)], meters
 
-    def to_midi(self) -> bytes:
-        """A type 1 file: a conductor track, then one named track for each part."""
+    def to_midi(self, only: Collection[int] | None = None) -> bytes:
+        """A type 1 file: a conductor track, then one named track for each part.
+
+        With `only`, just those tracks, on the channels that they have in the whole.
+        """
         conductor = [(0, _meta(0x03, self.title.encode()))] if self.title else []
         conductor += [(0, _meta(0x02, self.copyright.encode()))] if self.copyright else []
         conductor += [(0, _meta(0x01, text.encode())) for text in self.comments]
@@ -101,11 +111,12 @@ class Performance:
             conductor.append((tick, tempo_message(bpm)))
         conductor += [(tick, _meta(0x06, text.encode())) for tick, text in self.markers]
         chunks, melodic = [track_bytes(conductor, self.end)], 0
-        for track in self.tracks:
+        for number, track in enumerate(self.tracks):
             port, index = (0, 0) if track.is_drums else divmod(melodic, len(MELODIC_CHANNELS))
             channel = DRUM_CHANNEL if track.is_drums else MELODIC_CHANNELS[index]
             melodic += not track.is_drums
-            chunks.append(track_bytes(track_events(track, channel, port), self.end))
+            if only is None or number in only:
+                chunks.append(track_bytes(track_events(track, channel, port), self.end))
         return file_bytes(1, self.resolution, chunks)
 
 
@@ -130,12 +141,13 @@ def without_overlaps(notes: list[PlayedNote]) -> list[PlayedNote]:
 def track_events(track: Track, channel: int, port: int = 0) -> list[tuple[int, bytes]]:
     events = [(0, _meta(0x03, track.name.encode()))]
     events += [(0, _meta(0x21, bytes([port])))] if port else []
-    events += [
-        (0, bytes([0xC0 | channel, track.program])),
-        (0, bytes([0xB0 | channel, 7, track.volume])),
-    ]
+    # A bank takes effect with the next program.
+    messages = [event for event in track.controls if event[1][:2] in BANK_SELECT]
+    messages += [(0, bytes([0xC0, track.program])), (0, VOLUME + bytes([track.volume]))]
+    messages += [event for event in track.controls if event[1][:2] not in BANK_SELECT]
     for down, up in track.pedals:
-        events += [(down, bytes([0xB0 | channel, 64, 127])), (up, bytes([0xB0 | channel, 64, 0]))]
+        messages += [(down, SUSTAIN + b"\x7f"), (up, SUSTAIN + b"\x00")]
+    events += [(tick, bytes([message[0] | channel]) + message[1:]) for tick, message in messages]
     events += [(tick, _meta(0x05, text.encode())) for tick, text in track.lyrics]
     events += [(tick, _meta(0x01, f"{CHORD_TAG}{chord}".encode())) for tick, chord in track.chords]
     return events + note_events(without_overlaps(track.notes), channel)

@@ -9,10 +9,15 @@ _CENTRED = b"\x00\x40"
 # Those that shape the playing. The rest set up a synthesiser.
 _CONTROLLERS = {1: "modulation", 10: "panning", 11: "expression", 91: "effects", 93: "effects"}
 _VOLUME = 7
+_UNPLAYED = ("aftertouch", "system-exclusive messages")
 
 
 def unplayed(document: MidiDocument) -> list[str]:
-    """What the file's performance, and so any rendering of it, is without."""
+    """What the synthesiser ignores."""
+    return [name for name in _besides_notes(document) if name in _UNPLAYED]
+
+
+def _besides_notes(document: MidiDocument) -> list[str]:
     found: dict[str, None] = {}
     volumes: dict[int, int] = {}
     for _, message in (event for track in document.tracks for event in track):
@@ -34,8 +39,8 @@ def unplayed(document: MidiDocument) -> list[str]:
 
 
 def unwritten(document: MidiDocument) -> list[str]:
-    """What notation leaves out besides."""
-    performance, found = document.performance, []
+    """What notation leaves out."""
+    performance, found = document.performance, _besides_notes(document)
     notes = [note for track in performance.tracks for note in track.notes]
     if any(note.start * 24 % performance.resolution for note in notes):
         found.append("the exact timing of notes")

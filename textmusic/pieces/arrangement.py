@@ -8,6 +8,7 @@ from ..core.midi_performance import Performance, file_bytes
 from ..core.midi_song import Song
 from ..core.theory import Chord, Key, Meter
 from ..engine.copying import Melody, song_melodies
+from ..midi.controllers import with_controllers
 from ..midi.events import read_chunks
 from ..midi.listen import Heard, listen, listen_for_plan
 from ..midi.losses import unplayed, unwritten
@@ -86,11 +87,15 @@ class Arrangement(Piece):
     def left_out(self, suffix: str) -> list[str]:
         if (suffix := suffix.lower()) in (".mid", ".midi", ".svg"):
             return []
-        return unplayed(self.document) + ([] if suffix == ".wav" else unwritten(self.document))
+        return unplayed(self.document) if suffix == ".wav" else unwritten(self.document)
 
     @property
     def performance(self) -> Performance:
         return self.document.performance
+
+    @cached_property
+    def sounded(self) -> Performance:
+        return with_controllers(self.document)
 
     @property
     def midi(self) -> bytes:

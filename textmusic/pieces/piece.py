@@ -5,7 +5,7 @@ that a command on a tune never loads the MIDI stack.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from ..engine.copying import Melody
     from ..midi.listen import Heard
     from ..midi.reader import MidiDocument
+    from ..rendering.audio import Mixer
     from .plan import Plan
+    from .stems import Stem
 
 MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
 SUFFIXES = (".abc", ".mid", ".midi", ".wav", ".svg", *MUSICXML_SUFFIXES)
@@ -70,6 +72,7 @@ class Piece:
     def __init__(self, content: str | bytes, inputs: Sequence[Path] = ()) -> None:
         self.content, self.inputs = content, tuple(inputs)
         self.report = Report()
+        self._mixers: dict[Path, Mixer] = {}
 
     @staticmethod
     def load(path: PathLike, tune: int | str | None = None) -> "Piece":
@@ -122,6 +125,11 @@ class Piece:
     def performance(self) -> Performance:
         """The piece as played notes."""
         raise NotImplementedError
+
+    @property
+    def sounded(self) -> Performance:
+        """The same, with all the controllers and pitch bends that a synthesiser is sent."""
+        return self.performance
 
     @property
     def bars(self) -> int:
@@ -238,18 +246,36 @@ class Piece:
 
         return compressed(self.musicxml())
 
-    def wav(self) -> bytes:
-        from ..rendering.audio import render_wav
+    def wav(
+        self, sound_font: PathLike | None = None, stems: Iterable["Stem"] | None = None
+    ) -> bytes:
+        """With `stems`, only those parts, as loud as they are in the whole."""
+        from ..rendering.audio import Mixer, find_sound_font
 
-        return render_wav(self.performance)
+        if (font := find_sound_font(sound_font)) not in self._mixers:
+            self._mixers[font] = Mixer(self.sounded, font)
+        tracks = None if stems is None else {track for stem in stems for track in stem.tracks}
+        return self._mixers[font].wav(tracks)
 
-    def render(self, suffix: str) -> str | bytes:
+    def stems(self) -> list["Stem"]:
+        """Each part, with its name, its MIDI and its WAV. Nothing is rendered until asked for."""
+        from .stems import stems_of
+
+        return stems_of(self)
+
+    def save_stems(self, folder: PathLike, sound_font: PathLike | None = None) -> list[Path]:
+        """Write a MIDI and a WAV file for each part."""
+        from .stems import save_stems
+
+        return save_stems(self, folder, sound_font)
+
+    def render(self, suffix: str, sound_font: PathLike | None = None) -> str | bytes:
         """The contents of a file with this extension."""
         writers: dict[str, Callable[[], str | bytes]] = {
             ".abc": lambda: self.abc,
             ".mid": self.midi_file,
             ".midi": self.midi_file,
-            ".wav": self.wav,
+            ".wav": lambda: self.wav(sound_font),
             ".svg": self.svg,
             ".musicxml": self.musicxml,
             ".xml": self.musicxml,
@@ -257,10 +283,10 @@ class Piece:
         }
         return writers[checked_suffix(suffix)]()
 
-    def save(self, path: PathLike) -> Path:
+    def save(self, path: PathLike, sound_font: PathLike | None = None) -> Path:
         """Write .abc, .mid, .wav, .svg or .musicxml, by the extension."""
         refuse_inputs(path, self.inputs)
-        write_atomically(path, self.render(Path(path).suffix))
+        write_atomically(path, self.render(Path(path).suffix, sound_font))
         return Path(path)
 
     def __eq__(self, other: object) -> bool:

@@ -1,44 +1,124 @@
-"""MIDI to WAV, with the General MIDI sound font that pretty_midi installs."""
+"""MIDI to WAV, on the user's sound font or the General MIDI one that pretty_midi installs."""
 
 import io
+import os
 import wave
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+from midirenderer import render_wave_from
 
 from ..core.limits import MAX_AUDIO_SECONDS
-from ..core.midi_performance import MELODIC_CHANNELS, Performance, Track
+from ..core.midi_performance import MELODIC_CHANNELS, VOLUME, Performance, Track
 from ..core.midi_song import is_loop
 from ..core.theory import MusicError
+from ..files import PathLike
 
+RATE = 48000  # the synthesiser's only one
 RELEASE_SECONDS = 2.0
 PEAK = 0.89  # of full scale
+_FULL_SCALE = 32767
 _MOST_GAIN = 30
 _HEADROOM = 0.7  # on each channel's volume, since the synthesiser would clip a loud band
+_BLOCK = 2**15  # frames that are scaled at a time, so that no float copy of the whole is made
 
 
-@cache
-def _sound_font() -> bytes:
-    package = find_spec("pretty_midi")
-    assert package and package.origin, "pretty_midi is a requirement"
-    return Path(package.origin).with_name("TimGM6mb.sf2").read_bytes()
+def find_sound_font(given: PathLike | None = None) -> Path:
+    """The one given, or else the one that TEXTMUSIC_SOUND_FONT names, or else the default."""
+    if not (name := given or os.environ.get("TEXTMUSIC_SOUND_FONT")):
+        package = find_spec("pretty_midi")
+        assert package and package.origin, "pretty_midi is a requirement"
+        return Path(package.origin).with_name("TimGM6mb.sf2")
+    if not (path := Path(name).expanduser()).is_file():
+        raise MusicError(f"no sound font at {path}")
+    with open(path, "rb") as file:
+        header = file.read(12)
+    if (header[:4], header[8:]) != (b"RIFF", b"sfbk"):
+        raise MusicError(f"{path} is not a sound font: give a SoundFont 2 file (.sf2)")
+    return path
 
 
-def _within_one_port(tracks: list[Track]) -> list[Track]:
-    """The synthesiser has 16 channels, so tracks beyond them join the nearest program's track."""
-    kept: list[Track] = []
+class Mixer:
+    """Renders a performance, or some of its tracks as they sound in the whole.
+
+    The synthesiser is native code, so it only ever gets MIDI that we have written.
+    """
+
+    def __init__(self, performance: Performance, sound_font: Path) -> None:
+        if performance.seconds() > MAX_AUDIO_SECONDS:
+            raise MusicError(f"too long: audio is limited to {MAX_AUDIO_SECONDS // 60} minutes")
+        self.performance, self.sound_font = performance, sound_font
+        self._gain: float | None = None
+
+    def wav(self, tracks: Collection[int] | None = None) -> bytes:
+        """48 kHz stereo, long enough for the last note to die away, or exactly a loop's bars.
+
+        The whole peaks at a steady level. Some of its `tracks` get the same gain, so they add up.
+        """
+        if tracks is None or self._gain is None:
+            samples = self._samples(self.performance.tracks)
+            loudest = max(int(samples.max(initial=1)), -int(samples.min(initial=0)))
+            self._gain = min(PEAK * _FULL_SCALE / loudest, _MOST_GAIN)
+        if tracks is not None:
+            samples = self._samples([self.performance.tracks[index] for index in tracks])
+        return _wav_file(samples, self._gain)
+
+    def _samples(self, tracks: Sequence[Track]) -> np.ndarray:
+        first, *others = _passes(tracks)
+        samples = self._synthesised(first)
+        for group in others:
+            samples = samples.astype(np.int32, copy=False) + self._synthesised(group)
+        if is_loop(self.performance):
+            return _wrapped(samples, round(self.performance.seconds() * RATE))
+        return samples
+
+    def _synthesised(self, tracks: list[Track]) -> np.ndarray:
+        end, resolution = self.performance.end, self.performance.resolution
+        tempos = [change for change in self.performance.tempos if change[0] < end]
+        tempos.append((end, 120.0))  # two quarters a second, for the tail
+        tail = round(RELEASE_SECONDS * 2 * resolution)
+        tracks = [_turned_down(track, end) for track in tracks]
+        midi = Performance(tracks, tempos, end=end + tail, resolution=resolution).to_midi()
+        font = self.sound_font.read_bytes()
+        try:
+            rendered = render_wave_from(font, midi)
+        except (KeyboardInterrupt, MemoryError):
+            raise
+        except BaseException as error:  # a panic in Rust is no Exception
+            raise MusicError(f"cannot play the sound font {self.sound_font}: {error}") from None
+        with wave.open(io.BytesIO(rendered)) as file:
+            return np.frombuffer(file.readframes(file.getnframes()), "<i2").reshape(-1, 2)
+
+
+def _passes(tracks: Sequence[Track]) -> Iterator[list[Track]]:
+    """Groups that the synthesiser's 16 channels can each play at once. There is at least one."""
+    melodic = [track for track in tracks if not track.is_drums]
+    kits: dict[object, list[Track]] = {}
     for track in tracks:
-        melodic = [other for other in kept if not other.is_drums]
-        if track.is_drums or len(melodic) < len(MELODIC_CHANNELS):
-            kept.append(
-                replace(track, notes=track.notes[:], volume=round(track.volume * _HEADROOM))
-            )
-        else:
-            min(melodic, key=lambda other: abs(other.program - track.program)).notes += track.notes
-    return kept
+        if track.is_drums:
+            kits.setdefault((track.program, track.volume, *track.controls), []).append(track)
+    drums, size = list(kits.values()), len(MELODIC_CHANNELS)
+    for index in range(max(len(drums), -(-len(melodic) // size), 1)):
+        kit = drums[index] if index < len(drums) else []
+        yield melodic[index * size : (index + 1) * size] + kit
+
+
+def _turned_down(track: Track, end: int) -> Track:
+    """With headroom, and with nothing after `end` that would make the audio longer."""
+    controls = [
+        (
+            tick,
+            VOLUME + bytes([round(message[2] * _HEADROOM)]) if message[:2] == VOLUME else message,
+        )
+        for tick, message in track.controls
+        if tick <= end
+    ]
+    pedals = [(down, min(up, end)) for down, up in track.pedals if down < end]
+    volume = round(track.volume * _HEADROOM)
+    return replace(track, volume=volume, controls=controls, pedals=pedals, lyrics=[], chords=[])
 
 
 def _wrapped(samples: np.ndarray, frames: int) -> np.ndarray:
@@ -51,40 +131,11 @@ def _wrapped(samples: np.ndarray, frames: int) -> np.ndarray:
     return loop
 
 
-def render_wav(performance: Performance) -> bytes:
-    """48 kHz stereo at a steady peak level, long enough for the last note to die away.
-
-    A loop is exactly its bars long instead.
-
-    The synthesiser is native code, so it only ever gets a file that we have written.
-    """
-    if performance.seconds() > MAX_AUDIO_SECONDS:
-        raise MusicError(f"too long: audio is limited to {MAX_AUDIO_SECONDS // 60} minutes")
-    try:
-        from midirenderer import render_wave_from
-    except ImportError:
-        raise MusicError(
-            "WAV needs the midirenderer package, which has no build for this machine"
-        ) from None
-    tail = round(RELEASE_SECONDS * 2 * performance.resolution)
-    tempos = [change for change in performance.tempos if change[0] < performance.end]
-    tempos.append((performance.end, 120.0))  # two quarters a second, for the tail
-    tracks = _within_one_port(performance.tracks)
-    padded = Performance(
-        tracks, tempos, end=performance.end + tail, resolution=performance.resolution
-    )
-    with wave.open(io.BytesIO(render_wave_from(_sound_font(), padded.to_midi()))) as rendered:
-        shape = rendered.getparams()
-        samples = np.frombuffer(rendered.readframes(shape.nframes), "<i2")
-    samples = samples.reshape(-1, shape.nchannels)
-    if is_loop(performance):
-        samples = _wrapped(samples, round(performance.seconds() * shape.framerate))
-    loudest = max(int(samples.max()), -int(samples.min()), 1)
-    gain = np.float32(min(PEAK * 32767 / loudest, _MOST_GAIN))
-    blocks = np.array_split(samples, len(samples) // 2**21 + 1)
+def _wav_file(samples: np.ndarray, gain: float) -> bytes:
     output = io.BytesIO()
     with wave.open(output, "wb") as file:
-        file.setparams(shape)
-        for block in blocks:  # so that no float copy of the whole is made
-            file.writeframes((block * gain).astype("<i2").tobytes())
+        file.setparams((2, 2, RATE, len(samples), "NONE", ""))
+        for start in range(0, len(samples), _BLOCK):
+            block = samples[start : start + _BLOCK].astype(np.float32) * np.float32(gain)
+            file.writeframesraw(np.rint(block).clip(-_FULL_SCALE, _FULL_SCALE).astype("<i2").data)
     return output.getvalue()

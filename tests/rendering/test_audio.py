@@ -1,0 +1,126 @@
+import io
+import wave
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests import samples
+from textmusic import MusicError, Piece
+from textmusic.cli import main
+from textmusic.core.midi_performance import (
+    PAN,
+    VOLUME,
+    Performance,
+    PlayedNote,
+    Track,
+    file_bytes,
+    track_bytes,
+)
+from textmusic.core.midi_song import LOOP_END, LOOP_START
+from textmusic.rendering.audio import RATE, find_sound_font
+
+
+def frames(data):
+    with wave.open(io.BytesIO(data)) as file:
+        return np.frombuffer(file.readframes(-1), "<i2").reshape(-1, 2).astype(float)
+
+
+def flute(*controls):
+    track = Track("Flute", 73, notes=[PlayedNote(0, 1920, 69, 100)], controls=list(controls))
+    return Performance([track], end=1920)
+
+
+def hertz(sound):
+    return np.abs(np.fft.rfft(sound[:, 0])).argmax() * RATE / len(sound)
+
+
+def loop():
+    return replace(samples.band(bars=2), markers=[(0, LOOP_START), (3840, LOOP_END)])
+
+
+def orchestra():
+    """More parts than a port has channels."""
+    notes = [
+        [PlayedNote(120 * n, 120 * n + 100, 50 + n + 7 * k, 90) for k in (0, 1)] for n in range(17)
+    ]
+    return Performance([Track("Horn", 60, notes=own) for own in notes], end=2400)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [samples.expressive_midi(bars=2), loop().to_midi(), orchestra().to_midi(), samples.SONG],
+    ids=["band", "loop", "orchestra", "tune"],
+)
+def test_stems_start_together_and_add_up_to_the_mix(content):
+    piece = Piece(content)
+    stems, mix = piece.stems(), frames(piece.wav())
+    assert len({stem.name for stem in stems}) == len(stems) == len(piece.performance.tracks)
+    sounds = [frames(stem.wav()) for stem in stems]
+    assert all(sound.shape == mix.shape and sound.any() for sound in sounds)
+    assert (sum(sounds) - mix).std() < 0.02 * mix.std()
+    for stem, track in zip(stems, piece.performance.tracks, strict=True):
+        alone = Piece(stem.midi).performance
+        assert [own.notes for own in alone.tracks] == [sorted(track.notes)]
+        assert alone.seconds() == pytest.approx(piece.seconds, abs=0.01)
+
+
+def test_a_loops_stems_are_exactly_its_bars():
+    assert len(frames(Piece(loop().to_midi()).stems()[0].wav())) == 4.8 * RATE
+
+
+def test_muting_a_part_leaves_the_others_as_loud_as_they_were():
+    piece = Piece(samples.band(bars=1).to_midi())
+    muted, *others = piece.stems()
+    rest = frames(piece.wav(stems=others))
+    assert (rest + frames(muted.wav()) - frames(piece.wav())).std() < 0.02 * rest.std()
+    assert not frames(piece.wav(stems=[])).any()
+
+
+def test_audio_plays_bends_pans_and_fades():
+    sound = frames(Piece(flute((960, b"\xe0\x7f\x7f")).to_midi()).wav())
+    assert hertz(sound[:RATE]) == pytest.approx(440, abs=5)
+    assert hertz(sound[RATE : 2 * RATE]) == pytest.approx(494, abs=5)
+    left, right = frames(Piece(flute((0, PAN + b"\0")).to_midi()).wav()).std(0)
+    assert left > 2 * right
+    sound = frames(Piece(flute((960, VOLUME + b"\x20")).to_midi()).wav())
+    assert sound[:RATE].std() > 4 * sound[RATE * 3 // 2 : 2 * RATE].std()
+
+
+def test_a_stem_has_the_controllers_that_another_track_sends_to_its_channel():
+    setup = track_bytes([(0, b"\xb3\x00\x08"), (0, b"\xb3\x0a\x10"), (0, b"\xb4\x0a\x70")], 0)
+    notes = track_bytes([(0, b"\xc3\x04"), (0, b"\x93\x3c\x40"), (480, b"\x83\x3c\x40")], 480)
+    [stem] = Piece(file_bytes(1, 480, [setup, notes])).stems()
+    messages = [message for _, message in samples.events(stem.midi) if message[0] in (0xB0, 0xC0)]
+    assert messages == [b"\xb0\x00\x08", b"\xc0\x04", b"\xb0\x07\x64", b"\xb0\x0a\x10"]
+
+
+def test_a_sound_font_of_the_users(tmp_path, monkeypatch):
+    data, piece = find_sound_font().read_bytes(), Piece(flute().to_midi())
+    start = data.index(b"smpl") + 8
+    size = int.from_bytes(data[start - 4 : start], "little")
+    silent = tmp_path / "silent.sf2"
+    silent.write_bytes(data[:start] + bytes(size) + data[start + size :])
+    assert frames(piece.wav()).any() and not frames(piece.wav(silent)).any()
+    (tmp_path / "cut.sf2").write_bytes(data[:5000])
+    (tmp_path / "text.sf2").write_text("hello")
+    for name, message in (("cut", "cannot play"), ("text", "not a sound"), ("no", "no sound")):
+        with pytest.raises(MusicError, match=message):
+            piece.wav(tmp_path / f"{name}.sf2")
+    monkeypatch.setenv("TEXTMUSIC_SOUND_FONT", str(silent))
+    assert not frames(piece.wav()).any()
+
+
+def test_saving_stems_replaces_earlier_ones_and_nothing_else(tmp_path):
+    source, folder = tmp_path / "band.mid", tmp_path / "stems"
+    band = samples.band(bars=1)
+    band.tracks[0].name = "../Tüne: 1"
+    source.write_bytes(band.to_midi())
+    main(["convert", str(source), "--stems", str(folder)])
+    names = sorted(path.name for path in folder.glob("*.wav"))
+    assert names == ["01-tüne-1.wav", "02-keys.wav", "03-low.wav", "04-kit.wav"]
+    with pytest.raises(MusicError, match="is the input"):
+        Piece.load(folder / "02-keys.mid").save_stems(folder)
+    (folder / "09-mine.wav").write_bytes(b"mine")
+    saved = Piece(flute().to_midi()).save_stems(folder)
+    assert set(folder.glob("0*")) == {*saved, folder / "09-mine.wav"} and len(saved) == 2

@@ -1,0 +1,102 @@
+"""A piece's parts, each as files of its own that start together and add up to the whole."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..core.midi_performance import Performance, Track
+from ..core.theory import MusicError
+from ..files import PathLike, require_writable, write_atomically
+from ..midi.reader import instrument_of, whole_parts
+from .piece import refuse_inputs
+
+if TYPE_CHECKING:
+    from .piece import Piece
+
+_LISTING = ".stems"  # names the files that were last saved to a folder
+_LONGEST_NAME = 40
+
+
+@dataclass(frozen=True)
+class Stem:
+    """One part. `tracks` are its places in the piece's performance."""
+
+    piece: "Piece"
+    name: str
+    tracks: tuple[int, ...]
+
+    @property
+    def midi(self) -> bytes:
+        """With the piece's tempos, meters, keys, markers and length, and the part's controllers."""
+        return self.piece.sounded.to_midi(self.tracks)
+
+    def wav(self, sound_font: PathLike | None = None) -> bytes:
+        """As long as the piece's WAV, and as loud as the part is in it."""
+        return self.piece.wav(sound_font, [self])
+
+
+def stems_of(piece: "Piece") -> list[Stem]:
+    stems, seen = [], Counter[str]()
+    for tracks in _parts(piece.performance):
+        name = _name(piece.performance, piece.performance.tracks[tracks[0]])
+        seen[name] += 1
+        stems.append(Stem(piece, f"{name} {seen[name]}" if seen[name] > 1 else name, tracks))
+    return stems
+
+
+def _parts(performance: Performance) -> list[tuple[int, ...]]:
+    """A track that changes its program as it goes is one part."""
+    parts: dict[object, list[int]] = {}
+    for indices in whole_parts(performance.tracks):
+        parts.setdefault(performance.tracks[indices[0]].source or indices[0], []).extend(indices)
+    return [tuple(indices) for indices in parts.values()]
+
+
+def _name(performance: Performance, track: Track) -> str:
+    """The name of a track of several channels is the song's, not a part's."""
+    sources = {other.source for other in performance.tracks if other.source}
+    shared = track.source and sum(home == track.source[0] for home, _ in sources) > 1
+    if track.name and not shared:
+        return track.name
+    instrument = instrument_of(track) or "effects"
+    return instrument[0].upper() + instrument[1:]
+
+
+def check_stems_folder(folder: PathLike) -> None:
+    """Before any work is done."""
+    if Path(folder).exists() and not Path(folder).is_dir():
+        raise MusicError(f"{folder} is a file: name a folder for the stems")
+
+
+def save_stems(piece: "Piece", folder: PathLike, sound_font: PathLike | None) -> list[Path]:
+    """Stems that an earlier call left there go, since they would not add up with these."""
+    check_stems_folder(folder := Path(folder))
+    stems = piece.stems()
+    names = [_file_name(number, stem.name) for number, stem in enumerate(stems, 1)]
+    paths = [folder / f"{name}{suffix}" for name in names for suffix in (".mid", ".wav")]
+    earlier = _listed(folder)
+    for path in (*paths, *earlier):
+        refuse_inputs(path, piece.inputs)
+        require_writable(path)
+    for name, stem in zip(names, stems, strict=True):
+        write_atomically(folder / f"{name}.wav", stem.wav(sound_font))
+        write_atomically(folder / f"{name}.mid", stem.midi)
+    for path in set(earlier) - set(paths):
+        path.unlink()
+    write_atomically(folder / _LISTING, "\n".join(path.name for path in paths))
+    return paths
+
+
+def _file_name(number: int, name: str) -> str:
+    words = re.findall(r"[^\W_]+", name[:_LONGEST_NAME].lower())
+    return "-".join([f"{number:02}", *words])
+
+
+def _listed(folder: Path) -> Sequence[Path]:
+    if not (folder / _LISTING).is_file():
+        return []
+    names = (folder / _LISTING).read_text("utf-8", "replace").splitlines()
+    return [path for path in folder.iterdir() if path.name in names]
