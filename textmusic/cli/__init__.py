@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..console import reporting_errors
-from . import edits, generate, plan, tools
+from . import edits, files, generate, plan, tools
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -14,7 +14,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for module in (generate, plan, edits, tools):
+    for module in (generate, plan, edits, files, tools):
         module.add_commands(commands)
     return parser
 

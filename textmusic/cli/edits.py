@@ -1,8 +1,7 @@
-"""The commands that take a piece: the edits, `convert` and `describe`."""
+"""The commands that edit a piece."""
 
 import argparse
 import re
-import sys
 
 from .shared import (
     Commands,
@@ -13,9 +12,7 @@ from .shared import (
     check_delivery,
     deliver,
     load_composer,
-    omissions,
     options_of,
-    save_stems,
 )
 
 _EDITS = {
@@ -53,11 +50,6 @@ def add_commands(commands: Commands) -> None:
             )
         add_model_options(edit)
 
-    convert = add_command(commands, "convert", "save a piece in another format", _convert)
-    add_input(convert)
-    add_output(convert)
-    add_input(add_command(commands, "describe", "put a piece into words", _describe))
-
 
 def _bar_range(text: str) -> tuple[int, int] | str:
     if text.strip()[:1].isalpha():
@@ -77,28 +69,3 @@ def _edit(arguments: argparse.Namespace) -> None:
     edited = edit(piece, prompt=arguments.prompt or arguments.words or "", **options)
     edited.report.notes += piece.warnings
     deliver([edited], arguments)
-
-
-def _convert(arguments: argparse.Namespace) -> None:
-    from ..pieces.piece import Piece
-
-    check_delivery(arguments, [arguments.input])
-    piece = Piece.load(arguments.input, arguments.tune)
-    for output in arguments.output:
-        print(piece.save(output, arguments.sound_font))
-    if arguments.stems:
-        print(*save_stems([piece], arguments))
-    _remark([*piece.warnings, *omissions(piece, arguments.output)])
-
-
-def _describe(arguments: argparse.Namespace) -> None:
-    from ..pieces.piece import Piece
-
-    piece = Piece.load(arguments.input, arguments.tune)
-    print(piece.describe())
-    _remark(piece.warnings)
-
-
-def _remark(notes: list[str]) -> None:
-    for note in notes:
-        print(f"note: {note}", file=sys.stderr)

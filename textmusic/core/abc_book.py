@@ -1,6 +1,7 @@
 """A tunebook's layout: its file header, and where each tune starts and ends."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .abc_fields import plain_text
@@ -11,6 +12,8 @@ LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
 FIELD = re.compile(r"\s*([A-Za-z+]):(.*)")
 _INHERITED = re.compile(r"(?m)^(?:[ABCDFGHLMNORSUZI]:|%).*\n")
 _WORTH_KEEPING = re.compile(r"(?im)^(?:%|[A-Z]:)|©|\(c\)|copyright|licen[cs]e|rights")
+
+Splice = tuple[int, int, str]  # the text from the first index to the second becomes this
 
 
 class Source(NamedTuple):
@@ -111,6 +114,14 @@ def excerpt(book: str, sources: list[Source], chosen: Source) -> str:
         return "".join(f"{block}\n\n" for block in blocks) + chosen.tidied()
     below = _plain_lines(book[chosen.start + len(chosen.text) :]).strip("\n")
     return chosen.header + chosen.tidied() + (f"\n{below}\n" if below.strip() else "")
+
+
+def spliced(text: str, splices: Sequence[Splice]) -> str:
+    pieces, at = [], 0
+    for start, stop, new in sorted(splices, key=lambda splice: splice[:2]):
+        pieces += [text[at:start], new]
+        at = max(at, stop)
+    return "".join([*pieces, text[at:]])
 
 
 def _plain_lines(text: str) -> str:

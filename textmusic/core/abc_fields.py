@@ -11,7 +11,7 @@ from .theory import LETTERS, MODES, Key, Meter, MusicError, fifths_of
 ACCIDENTALS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
 
 _MODE_NAMES = {mode[:3]: mode for mode in MODES} | {"m": "minor", "aeo": "minor", "ion": "major"}
-_KEY = re.compile(
+KEY = re.compile(
     r"([A-G][#b♯♭]?|[a-g][#b]?(?=\s|$|m(?!id)|dor))\s*"
     r"(?i:(maj|min|ion|aeo|dor|phr|lyd|mix|loc)[a-z]*|(m)(?![a-z]))?"
 )
@@ -54,7 +54,7 @@ def parse_key(value: str) -> tuple[Key, tuple[int, ...]] | None:
     """The key, and the alteration of each letter from C to B; None if only a clef is set."""
     if value[:2] in ("HP", "Hp"):
         value = "Amix" + value[2:]
-    if match := _KEY.match(value):
+    if match := KEY.match(value):
         mode = (match[2] or match[3] or "maj").lower()
         key, value = Key(fifths_of(match[1]), _MODE_NAMES[mode]), value[match.end() :]
     elif not value or value.lower().startswith("none") or value[0] in "^_=":

@@ -14,7 +14,7 @@ from .theory import LETTERS, Key, Meter, Pitch, spell
 
 BARS_A_LINE = 4
 TEMPO_ERROR = 0.006  # the most that rounding a tempo to a whole number may change it by
-_SIGNS = {2: "^^", 1: "^", 0: "=", -1: "_", -2: "__"}
+SIGNS = {2: "^^", 1: "^", 0: "=", -1: "_", -2: "__"}
 _MODE_SUFFIXES = {"major": "", "minor": "m"}
 _SHORT_MARKS = {"staccato": ".", "roll": "~"}
 
@@ -26,6 +26,13 @@ def field_text(text: str) -> str:
 
 def key_text(key: Key) -> str:
     return spell(key.tonic) + _MODE_SUFFIXES.get(key.mode, key.mode[:3])
+
+
+def letter_text(step: int) -> str:
+    """A staff position, as a letter with its octave marks."""
+    octave, degree = divmod(step, 7)
+    letter = LETTERS[degree].lower() if octave > 4 else LETTERS[degree]
+    return letter + "'" * (octave - 5) + "," * (4 - octave)
 
 
 def meter_text(bar: Bar) -> str:
@@ -70,16 +77,15 @@ class BarText:
         self.by_step: dict[int, int] = {}
 
     def pitch(self, pitch: Pitch) -> str:
-        octave, degree = divmod(pitch.step - 7 * self.octave, 7)
+        degree = pitch.step % 7
         usual = self.signature[degree]
         sign = ""
         if {self.by_letter.get(degree, usual), self.by_step.get(pitch.step, usual)} != {
             pitch.alter
         }:
-            sign = _SIGNS[pitch.alter]
+            sign = SIGNS[pitch.alter]
             self.by_letter[degree] = self.by_step[pitch.step] = pitch.alter
-        letter = LETTERS[degree].lower() if octave > 4 else LETTERS[degree]
-        return sign + letter + "'" * (octave - 5) + "," * (4 - octave)
+        return sign + letter_text(pitch.step - 7 * self.octave)
 
     def above(self, note: Note) -> str:
         """A note's chord symbol and annotations."""

@@ -32,13 +32,8 @@ def read_tune(source: Source | str) -> Tune:
     most = MAX_BARS_IN_ALL if "V:" in source.text else MAX_BARS
     if source.text.count("|") > most and len(_BAR.findall(source.text)) > most:
         raise MusicError(f"too long: over {most:,} bars")  # without reading that far
-    reader = _TuneReader()
-    for text in (source.defaults(), source.text):
-        for number, (start, line) in enumerate(_lines(text), 1):
-            try:
-                reader.read_line(line, source.start + start)
-            except MusicError as error:
-                raise MusicError(f"{error} (line {number} of the tune)") from None
+    reader = TuneReader()
+    reader.read(source)
     return reader.finish()
 
 
@@ -49,7 +44,13 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
         yield match.start(), "" if in_text else match[1]
 
 
-class _TuneReader:
+def _stripped(value: str, start: int) -> tuple[str, int]:
+    return value.strip(), start + len(value) - len(value.lstrip())
+
+
+class TuneReader:
+    """A subclass can watch `field` and `symbol`, which are told where they are in the text."""
+
     def __init__(self) -> None:
         self.tune = Tune([])
         self.header: list[tuple[str, str]] = []  # K:, M:, L: and Q:, which every voice starts from
@@ -63,6 +64,14 @@ class _TuneReader:
         self.name: str | None = None  # the voice named last
         self.letter = ""  # the field that a +: line continues
 
+    def read(self, source: Source) -> None:
+        for text in (source.defaults(), source.text):
+            for number, (start, line) in enumerate(_lines(text), 1):
+                try:
+                    self.read_line(line, source.start + start)
+                except MusicError as error:
+                    raise MusicError(f"{error} (line {number} of the tune)") from None
+
     def read_line(self, line: str, start: int) -> None:
         if line.startswith(("%", "I:", "C:", "N:", "Z:")):
             self.directives.read(line, self.name)
@@ -72,7 +81,7 @@ class _TuneReader:
             line = next(_COMMENT.finditer(line))[0]
         field = FIELD.match(line)
         if field and not (self.in_body and field[1] in "ABCDEFGabcdefgz" and field[2][:1] in "|:"):
-            self._field(field[1], field[2].strip())
+            self.field(field[1], *_stripped(field[2], start + field.start(2)))
         elif line.strip() and (self.in_body or is_music(line)):
             self.in_body = True
             self._music(line, start)
@@ -81,22 +90,26 @@ class _TuneReader:
         if "|" not in line and re.search(r"[A-Za-z][h-tw]{2}", re.sub(r'"[^"]*"|!\w*!', "", line)):
             return  # a remark that was typed without a field
         for match in SYMBOL.finditer(line):
-            kind = match.lastgroup
-            if kind == "field":
-                self._field(match[0][1], match[0][3:-1].strip())
-            elif symbol := self.symbols.get(match[0]):
-                self._reader().read("mark", symbol, start + match.start())
-            elif kind and kind != "space":
-                self._reader().read(kind, match[0], start + match.start())
-            if kind == "bars_rest" and self._bars_in_all() > MAX_BARS_IN_ALL:
-                raise MusicError(f"too long: over {MAX_BARS_IN_ALL:,} bars in all voices")
+            self.symbol(match, start)
         if self.current:
             self.current.end_line(continued=line.rstrip().endswith("\\"))
+
+    def symbol(self, match: re.Match[str], start: int) -> None:
+        """`start` is where its line starts."""
+        kind = match.lastgroup
+        if kind == "field":
+            self.field(match[0][1], *_stripped(match[0][3:-1], start + match.start() + 3))
+        elif symbol := self.symbols.get(match[0]):
+            self.reader().read("mark", symbol, start + match.start())
+        elif kind and kind != "space":
+            self.reader().read(kind, match[0], start + match.start())
+        if kind == "bars_rest" and self._bars_in_all() > MAX_BARS_IN_ALL:
+            raise MusicError(f"too long: over {MAX_BARS_IN_ALL:,} bars in all voices")
 
     def _bars_in_all(self) -> int:
         return sum(len(reader.voice.bars) for reader in self.readers.values())
 
-    def _reader(self) -> VoiceReader:
+    def reader(self) -> VoiceReader:
         return self.current or self._switch(next(iter(self.declared), "1"))
 
     def _switch(self, name: str) -> VoiceReader:
@@ -114,7 +127,7 @@ class _TuneReader:
         self.current = self.readers[name]
         return self.current
 
-    def _field(self, letter: str, value: str) -> None:
+    def field(self, letter: str, value: str, start: int) -> None:
         continued, letter = letter == "+", self.letter if letter == "+" else letter
         self.letter = letter
         if letter == "V":
@@ -124,7 +137,7 @@ class _TuneReader:
                 _set_properties(self._switch(self.name), settings)
         elif letter in ("K", "M", "L", "Q") and not continued:
             if self.in_body and (self.readers or letter == "K"):
-                _apply(self._reader(), letter, value)
+                _apply(self.reader(), letter, value)
             else:
                 _apply(VoiceReader(), letter, value)  # a bad value is reported at its own line
                 self.header.append((letter, value))
@@ -137,13 +150,13 @@ class _TuneReader:
                 else:
                     self.tempo_words.append(text)
         elif letter == "P" and self.in_body:
-            self._reader().start_part(plain_text(value))
+            self.reader().start_part(plain_text(value))
         elif letter == "P":
             self.tune.order = parse_order(value)
         elif letter == "U" and (symbol := re.match(r"([~H-Wh-w])\s*=\s*([!+]\S+[!+])", value)):
             self.symbols[symbol[1]] = symbol[2]
         elif letter == "w":
-            self._reader().sing(value)
+            self.reader().sing(value)
         elif letter.isupper() and letter not in "IUKMLQ" and (text := plain_text(value)):
             values = self.tune.fields.setdefault(letter, [])
             values.append(f"{values.pop()} {text}" if continued and values else text)

@@ -16,7 +16,7 @@ _HEAD = r"(\^\^|\^|__|_|=)?([A-Ga-g])([,']*)"
 HEAD = re.compile(_HEAD)
 _LENGTH = r"(\d*/*\d*)"
 _NOTE = re.compile(rf"{_HEAD}{_LENGTH}(-?)")
-_ALTERNATIVE = re.compile(r";|\s?(?=\([A-G])")
+ALTERNATIVE = re.compile(r";|\s?(?=\([A-G])")
 _PASSES = r"\d+(?:[,-]\d+)*"
 SYMBOL = re.compile(
     rf"""(?P<note>[\^_=]{{0,2}}[A-Ga-g][,']*\d*/*\d*)
@@ -88,7 +88,7 @@ def mark_named(symbol: str) -> str:
 
 def chord_quoted(text: str) -> Chord | None:
     """The chord between two quotes. An alternative, in brackets, is printed but not played."""
-    return Chord.parse(_ALTERNATIVE.split(text.strip())[0])
+    return Chord.parse(ALTERNATIVE.split(text.strip())[0])
 
 
 def _passes(text: str) -> tuple[int, ...]:
@@ -220,7 +220,7 @@ class VoiceReader:
                 sung.melismas += (self.verse,)
         self.verse += 1
 
-    def _pitch(self, sign: str | None, letter: str, octaves: str) -> Pitch:
+    def pitch(self, sign: str | None, letter: str, octaves: str) -> Pitch:
         degree = LETTERS.index(letter.upper())
         octave = 4 + letter.islower() + octaves.count("'") - octaves.count(",") + self.octave
         if not 0 <= octave <= 9:
@@ -260,14 +260,14 @@ class VoiceReader:
     def _note(self, text: str) -> None:
         match = _NOTE.search(text)
         assert match
-        self._add((self._pitch(match[1], match[2], match[3]),), _length(match[4], self.unit))
+        self._add((self.pitch(match[1], match[2], match[3]),), _length(match[4], self.unit))
 
     def _stack(self, text: str) -> None:
         inside, multiple = text[1:].split("]")
         heads = _NOTE.findall(re.sub(r'"[^"]*"|![^!]*!|\{[^}]*\}', "", inside))
         check_crowding(heads)
         if heads:
-            pitches = tuple(self._pitch(*head[:3]) for head in heads)
+            pitches = tuple(self.pitch(*head[:3]) for head in heads)
             self.coming.tied = tuple(p for p, head in zip(pitches, heads, strict=True) if head[4])
             self._add(pitches, _length(multiple, _length(heads[0][3], self.unit)))
 
@@ -323,7 +323,7 @@ class VoiceReader:
         text = text[1:-1].strip()
         if not self.coming.chord and (chord := chord_quoted(text)):
             self.coming.chord = chord
-            text = "".join(_ALTERNATIVE.split(text, maxsplit=1)[1:])
+            text = "".join(ALTERNATIVE.split(text, maxsplit=1)[1:])
         if words := plain_text(re.sub(r"^(?:@-?[\d.]+,-?[\d.]+|[\^_<>@]+)", "", text)):
             self.coming.words += (words,)
 
@@ -351,7 +351,7 @@ class VoiceReader:
             self.line[-1].length *= first
 
     def _graces(self, text: str) -> None:
-        self.coming.graces += tuple(self._pitch(*head[:3]) for head in _NOTE.findall(text))
+        self.coming.graces += tuple(self.pitch(*head[:3]) for head in _NOTE.findall(text))
 
     def _mark(self, text: str) -> None:
         self.coming.marks += (mark_named(text),)

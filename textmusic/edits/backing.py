@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import count
 from xml.etree.ElementTree import Element, indent
 
-from ..core.abc_book import only_tune
+from ..core.abc_book import only_tune, spliced
 from ..core.abc_fields import parse_tempo
 from ..core.abc_form import lined_up, number_staves, parts_of
 from ..core.abc_notation import layout_text, tempo_text, voice_field, voice_text
@@ -25,7 +25,6 @@ from ..rendering.playing import sounding_key
 from ..rendering.timeline import visits
 from .arranging import lead_in
 from .tune_changes import onsets
-from .tunes import spliced
 
 Timed = list[tuple[Fraction, Note]]
 

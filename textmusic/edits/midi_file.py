@@ -17,7 +17,17 @@ from ..core.midi_performance import (
     without_overlaps,
 )
 from ..core.theory import MusicError
-from ..midi.events import END, MARKER, NAME, NOTE_OFF, NOTE_ON, TEMPO, Event, channel_of, meta_data
+from ..midi.events import (
+    END,
+    MARKER,
+    NAME,
+    NOTE_OFF,
+    NOTE_ON,
+    Event,
+    channel_of,
+    meta_data,
+    scaled_tempo,
+)
 from ..midi.reader import MidiDocument
 from .channels import free_channel, moved_to, twin_channels
 
@@ -129,8 +139,8 @@ class MidiEdit:
         """From `tick` on. Changes of tempo keep their places and their proportions."""
         for events in self.tracks:
             for place, (at, message) in list(events.items()):
-                if at >= tick and message.startswith(TEMPO) and any(data := meta_data(message)):
-                    events[place] = at, tempo_message(factor * 60e6 / int.from_bytes(data))
+                if at >= tick:
+                    events[place] = at, scaled_tempo(message, factor)
         performance = self.document.performance
         if tick not in dict(performance.tempos):
             self.added[0].append((tick, tempo_message(factor * performance.tempo_at(tick))))

@@ -1,12 +1,12 @@
 """Edits of an ABC tune. They splice its text, so all else stays as it was typed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from string import ascii_uppercase
 
-from ..core.abc_book import only_tune
+from ..core.abc_book import Splice, only_tune, spliced
 from ..core.abc_notation import BarText, length_text, voice_lines
 from ..core.abc_reader import read_tune
 from ..core.abc_score import Bar, Note, Tune, Voice, bar_numbers, ordered_strains
@@ -23,16 +23,7 @@ from .tune_changes import (
     rewrites,
 )
 
-Splice = tuple[int, int, str]  # the text from the first index to the second becomes this
 _TEMPO_OR_CLEF = re.compile(r"\[(?:Q:|K:\s*clef=)[^\]]*\]")
-
-
-def spliced(text: str, splices: Sequence[Splice]) -> str:
-    pieces, at = [], 0
-    for start, stop, new in sorted(splices, key=lambda splice: splice[:2]):
-        pieces += [text[at:start], new]
-        at = max(at, stop)
-    return "".join([*pieces, text[at:]])
 
 
 def harmonize(decoding: Decoding, text: str) -> str:

@@ -7,6 +7,7 @@ ten seconds to find that a large file is too long.
 import struct
 from typing import NamedTuple
 
+from ..core.midi_performance import tempo_message
 from ..core.theory import MusicError
 
 Event = tuple[int, bytes]  # its tick, and its message with the status byte spelled out
@@ -105,6 +106,13 @@ def _system_message(track: bytes, start: int) -> tuple[bytes, int]:
 
 def meta_data(message: bytes) -> bytes:
     return message[_variable(message, 2)[1] :]
+
+
+def scaled_tempo(message: bytes, factor: float) -> bytes:
+    """A tempo event made `factor` times as fast. Any other message stays as it is."""
+    if message.startswith(TEMPO) and len(data := meta_data(message)) == 3 and any(data):
+        return tempo_message(factor * 60e6 / int.from_bytes(data))
+    return message
 
 
 def exclusive_data(message: bytes) -> bytes:

@@ -103,14 +103,22 @@ def _read_timing(document: MidiDocument, metas: Iterable[Event]) -> None:
             tempos[tick] = 60e6 / int.from_bytes(data)
         elif kind == METER and len(data) > 1 and data[0] and data[1] <= 6:
             meters[tick] = Meter(data[0], 2 ** data[1])
-        elif kind == KEY and len(data) == 2 and (fifths := (data[0] + 7) % 256 - 7) <= 7:
-            keys[tick] = Key.from_signature(fifths, "minor" if data[1] == 1 else "major")
+        elif kind == KEY and (key := key_of(message)):
+            keys[tick] = key
     performance = document.performance
     performance.tempos, performance.meters = sorted(tempos.items()), sorted(meters.items())
     performance.keys = sorted(keys.items())
     # Up to the last onset, so that a file past the limits is refused before its notes are paired.
     onsets = (next((t for t, m in reversed(track) if _strikes(m)), 0) for track in document.tracks)
     _check_length(replace(performance, end=max(onsets, default=0)))
+
+
+def key_of(message: bytes) -> Key | None:
+    """Of a key signature event. None if that is nonsense."""
+    data = meta_data(message)
+    if len(data) == 2 and (fifths := (data[0] + 7) % 256 - 7) <= 7:
+        return Key.from_signature(fifths, "minor" if data[1] == 1 else "major")
+    return None
 
 
 def _strikes(message: bytes) -> bool:

@@ -36,6 +36,12 @@ def transcribe(
     return _Transcriber(timing, heard_keys, next(own, chords)).tune()
 
 
+def states_key(performance: Performance, heard: Sequence[Key]) -> bool:
+    """Programs state C major when they know nothing, so it must be near the notes' key."""
+    far_from_c = bool(heard) and abs(median(key.signature for key in heard)) > 1
+    return any(key != Key() or not far_from_c for _, key in performance.keys)
+
+
 def _plays_symbols(track: Track) -> bool:
     """Whether its notes are all tones of its chord symbols, as they are until someone edits it."""
     ticks = [tick for tick, _ in track.chords]
@@ -126,10 +132,8 @@ class _Transcriber:
         return [*whole, last._replace(stop=stop) if whole and last.stop - stop >= QUARTER else last]
 
     def _keys(self, heard: Sequence[Key]) -> list[Key]:
-        """Programs state C major when they know nothing, so it must be near the notes' key."""
         stated = self.performance.keys
-        far_from_c = bool(heard) and abs(median(key.signature for key in heard)) > 1
-        if not stated or (far_from_c and all(key == Key() for _, key in stated)):
+        if not states_key(self.performance, heard):
             heard = heard or [Key()]
             return [heard[min(index, len(heard) - 1)] for index in range(len(self.measures))]
         times = self.grid.written([tick for tick, _ in stated[1:]]).tolist()

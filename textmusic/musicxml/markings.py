@@ -48,7 +48,7 @@ class DirectionReader:
             elif item.tag == "rehearsal":
                 marking.rehearsal = text_of(item)
             elif item.tag == "metronome":
-                marking.tempo = _metronome(item)
+                marking.tempo = metronome_tempo(item)
         shown = element.iterfind("direction-type/words")
         if words := " ".join(filter(None, map(text_of, shown))):
             marking.words += (words,)
@@ -86,7 +86,7 @@ def _add_jumps(sound: Element, marking: Marking) -> None:
             marking.marks = (*(other for other in marking.marks if other != own_sign), mark)
 
 
-def _metronome(mark: Element) -> float | None:
+def metronome_tempo(mark: Element) -> float | None:
     beat = TYPES.get(mark.findtext("beat-unit", "").strip(), 0)
     dotted = 2 - 0.5 ** len(mark.findall("beat-unit-dot"))
     return _tempo(mark.findtext("per-minute", ""), beat * dotted)

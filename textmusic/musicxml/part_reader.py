@@ -50,13 +50,9 @@ class PartReader:
             for instrument in listing.iterfind("midi-instrument")
             if (text := instrument.findtext("midi-unpitched"))
         }
-        program = listing.findtext("midi-instrument/midi-program")
-        self.program = min(max(int(number(program)) - 1, 0), 127) if program else None
+        self.program = _program(listing)
         self.name = text_of(listing.find("part-name"))
-        self.on_drum_stave = set(map(text_of, part.iter("sign"))) == {"percussion"}
-        unpitched, pitched = (sum(1 for _ in part.iter(tag)) for tag in ("unpitched", "pitch"))
-        on_channel = listing.findtext("midi-instrument/midi-channel") == "10" and not self.program
-        self.is_drums = unpitched > pitched or on_channel or (self.on_drum_stave and not unpitched)
+        self.on_drum_stave, self.is_drums = _on_drum_stave(part), is_drum_part(part, listing)
         self.verses = _verses(part)
         self.key, self.transpose = Key(), 0
         self.meter: Meter | None = Meter()
@@ -217,6 +213,21 @@ class PartReader:
         if max((closed.repeats, *bar.ending)) > MAX_REPEATS:
             raise MusicError(f"too many repeats: the limit is {MAX_REPEATS}")
         measure.markings.append(self.directions.read(element, ZERO if side == "left" else _LATE))
+
+
+def is_drum_part(part: Element, listing: Element) -> bool:
+    unpitched, pitched = (sum(1 for _ in part.iter(tag)) for tag in ("unpitched", "pitch"))
+    on_channel = listing.findtext("midi-instrument/midi-channel") == "10" and not _program(listing)
+    return unpitched > pitched or on_channel or (_on_drum_stave(part) and not unpitched)
+
+
+def _on_drum_stave(part: Element) -> bool:
+    return set(map(text_of, part.iter("sign"))) == {"percussion"}
+
+
+def _program(listing: Element) -> int | None:
+    program = listing.findtext("midi-instrument/midi-program")
+    return min(max(int(number(program)) - 1, 0), 127) if program else None
 
 
 def read_pitch(element: Element) -> Pitch:

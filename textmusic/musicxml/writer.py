@@ -146,7 +146,7 @@ class PartWriter:
         octaves = clef_octaves(clef) if clef else self._writer(0, 0).octaves
         if self.shift != (shift := self.lead.transpose_in(bar) - 12 * octaves):
             self.shift = shift
-            _add_transposition(attributes, shift)
+            add_transposition(attributes, shift)
         measure.extend([attributes] if len(attributes) else [])
 
     def _staff(self, voice: Voice) -> str:
@@ -205,7 +205,7 @@ def _is_blank(note: Note) -> bool:
     return note.hidden and not (note.marks or note.words or note.chord or note.tempo)
 
 
-def _add_transposition(attributes: Element, semitones: int) -> None:
+def add_transposition(attributes: Element, semitones: int) -> None:
     octaves = int(semitones / 12)
     within = semitones - 12 * octaves
     transpose = add(attributes, "transpose")

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import cached_property
 
+from ..converting import midi
+from ..converting.interval import Interval
 from ..core.abc_score import Tune
 from ..core.midi_performance import Performance, file_bytes
 from ..core.midi_song import Song
@@ -10,11 +12,11 @@ from ..core.theory import Chord, Key, Meter
 from ..engine.copying import Melody, song_melodies
 from ..midi.controllers import with_controllers
 from ..midi.events import read_chunks
-from ..midi.listen import Heard, listen, listen_for_plan
+from ..midi.listen import Heard, listen, listen_for_plan, usual_tempo
 from ..midi.losses import unplayed, unwritten
 from ..midi.reader import instrument_of
 from ..midi.timing import Beat, Timing, find_timing
-from ..midi.transcribe import transcribe
+from ..midi.transcribe import states_key, transcribe
 from .piece import Piece
 
 
@@ -54,6 +56,26 @@ class Arrangement(Piece):
         piece._edited_from = self.timing
         return piece
 
+    def _transposed(self, semitones: int) -> "Arrangement":
+        heard = self._heard_keys()
+        stated = bool(self.composed) or states_key(self.performance, heard)
+        opening = self.key if stated else next(iter(heard), Key())
+        interval = Interval.from_signature(opening.signature, semitones)
+        piece = self.with_midi(midi.transposed(self.document, interval, stated))
+        piece.composed = self.composed and midi.transposed_song(self.composed, interval)
+        return piece
+
+    @property
+    def tempo(self) -> float:
+        performance = self.timing.performance
+        return round(usual_tempo(performance, performance.bar_lines()[0]), 2)
+
+    def _with_tempo_scaled(self, factor: float) -> "Arrangement":
+        piece = self.with_midi(midi.with_tempo_scaled(self.document, factor))
+        if song := self.composed:
+            piece.composed = replace(song, tempo=round(song.tempo * factor, 2))
+        return piece
+
     def new_parts(self) -> "Arrangement":
         """Only the tracks that an edit has just added, if it added any, in the same bars."""
         if not self.new_tracks:
@@ -70,8 +92,12 @@ class Arrangement(Piece):
         if self.composed:
             keys = [bar.key for bar in self.composed.bars]
             return transcribe(Timing(replace(self.performance, keys=[])), keys, self._chords())
+        return transcribe(self.timing, self._heard_keys())
+
+    def _heard_keys(self) -> list[Key]:
+        """One for each bar, unless nothing in the piece has a pitch."""
         pitched = any(instrument_of(t) and not t.is_drums for t in self.performance.tracks)
-        return transcribe(self.timing, [bar.key for bar in self.song.bars] if pitched else ())
+        return [bar.key for bar in self.song.bars] if pitched else []
 
     def _chords(self) -> list[tuple[int, Chord]]:
         """Where the song's chords change, if it has a band to play them."""

@@ -7,12 +7,14 @@ that a command on a tune never loads the MIDI stack.
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..core.abc_book import only_tune, split_book
 from ..core.abc_notation import tune_text
 from ..core.abc_score import Tune
+from ..core.grammar import MAX_TEMPO, MIN_TEMPO
 from ..core.midi_performance import Performance
 from ..core.theory import Key, Meter, MusicError
 from ..files import PathLike, decode_text, not_music, read_bytes, write_atomically
@@ -231,6 +233,29 @@ class Piece:
     def with_midi(self, data: bytes) -> "Piece":
         """The piece that results from an edit of this one's `midi`."""
         return Piece(data, self.inputs)
+
+    def transpose(self, semitones: int) -> "Piece":
+        """The piece that many semitones higher, or lower if negative. Drums stay."""
+        if not (isinstance(semitones, Real) and semitones % 1 == 0):
+            raise MusicError(f"transpose by a whole number of semitones, not {semitones!r}")
+        return self._transposed(int(semitones))
+
+    def _transposed(self, semitones: int) -> "Piece":
+        raise NotImplementedError
+
+    @property
+    def tempo(self) -> float:
+        """Beats a minute: a tune's at its opening, or an arrangement's usual one."""
+        raise NotImplementedError
+
+    def with_tempo(self, bpm: float) -> "Piece":
+        """The piece with this `tempo`. Its changes of tempo keep their proportions."""
+        if not (isinstance(bpm, Real) and MIN_TEMPO <= bpm <= MAX_TEMPO):
+            raise MusicError(f"the tempo must be from {MIN_TEMPO} to {MAX_TEMPO} BPM, not {bpm!r}")
+        return self._with_tempo_scaled(float(bpm) / self.tempo)
+
+    def _with_tempo_scaled(self, factor: float) -> "Piece":
+        raise NotImplementedError
 
     def midi_file(self) -> bytes:
         """A standard MIDI file."""

@@ -3,6 +3,8 @@
 import re
 from functools import cached_property
 
+from ..converting import musicxml
+from ..converting.interval import check_tune_range
 from ..core.abc_score import Tune
 from ..musicxml.document import parse, score_text
 from ..musicxml.reader import read_score
@@ -44,6 +46,13 @@ class ScorePiece(WrittenPiece):
     def with_musicxml(self, text: str) -> "ScorePiece":
         """The piece that results from an edit of this one's document."""
         return ScorePiece(text, self.inputs)
+
+    def _transposed(self, semitones: int) -> "ScorePiece":
+        check_tune_range(self.tune, semitones)
+        return self.with_musicxml(musicxml.transposed(self.content, semitones))
+
+    def _with_tempo_scaled(self, factor: float) -> "ScorePiece":
+        return self.with_musicxml(musicxml.with_tempo_scaled(self.content, self.tune, factor))
 
     def left_out(self, suffix: str) -> list[str]:
         if suffix.lower() in MUSICXML_SUFFIXES and re.search("<(credit-)?image", self.content):

@@ -5,6 +5,8 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ..converting import abc
+from ..converting.interval import check_tune_range
 from ..core.abc_book import Source, excerpt, split_book
 from ..core.abc_form import parts_of
 from ..core.abc_reader import read_tune
@@ -14,6 +16,7 @@ from ..core.midi_performance import Performance
 from ..core.theory import Chord, Key, Meter, MusicError
 from ..files import not_music
 from ..rendering.engraving import engrave
+from ..rendering.pacing import opening_tempo
 from ..rendering.playing import credits_of, perform
 from .piece import MUSICXML_SUFFIXES, Piece
 from .remarks import unplayed, warnings_for
@@ -52,6 +55,10 @@ class WrittenPiece(Piece):
     @property
     def meters(self) -> list[Meter]:
         return list(dict.fromkeys(bar.meter or Meter() for bar in self.tune.bars))
+
+    @property
+    def tempo(self) -> float:
+        return opening_tempo(self.tune) / float(self.meters[0].pulse)
 
     def melodies(self) -> list["Melody"]:
         from ..engine.copying import tune_melody
@@ -102,6 +109,13 @@ class TunePiece(WrittenPiece):
     @property
     def abc(self) -> str:
         return self.content
+
+    def _transposed(self, semitones: int) -> Piece:
+        check_tune_range(self.tune, semitones)
+        return self.with_abc(abc.transposed(self.content, self.tune, semitones))
+
+    def _with_tempo_scaled(self, factor: float) -> Piece:
+        return self.with_abc(abc.with_tempo_scaled(self.content, self.tune, factor))
 
     @property
     def warnings(self) -> list[str]:

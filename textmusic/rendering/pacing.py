@@ -49,21 +49,38 @@ def tempo_map(tune: Tune, played: list[Visit], signed: Sequence[Event]) -> Chang
     return changes
 
 
-def _steady_tempos(tune: Tune, played: list[Visit]) -> Changes:
-    """A bar has the tempo that was last written before it, wherever the player comes from."""
+def opening_tempo(tune: Tune) -> float:
+    return next(_written_tempos(tune))[0][Fraction()]
+
+
+def unmarked_tempos(tune: Tune) -> dict[int, float]:
+    """By the index of their bar, the tempos that only a word or the default gives."""
+    written = enumerate(_written_tempos(tune))
+    return {index: marks[Fraction()] for index, (marks, unmarked) in written if unmarked}
+
+
+def _written_tempos(tune: Tune) -> Iterator[tuple[dict[Fraction, float], bool]]:
+    """Each bar's tempos by their places in it, and whether it sets one without a number."""
     columns = list(
         zip(*(v.bars for v in tune.voices if len(v.bars) == len(tune.bars)), strict=True)
     )
     numbered = [dict(sorted(mark for bar in bars for mark in _marks(bar))) for bars in columns]
-    written: dict[int, dict[Fraction, float]] = {}
-    tempo = USUAL_TEMPO
+    tempo = None
     if len(columns) > 1 and tune.bars[0].length < (tune.bars[0].meter or Meter()).quarters:
-        tempo = numbered[1].get(Fraction(), tempo)  # a mark often stands after the pickup
+        tempo = numbered[1].get(Fraction())  # a mark often stands after the pickup
     for index, bars in enumerate(columns):
+        worded = None
         if not any(numbered[max(index - 1, 0) : index + 2]):
-            tempo = next(filter(None, map(_tempo_in_words, bars)), tempo)
-        written[id(bars[0])] = marks = {Fraction(): tempo} | numbered[index]
+            worded = next(filter(None, map(_tempo_in_words, bars)), None)
+        marks = {Fraction(): worded or tempo or USUAL_TEMPO} | numbered[index]
+        yield marks, bool(worded) or not (tempo or Fraction() in numbered[index])
         tempo = marks[max(marks)]
+
+
+def _steady_tempos(tune: Tune, played: list[Visit]) -> Changes:
+    """A bar has the tempo that was last written before it, wherever the player comes from."""
+    in_bars = zip(tune.bars, _written_tempos(tune), strict=True)
+    written = {id(bar): marks for bar, (marks, _) in in_bars}
     changes: Changes = []
     for visit in played:
         for offset, tempo in written[id(visit.bar)].items():
