@@ -68,7 +68,8 @@ class _Transposer(TuneReader):
             new = _macro(value, self.interval)
         if self.sounding is not None and (letter == "V" or (letter == "K" and self.in_body)):
             new = _SHIFT.sub(f" transpose={self.sounding}", new).strip()
-        self.splices.append((start, start + len(value), new))
+        if new != value:
+            self.splices.append((start, start + len(value), new))
         super().field(letter, value, start)
 
     def _key(self, value: str) -> str:
