@@ -79,3 +79,9 @@ def test_a_processor_that_saturates_gets_the_same_tune(tunes, monkeypatch):
     cured = Composer.load("abc")
     assert cured.model.engine.unsigned
     assert cured.compose("a jig", bars=8, seed=0) == tunes.compose("a jig", bars=8, seed=0)
+
+
+def test_both_engines_encode_a_text_alike(bands):
+    states = bands.model.engine.encode("busier drums")
+    plain = Composer.load("midi", engine="torch").model.engine.encode("busier drums")
+    assert states.shape == plain.shape and np.allclose(states, plain, atol=0.05)

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..core.sampling import Sampling
 from ..core.scoring import CachedScorer
 from ..core.theory import MusicError
@@ -19,6 +22,9 @@ class Engine(Protocol):
 
     def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
         """A fresh cache, with a piece for each prompt. A blank prompt is no caption at all."""
+
+    def encode(self, text: str) -> NDArray[np.float32]:
+        """The text encoder's last states, [token, width]."""
 
     def sampling(self, settings: Sampling) -> Sampling:
         """The same settings, with guidance worked out in this engine's way."""

@@ -89,16 +89,24 @@ class OnnxEngine:
     def sampling(self, settings: Sampling) -> Sampling:
         return settings
 
-    def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
-        [prompt] = prompts
+    def _read(self, prompt: str, rows: int) -> dict[str, np.ndarray]:
         ids = self.text_tokenizer.encode(prompt).ids or [0]
         check_prompt_tokens(len(ids))
-        rows = 2 if guided else 1  # the second reads no caption
         mask = np.zeros((rows, len(ids)), np.int64)
         mask[0] = bool(prompt.strip())
         arrays = self.reader.run(None, {"ids": np.array([ids]), "mask": mask})
         names = [output.name for output in self.reader.get_outputs()]
-        return OnnxScorer(self, dict(zip(names, arrays, strict=True)), rows)
+        return dict(zip(names, arrays, strict=True))
+
+    def encode(self, text: str) -> np.ndarray:
+        return self._read(text, rows=1)["states"]
+
+    def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
+        [prompt] = prompts
+        rows = 2 if guided else 1  # the second reads no caption
+        memory = self._read(prompt, rows)
+        del memory["states"]
+        return OnnxScorer(self, memory, rows)
 
 
 class OnnxScorer(CachedScorer):

@@ -95,7 +95,8 @@ class _Reader(nn.Module):
         heads = self.model.config.num_attention_heads
         parts = [torch.where(memory.mask, 0.0, -1e9).repeat(1, heads, 1, 1)]
         parts += [part.transpose(1, 2) for layer in memory.layers if layer for part in layer]
-        return memory.summary.transpose(0, 1), *(p.reshape(1, -1, *p.shape[2:]) for p in parts)
+        parts = [part.reshape(1, -1, *part.shape[2:]) for part in parts]
+        return memory.summary.transpose(0, 1), *parts, states[0]
 
 
 class _Step(nn.Module):
@@ -242,7 +243,7 @@ def _example_text(rows: int) -> dict[str, Tensor]:
 
 @torch.no_grad()
 def _example_memory(model: Any, rows: int) -> dict[str, Tensor]:
-    summary, bias, *text = _Reader(model)(*_example_text(rows).values())
+    summary, bias, *text, _ = _Reader(model)(*_example_text(rows).values())
     return {"summary": summary, "bias": bias} | {f"text{n}": part for n, part in enumerate(text)}
 
 
@@ -250,7 +251,7 @@ def export_onnx(source: Path, folder: Path) -> None:
     """Write the reader, a step for one row and for two, and the probe for int8 saturation."""
     engine = TorchEngine(source)
     text, memory = _example_text(2), _example_memory(engine.model, 2)
-    axes = {"ids": {1: "words"}, "mask": {0: "rows", 1: "words"}}
+    axes = {"ids": {1: "words"}, "mask": {0: "rows", 1: "words"}, "states": {0: "words"}}
     axes |= {
         name: {axis: f"{name}{axis}" for axis in range(array.ndim)}
         for name, array in memory.items()
@@ -259,7 +260,7 @@ def export_onnx(source: Path, folder: Path) -> None:
     staging = Path(mkdtemp(dir=folder.parent, prefix="."))
     try:
         # Weights in a file of their own are mapped, not read, when the engine starts.
-        reader = _trace(_Reader(engine.model), text, list(memory), axes)
+        reader = _trace(_Reader(engine.model), text, [*memory, "states"], axes)
         onnx.save(
             reader, staging / "reader.onnx", save_as_external_data=True, location="reader.data"
         )

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
 from ..core.generation_hooks import ProcessedSampling
 from ..core.limits import check_prompt_tokens
 from ..core.modeling_textmusic import TextMusicForConditionalGeneration
@@ -22,10 +26,16 @@ class TorchEngine:
     def sampling(self, settings: Sampling) -> Sampling:
         return ProcessedSampling.of(settings)
 
+    def _ids(self, text: str) -> torch.Tensor:
+        ids = self.text_tokenizer(text, return_tensors="pt", verbose=False)["input_ids"][0]
+        check_prompt_tokens(len(ids))
+        return ids.long()
+
+    @torch.no_grad()
+    def encode(self, text: str) -> NDArray[np.float32]:
+        states = self.model.encoder(self._ids(text)[None].to(self.model.device)).last_hidden_state
+        return states[0].float().cpu().numpy()
+
     def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
-        captions = []
-        for prompt in prompts:
-            ids = self.text_tokenizer(prompt, return_tensors="pt", verbose=False)["input_ids"][0]
-            check_prompt_tokens(len(ids))
-            captions.append((ids if prompt.strip() else ids[:0]).long())
+        captions = [self._ids(prompt)[: None if prompt.strip() else 0] for prompt in prompts]
         return self.model.scorer(captions, guided)
