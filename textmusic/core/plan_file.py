@@ -26,12 +26,17 @@ def plan_text(plan: Plan) -> str:
     head: dict[str, Any] = {"version": PLAN_VERSION, "prompt": plan.prompt}
     head |= {"key": plan.key and str(plan.key), "meter": str(plan.meter), "tempo": plan.tempo}
     head |= {**plan.traits, "loop": plan.loop, "duet": plan.duet}
-    lines = [f"{name} = {_toml(value)}" for name, value in head.items() if value]
     parts = [
         {"instrument": part.instrument, "role": part.role, **part.manner} for part in plan.parts
     ]
     sections = [_section_table(section, plan.labels) for section in plan.sections]
-    for name, tables in (("parts", parts), ("sections", sections)):
+    return toml_text(head, parts=parts, sections=sections)
+
+
+def toml_text(head: Mapping[str, Any], **lists: Sequence[dict[str, Any]]) -> str:
+    """The values of `head` that are not empty, and then each list, with a table on each line."""
+    lines = [f"{name} = {_toml(value)}" for name, value in head.items() if value]
+    for name, tables in lists.items():
         lines += ["", f"{name} = [", *(f"  {_toml(table)}," for table in tables), "]"]
     return "\n".join(lines) + "\n"
 
@@ -105,7 +110,7 @@ def _locating(text: str, opening_key: str = "", number: int = 0) -> Iterator[Non
         start = bare.rfind("\n", 0, tables[number]) + 1 if opening_key and tables[number:] else 0
         found = re.compile(rf"(?<![\w-]){re.escape(mistake.key)}\"?\s*=").search(bare, start)
         line = bare.count("\n", 0, found.start() if found else start) + 1
-        raise MusicError(f"line {line}: {mistake}") from None
+        raise MusicError(mistake.problem, place=f"line {line}") from None
 
 
 def _only(table: Mapping[str, Any], known: Iterable[str], what: str) -> None:

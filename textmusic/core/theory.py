@@ -17,11 +17,12 @@ class MusicError(ValueError):
     Attributes:
         problem: In a musician's words, which suit every front end. The app shows only this.
         remedy: What to type instead, at the command line or in Python.
+        place: Where the problem is in a file that the app's visitors never see.
     """
 
-    def __init__(self, problem: str, remedy: str = "") -> None:
-        super().__init__(f"{problem}: {remedy}" if remedy else problem)
-        self.problem, self.remedy = problem, remedy
+    def __init__(self, problem: str, remedy: str = "", place: str = "") -> None:
+        super().__init__(": ".join(filter(None, (place, problem, remedy))))
+        self.problem, self.remedy, self.place = problem, remedy, place
 
 
 LETTERS = "CDEFGAB"
