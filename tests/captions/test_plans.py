@@ -53,7 +53,7 @@ def test_every_value_has_wordings():
 
 
 def test_imagined_plans_are_valid(imagined):
-    for text, plan in imagined:
+    for text, plan, _ in imagined:
         instruments = [part.instrument for part in plan.parts]
         assert text.strip() and not set(text) & set("[]{}|"), text
         assert 1 <= len(instruments) <= 7 and instruments == sorted(instruments, key=RANKS.get)
@@ -69,12 +69,12 @@ def test_imagined_plans_are_valid(imagined):
 
 
 def test_every_way_of_playing_is_taught(imagined):
-    marked = {way for _, plan in imagined for part in plan.parts for way in part.manner.items()}
+    marked = {way for _, plan, _ in imagined for part in plan.parts for way in part.manner.items()}
     assert marked == {(name, value) for name, values in MANNERS.items() for value in values}
 
 
 def test_words_and_plans_agree(imagined):
-    for text, plan in imagined:
+    for text, plan, _ in imagined:
         if " no drums" in text:
             assert all(part.instrument != "drums" for part in plan.parts), text
         if "walking bass" in text:
@@ -86,7 +86,7 @@ def test_measured_captions_keep_only_true_marks(imagined):
     contexts = [{}, {"genres": ["jazz", "pop"], "moods": ["calm"], "theme": "the sea"}]
     for _, drawn in imagined[:1500]:
         measured = fully_marked(drawn, rng)
-        text, plan = caption_measured(measured, rng.choice(contexts), rng)
+        text, plan, _ = caption_measured(measured, rng.choice(contexts), rng)
         assert text.strip() and not set(text) & set("[]{}|"), text
         assert replace(plan, parts=measured.parts, traits=measured.traits) == measured
         assert {n for n, v in plan.traits.items() if measured.traits.get(n) != v} == {"layout"}

@@ -117,7 +117,7 @@ def test_a_plan_is_read_from_either_kind_of_table():
 @pytest.mark.parametrize("seed", range(40))
 def test_a_plan_survives_its_file(seed):
     rng = Random(seed)
-    text, plan = caption_imagined(rng)
+    text, plan, _ = caption_imagined(rng)
     efforts = ("more", *rng.choices(EFFORTS, k=len(plan.parts) - 1))
     sections = (
         Section("intro", "C", 2, "low", ((Chord(1, "13"), Chord(0, "", 4)),), efforts),

@@ -84,6 +84,18 @@ class Brief:
     def on(self, instrument: str) -> list[Player]:
         return [player for player in self.players if player.instrument == instrument]
 
+    def said(self) -> frozenset[str | Way]:
+        """What the caption settles: single terms of the plan, or all those of one kind."""
+        said: set[str | Way] = {"with", "lead"} if self.whole_band or self.listener else set()
+        for player in self.players:
+            said.update(player.said)
+            said.update([("with", player.instrument)] * player.named)
+            said.update([("role", player.role)] * player.role_said)
+        for aside in self.asides:
+            name, _, value = aside.partition(" ")
+            said.add({"tempo": "tempo", "waltz": "meter"}.get(name) or (name, value))
+        return frozenset(said)
+
     def name_everyone(self) -> None:
         for player in self.players:
             player.named = True

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..core.instruments import RANKS
 from ..core.plan_model import Plan
+from .brief import Way
 from .imagining import imagine
 from .matching import observe
 from .plan_prose import describe_plan
@@ -17,6 +18,7 @@ __all__ = ["Captioned", "caption_imagined", "caption_measured", "describe_plan"]
 class Captioned(NamedTuple):
     text: str
     plan: Plan
+    said: frozenset[str | Way]  # as `Brief.said` gives it
 
 
 def caption_measured(measured: Plan, context: dict[str, Any], rng: Random) -> Captioned:
@@ -24,7 +26,7 @@ def caption_measured(measured: Plan, context: dict[str, Any], rng: Random) -> Ca
     brief = observe(measured, context, rng)
     parts = tuple(player.part() for player in brief.players)
     plan = replace(measured, parts=parts, traits=brief.traits)
-    return Captioned(write_caption(brief, rng), plan)
+    return Captioned(write_caption(brief, rng), plan, brief.said())
 
 
 def caption_imagined(rng: Random) -> Captioned:
@@ -33,4 +35,4 @@ def caption_imagined(rng: Random) -> Captioned:
     players = sorted(brief.players, key=lambda one: (RANKS[one.instrument], one.role != "melody"))
     parts = tuple(player.part() for player in players)
     plan = Plan(brief.key, brief.meter, brief.tempo, parts, traits=brief.traits)
-    return Captioned(write_caption(brief, rng), plan)
+    return Captioned(write_caption(brief, rng), plan, brief.said())

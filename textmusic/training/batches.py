@@ -102,7 +102,7 @@ class BatchStream:
 
     def _draw(self, indices: Sequence[int], rng: Random) -> list[Example]:
         drawn = [self.examples.draw(index, rng) for index in indices]
-        return [e._replace(caption="") if rng.random() < self.caption_dropout else e for e in drawn]
+        return [e.with_caption("") if rng.random() < self.caption_dropout else e for e in drawn]
 
     def _next_in_epoch(self, rng: Random) -> list[Batch]:
         count, first = len(self.examples.rows), self.pool * self.batch_size

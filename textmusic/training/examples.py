@@ -16,6 +16,10 @@ class Example(NamedTuple):
     caption: str  # empty for none
     given: frozenset[int] = frozenset()  # places in `ids` that the model reads but is not to write
     time_left: Sequence[int] = ()  # for each of `ids`, the auxiliary target of `time_left.py`
+    stressed: Sequence[int] = ()  # places in `ids` that the caption settles, as in `stress.py`
+
+    def with_caption(self, caption: str) -> "Example":
+        return self._replace(caption=caption, stressed=())
 
 
 class Examples:
@@ -44,7 +48,7 @@ class Examples:
         """`plain` examples are for validation: composing, with a full header."""
         example = self._draw(row := self.rows[index], rng, plain)
         if (own := row.captions) and (plain or rng.random() < USER_CAPTION_SHARE):
-            example = example._replace(caption=rng.choice(own))
+            example = example.with_caption(rng.choice(own))
         return example._replace(ids=example.ids[: self.context + 1])
 
     def held_out(self, limit: int) -> list[Example]:

@@ -42,5 +42,6 @@ def _example(vocabulary: Vocabulary, captioned: Captioned, rng: Random) -> Examp
     key = plan.key or Key(rng.randint(-4, 5))  # it is written before the band turns out to be drums
     header = Header(key, plan.meter, plan.tempo).tokens("plan")
     task = header.index(("task", "plan"))  # which is told to the model, and not for it to choose
-    ids = vocabulary.encode([*header, *plan_tokens(plan)])
-    return Example(ids, captioned.text, frozenset({task}))
+    tokens, said = [*header, *plan_tokens(plan)], captioned.said
+    stressed = [place for place, token in enumerate(tokens) if token in said or token[0] in said]
+    return Example(vocabulary.encode(tokens), captioned.text, frozenset({task}), stressed=stressed)

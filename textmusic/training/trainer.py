@@ -24,6 +24,7 @@ from .precision import has_bfloat16
 from .saving import save_best, save_record
 from .setup import build_model, examples_class
 from .state import RunState
+from .stress import stress_loss
 from .time_left import time_left_loss
 from .validation import mean_loss
 
@@ -170,6 +171,7 @@ class Trainer:
             with accelerator.accumulate(self.wrapped):
                 output = self.wrapped(**inputs)
                 loss = output.loss + time_left_loss(output.logits, inputs["time_left"])
+                loss = loss + stress_loss(output.logits, inputs["labels"], batches[index])
                 accelerator.backward(loss * share * len(sizes))  # all passes are averaged
             total += output.loss.detach() * share
         accelerator.clip_grad_norm_(self.wrapped.parameters(), 1.0)

@@ -28,7 +28,7 @@ class WindowPlan:
         self.song, self.bars, self.rng = song, bars, rng
         opening = song.select(range(len(song.parts)), bars.start, bars.start + MEASURED_BARS)
         self.measured = replace(measure_plan(opening), sections=())
-        self.caption, self.said = caption_measured(self.measured, context, rng)
+        self.caption, self.said, _ = caption_measured(self.measured, context, rng)
 
     def cues(self, vocabulary: Vocabulary, order: Sequence[int]) -> list[Cue]:
         """For the window's bars, with the parts in `order`."""

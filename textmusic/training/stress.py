@@ -1,0 +1,28 @@
+"""More weight for the tokens that a caption settles.
+
+Most of a plan is a free choice, such as its key, and the noise of those choices would drown the
+few tokens from which the model learns what words mean.
+"""
+
+from torch import Tensor
+from torch.nn import functional as F
+
+from ..core.vocabulary import IGNORED
+from .batches import Batch
+
+WEIGHT = 4.0  # beside the 1 that every token has
+
+
+def stress_loss(logits: Tensor, labels: Tensor, batch: Batch) -> Tensor | float:
+    """`labels` begin after the start token."""
+    places = [
+        (row, place - 1)
+        for row, example in enumerate(batch)
+        for place in example.stressed
+        if place < len(example.ids)
+    ]
+    if not places:
+        return 0.0
+    rows, columns = labels.new_tensor(places).T
+    nats = F.cross_entropy(logits[rows, columns].float(), labels[rows, columns], reduction="sum")
+    return WEIGHT * nats / (labels != IGNORED).sum()
