@@ -5,6 +5,7 @@ import os
 import wave
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial, reduce
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -42,10 +43,7 @@ def find_sound_font(given: PathLike | None = None) -> Path:
 
 
 class Mixer:
-    """Renders a performance, or some of its tracks as they sound in the whole.
-
-    The synthesiser is native code, so it only ever gets MIDI that we have written.
-    """
+    """Renders a performance, or some of its tracks as they sound in the whole."""
 
     def __init__(self, performance: Performance, sound_font: Path) -> None:
         if performance.seconds() > MAX_AUDIO_SECONDS:
@@ -66,31 +64,38 @@ class Mixer:
             samples = self._samples([self.performance.tracks[index] for index in tracks])
         return _wav_file(samples, self._gain)
 
-    def _samples(self, tracks: Sequence[Track]) -> np.ndarray:
-        first, *others = _passes(tracks)
-        samples = self._synthesised(first)
-        for group in others:
-            samples = samples.astype(np.int32, copy=False) + self._synthesised(group)
+    def _samples(self, tracks: list[Track]) -> np.ndarray:
+        samples = synthesise(replace(self.performance, tracks=tracks), self.sound_font)
         if is_loop(self.performance):
             return _wrapped(samples, round(self.performance.seconds() * RATE))
         return samples
 
-    def _synthesised(self, tracks: list[Track]) -> np.ndarray:
-        end, resolution = self.performance.end, self.performance.resolution
-        tempos = [change for change in self.performance.tempos if change[0] < end]
-        tempos.append((end, 120.0))  # two quarters a second, for the tail
-        tail = round(RELEASE_SECONDS * 2 * resolution)
-        tracks = [_turned_down(track, end) for track in tracks]
-        midi = Performance(tracks, tempos, end=end + tail, resolution=resolution).to_midi()
-        font = self.sound_font.read_bytes()
-        try:
-            rendered = render_wave_from(font, midi)
-        except (KeyboardInterrupt, MemoryError):
-            raise
-        except BaseException as error:  # a panic in Rust is no Exception
-            raise MusicError(f"cannot play the sound font {self.sound_font}: {error}") from None
-        with wave.open(io.BytesIO(rendered)) as file:
-            return np.frombuffer(file.readframes(file.getnframes()), "<i2").reshape(-1, 2)
+
+def synthesise(performance: Performance, sound_font: Path) -> np.ndarray:
+    """[frame, channel] on a 16-bit scale, not normalised, and `RELEASE_SECONDS` past the end.
+
+    The synthesiser is native code, so it only ever gets MIDI that we have written.
+    """
+    end, resolution = performance.end, performance.resolution
+    tempos = [change for change in performance.tempos if change[0] < end]
+    tempos.append((end, 120.0))  # two quarters a second, for the tail
+    tail = round(RELEASE_SECONDS * 2 * resolution)
+    padded = Performance([], tempos, end=end + tail, resolution=resolution)
+    groups = _passes([_turned_down(track, end) for track in performance.tracks])
+    sounds = (_rendered(replace(padded, tracks=group).to_midi(), sound_font) for group in groups)
+    return reduce(partial(np.add, dtype=np.int32), sounds)
+
+
+def _rendered(midi: bytes, sound_font: Path) -> np.ndarray:
+    font = sound_font.read_bytes()
+    try:
+        rendered = render_wave_from(font, midi)
+    except (KeyboardInterrupt, MemoryError):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
+        raise MusicError(f"cannot play the sound font {sound_font}: {error}") from None
+    with wave.open(io.BytesIO(rendered)) as file:
+        return np.frombuffer(file.readframes(file.getnframes()), "<i2").reshape(-1, 2)
 
 
 def _passes(tracks: Sequence[Track]) -> Iterator[list[Track]]:
