@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .composing.composer import Composer
     from .core.theory import MusicError
-    from .pieces.piece import Piece, save_book
+    from .pieces.book import load_book, save_book
+    from .pieces.piece import Piece
     from .pieces.plan import Plan
 
 __version__ = "0.1.0"
-__all__ = ["Composer", "MusicError", "Piece", "Plan", "save_book"]
+__all__ = ["Composer", "MusicError", "Piece", "Plan", "load_book", "save_book"]
 
 _HOMES = {
     "Composer": ".composing.composer",
     "MusicError": ".core.theory",
     "Piece": ".pieces.piece",
     "Plan": ".pieces.plan",
-    "save_book": ".pieces.piece",
+    "load_book": ".pieces.book",
+    "save_book": ".pieces.book",
 }
 
 

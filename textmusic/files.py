@@ -1,6 +1,7 @@
 """Bounded reading and atomic writing."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from .core.limits import MAX_FILE_BYTES
 from .core.theory import MusicError
 
 PathLike = str | os.PathLike[str]
+_LONGEST_STEM = 40  # characters
+_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")  # names that Windows keeps for itself
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -37,6 +40,13 @@ def decode_text(data: bytes, markup: bool = False) -> str:
 
     encodings = ["utf-8"] if markup else ["utf-8", "cp1252", "latin-1"]
     return data and UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+
+
+def file_stem(text: str) -> str:
+    """Its first words in lower case, with hyphens between them."""
+    words = re.findall(r"[^\W_]+", re.sub("['’]", "", text[:_LONGEST_STEM].lower()))
+    stem = "-".join(words)
+    return f"{stem}-1" if _DEVICE.fullmatch(stem) else stem
 
 
 def require_writable(path: PathLike) -> None:

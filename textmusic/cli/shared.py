@@ -43,7 +43,7 @@ def add_input(command: argparse.ArgumentParser) -> None:
 
 def add_output(command: argparse.ArgumentParser, required: bool = True) -> None:
     """If an output is `required`, stems will do."""
-    text = "a .abc, .mid, .wav, .svg or .musicxml file; repeat it for several formats"
+    text = "a .abc, .mid, .wav, .svg, .pdf or .musicxml file; repeat it for several formats"
     command.add_argument("-o", "--output", action="append", default=[], help=text)
     command.add_argument("--stems", metavar="DIR", help="a MIDI and a WAV file for each part")
     command.add_argument("--sound-font", metavar="FILE", help="a .sf2 file, to play WAV files on")
@@ -91,7 +91,8 @@ def options_of(arguments: argparse.Namespace, *more: str) -> dict[str, Any]:
 def check_outputs(outputs: Sequence[str], inputs: Sequence[str], force: bool = False) -> None:
     """Before any work is done."""
     from ..files import require_writable
-    from ..pieces.piece import checked_suffix, refuse_book, refuse_inputs
+    from ..pieces.book import refuse_book
+    from ..pieces.piece import checked_suffix, refuse_inputs
 
     for output in outputs:
         checked_suffix(Path(output).suffix)
@@ -129,12 +130,12 @@ def load_composer(arguments: argparse.Namespace, usual: str) -> "Composer":
 
 
 def _save(pieces: Sequence["Piece"], output: Path, sound_font: str | None) -> list[Path]:
-    """The file that each piece went to. Several pieces make one ABC book, or numbered files."""
-    from ..pieces.piece import save_book
+    """The file that each piece went to. Several pieces make one book, or numbered files."""
+    from ..pieces.book import BOOK_SUFFIXES, save_book
 
     if len(pieces) == 1:
         return [pieces[0].save(output, sound_font)]
-    if output.suffix.lower() == ".abc":
+    if output.suffix.lower() in BOOK_SUFFIXES:
         return [save_book(pieces, output)] * len(pieces)
     return [
         piece.save(output.with_stem(f"{output.stem}-{number}"), sound_font)
@@ -169,6 +170,13 @@ def deliver(pieces: Sequence["Piece"], arguments: argparse.Namespace) -> None:
             print(_summary(piece, "tune"), file=sys.stderr)
 
 
+def _length(piece: "Piece") -> str:
+    """Edits count bars as they are written, so that count is given where it differs."""
+    if piece.bars == piece.written_bars:
+        return f"{piece.bars} bars"
+    return f"{piece.bars} bars as played ({piece.written_bars} as written)"
+
+
 def _summary(piece: "Piece", name: str) -> str:
-    heading = f"{name}: {piece.bars} bars, {piece.seconds:.0f} s, seed {piece.report.seed}"
+    heading = f"{name}: {_length(piece)}, {piece.seconds:.0f} s, seed {piece.report.seed}"
     return "\n  ".join([heading, *str(piece.report).splitlines()])

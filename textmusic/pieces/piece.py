@@ -11,13 +11,14 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..core.abc_book import only_tune, split_book
+from ..converting.interval import sounding_shift
 from ..core.abc_notation import tune_text
 from ..core.abc_score import Tune
 from ..core.grammar import MAX_TEMPO, MIN_TEMPO
 from ..core.midi_performance import Performance
+from ..core.prompt_title import title_for
 from ..core.theory import Key, Meter, MusicError
-from ..files import PathLike, decode_text, not_music, read_bytes, write_atomically
+from ..files import PathLike, decode_text, file_stem, not_music, read_bytes, write_atomically
 from .report import Report
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from .stems import Stem
 
 MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
-SUFFIXES = (".abc", ".mid", ".midi", ".wav", ".svg", *MUSICXML_SUFFIXES)
+SUFFIXES = (".abc", ".mid", ".midi", ".wav", ".svg", ".pdf", *MUSICXML_SUFFIXES)
 _OTHER_FILES = {  # by how they open
     rb"%PDF": "a PDF",
     rb"(?s)\x89PNG|\xff\xd8\xff|GIF8|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(?:heic|avif)": "a picture",
@@ -86,7 +87,7 @@ class Piece:
         try:
             piece = Piece.from_bytes(read_bytes(path), tune, Path(path).suffix.lower())
         except MusicError as error:
-            raise MusicError(f"{path}: {error}") from None
+            raise type(error)(error.problem, error.remedy, str(path)) from None
         piece.inputs = (Path(path).resolve(),)
         return piece
 
@@ -132,6 +133,16 @@ class Piece:
     def sounded(self) -> Performance:
         """The same, with all the controllers and pitch bends that a synthesiser is sent."""
         return self.performance
+
+    @property
+    def title(self) -> str:
+        """Empty if it has none."""
+        return self.performance.title
+
+    @property
+    def file_stem(self) -> str:
+        """A name for its files that suits any system: from its title, or else from its prompt."""
+        return file_stem(self.title) or file_stem(title_for(self.report.prompt)) or "piece"
 
     @property
     def bars(self) -> int:
@@ -243,6 +254,15 @@ class Piece:
     def _transposed(self, semitones: int) -> "Piece":
         raise NotImplementedError
 
+    def for_instrument(self, pitch: str) -> "Piece":
+        """The part that an instrument in "Bb", "Eb", "F", "A" or "C" reads. It sounds the same."""
+        return self._written_for(sounding_shift(pitch, self.tune))
+
+    def _written_for(self, sounding: int) -> "Piece":
+        from ..converting.musicxml import for_instrument
+
+        return Piece(for_instrument(self.musicxml(), sounding), self.inputs)
+
     @property
     def tempo(self) -> float:
         """Beats a minute: a tune's at its opening, or an arrangement's usual one."""
@@ -265,6 +285,12 @@ class Piece:
         from ..musicxml.writer import write_musicxml
 
         return write_musicxml(self.tune)
+
+    def pdf(self) -> bytes:
+        """The score, on A4 pages."""
+        from .book import printed
+
+        return printed([self])
 
     def _mxl(self) -> bytes:
         from ..musicxml.document import compressed
@@ -302,6 +328,7 @@ class Piece:
             ".midi": self.midi_file,
             ".wav": lambda: self.wav(sound_font),
             ".svg": self.svg,
+            ".pdf": self.pdf,
             ".musicxml": self.musicxml,
             ".xml": self.musicxml,
             ".mxl": self._mxl,
@@ -309,7 +336,7 @@ class Piece:
         return writers[checked_suffix(suffix)]()
 
     def save(self, path: PathLike, sound_font: PathLike | None = None) -> Path:
-        """Write .abc, .mid, .wav, .svg or .musicxml, by the extension."""
+        """Write .abc, .mid, .wav, .svg, .pdf or .musicxml, by the extension."""
         refuse_inputs(path, self.inputs)
         write_atomically(path, self.render(Path(path).suffix, sound_font))
         return Path(path)
@@ -327,28 +354,11 @@ class Piece:
         return self.svg()
 
 
-def save_book(pieces: Sequence[Piece], path: PathLike) -> Path:
-    """Write several pieces to one ABC file, numbered from 1."""
-    refuse_inputs(path, [source for piece in pieces for source in piece.inputs])
-    tunes = []
-    for number, piece in enumerate(pieces, 1):
-        # Only a book's first lines are a file header, so each tune takes its own inside.
-        text = piece.abc if len(pieces) == 1 else _without_header(piece.abc)
-        tunes.append(re.sub(r"(?m)^X:.*", f"X:{number}", text, count=1))
-    write_atomically(path, "\n".join(tunes))
-    return Path(path)
-
-
-def _without_header(text: str) -> str:
-    source = only_tune(text)
-    return source.standalone() + text[source.start + len(source.text) :] if source.header else text
-
-
 def checked_suffix(suffix: str) -> str:
     if suffix.lower() not in SUFFIXES:
         raise MusicError(
-            f"cannot write {suffix or 'a file with no extension'}: use .abc, .mid, .wav, .svg or"
-            " .musicxml"
+            f"cannot write {suffix or 'a file with no extension'}: use .abc, .mid, .wav, .svg, .pdf"
+            " or .musicxml"
         )
     return suffix.lower()
 
@@ -357,13 +367,3 @@ def refuse_inputs(path: PathLike, inputs: Sequence[Path]) -> None:
     target = Path(path).resolve()  # as it is written: 'new/../a' is 'a', with or without 'new'
     if target.exists() and any(source.exists() and source.samefile(target) for source in inputs):
         raise MusicError(f"{path} is the input, and is never overwritten: choose another name")
-
-
-def refuse_book(path: PathLike) -> None:
-    target = Path(path).resolve()
-    if target.suffix.lower() == ".abc" and target.is_file():
-        count = len(split_book(decode_text(read_bytes(target))))
-        if count > 1:
-            raise MusicError(
-                f"{path} is a book of {count} tunes", "choose another name, or give --force"
-            )

@@ -1,6 +1,5 @@
 """A piece's parts, each as files of its own that start together and add up to the whole."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..core.midi_performance import Performance, Track
 from ..core.theory import MusicError
-from ..files import PathLike, require_writable, write_atomically
+from ..files import PathLike, file_stem, require_writable, write_atomically
 from ..midi.reader import instrument_of, whole_parts
 from .piece import refuse_inputs
 
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from .piece import Piece
 
 _LISTING = ".stems"  # names the files that were last saved to a folder
-_LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def save_stems(piece: "Piece", folder: PathLike, sound_font: PathLike | None) ->
     """Stems that an earlier call left there go, since they would not add up with these."""
     check_stems_folder(folder := Path(folder))
     stems = piece.stems()
-    names = [_file_name(number, stem.name) for number, stem in enumerate(stems, 1)]
+    names = [file_stem(f"{number:02} {stem.name}") for number, stem in enumerate(stems, 1)]
     paths = [folder / f"{name}{suffix}" for name in names for suffix in (".mid", ".wav")]
     earlier = _listed(folder)
     for path in (*paths, *earlier):
@@ -88,11 +86,6 @@ def save_stems(piece: "Piece", folder: PathLike, sound_font: PathLike | None) ->
         path.unlink()
     write_atomically(folder / _LISTING, "\n".join(path.name for path in paths))
     return paths
-
-
-def _file_name(number: int, name: str) -> str:
-    words = re.findall(r"[^\W_]+", name[:_LONGEST_NAME].lower())
-    return "-".join([f"{number:02}", *words])
 
 
 def _listed(folder: Path) -> Sequence[Path]:

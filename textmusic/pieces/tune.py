@@ -10,7 +10,7 @@ from ..converting.interval import check_tune_range
 from ..core.abc_book import Source, excerpt, split_book
 from ..core.abc_form import parts_of
 from ..core.abc_reader import read_tune
-from ..core.abc_score import Tune, bar_numbers, played_bars
+from ..core.abc_score import Tune, bar_numbers, clef_octaves, played_bars
 from ..core.abc_voice import SYMBOL
 from ..core.midi_performance import Performance
 from ..core.theory import Chord, Key, Meter, MusicError
@@ -39,6 +39,10 @@ class WrittenPiece(Piece):
     def performance(self) -> Performance:
         """Repeats are unfolded, and chord symbols played."""
         return perform(self.tune)
+
+    @property
+    def title(self) -> str:
+        return self.tune.title
 
     @property
     def bars(self) -> int:
@@ -114,6 +118,18 @@ class TunePiece(WrittenPiece):
         check_tune_range(self.tune, semitones)
         return self.with_abc(abc.transposed(self.content, self.tune, semitones))
 
+    def _written_for(self, sounding: int) -> Piece:
+        shifts = {
+            voice.transpose_in(bar) - 12 * clef_octaves(voice.clef)
+            for voice in self.tune.voices
+            for bar in voice.bars
+        }
+        drums = any(voice.is_drums for voice in self.tune.voices)
+        if len(shifts) > 1 or drums or re.search(r"MIDI\s+transpose", self.content):
+            return super()._written_for(sounding)  # one header cannot say it for all
+        check_tune_range(self.tune, semitones := shifts.pop() - sounding)
+        return self.with_abc(abc.transposed(self.content, self.tune, semitones, sounding))
+
     def _with_tempo_scaled(self, factor: float) -> Piece:
         return self.with_abc(abc.with_tempo_scaled(self.content, self.tune, factor))
 
@@ -130,13 +146,13 @@ class TunePiece(WrittenPiece):
         return super().left_out(suffix)
 
 
-def engraved(piece: Piece) -> str:
+def engraved(piece: Piece, width: int | None = None) -> str:
     # Verovio sets a title well by itself, but overprints long credits, and drops a footer.
     fields, musicxml = piece.tune.fields, piece.musicxml()
     titles = re.search("<(work|movement)-title", musicxml) is not None
     below = [*fields.get("T", [])[2 * titles :], *fields.get("W", [])]
     below += dict.fromkeys([*credits_of(piece.tune), piece.tune.rights])
-    return engrave(re.sub(r"(?s)<credit[ >].{0,20000}?</credit>", "", musicxml), below)
+    return engrave(re.sub(r"(?s)<credit[ >].{0,20000}?</credit>", "", musicxml), below, width)
 
 
 def _require_notes(sources: list[Source]) -> None:
