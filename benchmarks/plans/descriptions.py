@@ -54,7 +54,8 @@ def _results(cases: list[Case], bands: list[Band | None]) -> list[Result]:
 
 
 def descriptions(trial: Trial) -> str:
-    cases = read_cases("musiccaps")[: trial.limit]
+    held_out = trial.experiment.split == "test"
+    cases = read_cases("musiccaps" if held_out else "musiccaps-development")[: trial.limit]
     prompts = [case["prompt"] for case in cases]
     return side_by_side(
         {

@@ -12,7 +12,7 @@ from textmusic.data.store import Rows
 from textmusic.evaluation.experiment import Experiment, piece_of
 from textmusic.evaluation.realism import FEWEST_PAIRS, forest_auc
 from textmusic.publishing.results import Result, markdown, mean, share
-from textmusic.training.bands import choose_band
+from textmusic.training.bands import BAND_SIZES, choose_band
 
 from . import song_judges as judge
 from .parts import Band, fraction
@@ -43,7 +43,8 @@ def _of_genre(experiment: Experiment, rows: Rows, prompt: str) -> Iterator[Real]
     indices = [index for index, style in enumerate(rows.column("style")) if style in GENRES[prompt]]
     Random(0).shuffle(indices)
     for row in map(rows.__getitem__, indices):
-        if len((song := experiment.song(row)).bars) in LENGTHS:
+        song = experiment.song(row)
+        if len(song.bars) in LENGTHS and len(song.parts) >= min(BAND_SIZES):  # not a drum solo
             song = choose_band(song, Random(row.id), derive=False, heard=slice(None))
             yield Real(prompt, row.group, Band(piece_of(song)))
 
