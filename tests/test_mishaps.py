@@ -66,7 +66,7 @@ def test_only_a_first_run_needs_the_hub(tunes, tmp_path):
         }
         env["HF_ENDPOINT"] = f"http://127.0.0.1:{silent.getsockname()[1]}"
         command = [sys.executable, "-m", "textmusic", "generate", "a jig", "-o", tmp_path / "a.abc"]
-        del env["ORT_DISABLE_TELEMETRY"]
+        env.pop("ORT_DISABLE_TELEMETRY", None)
         (home := tmp_path / "home").mkdir()
         subprocess.run(command, env=env | {"HOME": str(home)}, check=True)
         assert not [*home.iterdir()]  # where ONNX Runtime would keep its telemetry

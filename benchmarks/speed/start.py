@@ -6,7 +6,7 @@ import sys
 import time
 from tempfile import TemporaryDirectory
 
-OURS = "import textmusic.engine, numpy, onnxruntime, platformdirs, safetensors.numpy, tokenizers"
+OURS = "import textmusic.core.onnx_scorer, platformdirs, safetensors.numpy, tokenizers"
 GENERATE = ["-m", "textmusic", "generate", "--seed", "0", "-o", "out.abc"]
 COMMANDS = {
     "Importing what `generate` needs": ["-c", OURS],

@@ -219,7 +219,7 @@ def test_a_second_core_changes_no_logit_and_is_given_up_after_a_stall(jig_ids):
     context = (jig_ids * 9)[:400]
 
     def read(busy_until):
-        engine.second_core.busy_until = busy_until
+        engine.network.second_core.busy_until = busy_until
         scorer = engine.scorer(["a jig"], guided=True)
         first = scorer.logits({0: context[:390]})[0].copy()
         threads = scorer.threads
@@ -228,6 +228,6 @@ def test_a_second_core_changes_no_logit_and_is_given_up_after_a_stall(jig_ids):
     (one, alone), (two, shared) = read(float("inf")), read(0.0)
     assert (one, two) == (1, 2)
     np.testing.assert_array_equal(alone, shared)
-    engine.second_core.busy_until = 0.0
-    engine.second_core.took(0.005, usual=0.0005)
-    assert engine.second_core.busy_until > 0
+    engine.network.second_core.busy_until = 0.0
+    engine.network.second_core.took(0.005, usual=0.0005)
+    assert engine.network.second_core.busy_until > 0

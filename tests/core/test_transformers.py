@@ -14,7 +14,7 @@ from textmusic import Composer, MusicError, Piece
 from textmusic.core.configuration_textmusic import TextMusicConfig
 from textmusic.core.generation_hooks import GuidanceLogitsProcessor
 from textmusic.core.modeling_textmusic import TextMusicForConditionalGeneration as Network
-from textmusic.core.net_encoder import REVISIONS
+from textmusic.core.net_constants import REVISIONS
 from textmusic.core.processing_textmusic import TextMusicProcessor
 from textmusic.engine.base import usual_device
 from textmusic.engine.checkpoints import locate

@@ -4,7 +4,9 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, TopKLogitsWarper
@@ -31,6 +33,7 @@ CACHE_BYTES = 2**29  # what the pieces of one batch may need for their keys and 
 
 class MusicGenerationMixin:
     config: Any
+    encoder: Any
     decoder: Any
     generation_config: Any
     read: Callable[..., Memory]
@@ -45,6 +48,12 @@ class MusicGenerationMixin:
         values = config.num_hidden_layers * config.hidden_size * config.context_size
         room = CACHE_BYTES * (4 if self.decoder.embed.weight.is_cuda else 1)
         return int(max(room // (16 * values), 1))  # keys and values, two rows, four bytes
+
+    @torch.inference_mode()
+    def encode(self, caption: Sequence[int]) -> NDArray[np.float32]:
+        """The text encoder's last states, [token, width]."""
+        ids = torch.tensor([caption], device=self.decoder.embed.weight.device)
+        return self.encoder(input_ids=ids).last_hidden_state[0].float().cpu().numpy()
 
     @torch.inference_mode()
     def scorer(

@@ -11,10 +11,8 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 
 from .configuration_textmusic import TextMusicConfig
 from .net_attention import WHOLE, Attention, Memory
+from .net_constants import NORM_EPSILON, ROTARY_BASE
 from .vocabulary import TOKEN_IDS
-
-ROTARY_BASE = 10_000.0
-NORM_EPSILON = 1e-6
 
 
 def normalize(states: Tensor) -> Tensor:

@@ -5,10 +5,9 @@ from typing import Any
 
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel
 
+from .net_constants import ENCODER_MISSING, REVISIONS
 from .theory import MusicError
 
-# The commits that the bundled decoders were trained to read.
-REVISIONS = {"sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "token")
 
 
@@ -32,10 +31,7 @@ def _load(auto_class: Any, name: str, **kwargs: Any) -> Any:
         # Given a config but no vocabulary, transformers makes a tokenizer that knows no word.
         if auto_class is not AutoTokenizer or len(loaded) > len(loaded.all_special_ids):
             return loaded
-    raise MusicError(
-        f"The text encoder {name} is not on this machine, and could not be fetched from the "
-        "Hugging Face Hub. Connect once; later runs need no network."
-    ) from cause
+    raise MusicError(ENCODER_MISSING.format(name)) from cause
 
 
 def load_language_model(name: str, **hub: Any) -> PreTrainedModel:

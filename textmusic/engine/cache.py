@@ -5,10 +5,15 @@ import json
 import os
 from pathlib import Path
 
-import onnxruntime as ort
 from platformdirs import user_cache_path
 
-CONTENTS = "contents.json"
+CONTENTS, TOKENIZER = "contents.json", "tokenizer.json"
+_EXPORTING_CODE = (
+    "core/net_constants.py",
+    "core/onnx_graph.py",
+    "core/onnx_networks.py",
+    "engine/onnx_export.py",
+)
 
 
 def _digest(path: Path) -> str:
@@ -16,13 +21,17 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def weight_files(model: Path) -> list[Path]:
+    return sorted(model.glob("model*.safetensors"))
+
+
 def export_folder(model: Path) -> Path:
     """Named by all that an export depends on."""
-    weights = sorted(model.glob("model*.safetensors"))
-    network = sorted(Path(__file__).parents[1].glob("core/net_*.py"))
-    exporter = Path(__file__).with_name("onnx_export.py")
-    digests = map(_digest, [model / "config.json", *weights, *network, exporter])
-    name = hashlib.sha256(" ".join([ort.__version__, *digests]).encode()).hexdigest()[:24]
+    package = Path(__file__).parents[1]
+    code = [package / name for name in _EXPORTING_CODE]
+    tokenizer = model.glob(f"text_tokenizer/{TOKENIZER}")
+    digests = map(_digest, [model / "config.json", *weight_files(model), *tokenizer, *code])
+    name = hashlib.sha256(" ".join(digests).encode()).hexdigest()[:24]
     return Path(os.environ.get("TEXTMUSIC_CACHE") or user_cache_path("textmusic"), name)
 
 

@@ -31,10 +31,8 @@ class TorchEngine:
         check_prompt_tokens(len(ids))
         return ids.long()
 
-    @torch.no_grad()
     def encode(self, text: str) -> NDArray[np.float32]:
-        states = self.model.encoder(self._ids(text)[None].to(self.model.device)).last_hidden_state
-        return states[0].float().cpu().numpy()
+        return self.model.encode(self._ids(text).tolist())
 
     def scorer(self, prompts: Sequence[str], guided: bool) -> CachedScorer:
         captions = [self._ids(prompt)[: None if prompt.strip() else 0] for prompt in prompts]
