@@ -23,6 +23,9 @@ def reporting_errors() -> Iterator[None]:
         yield
     except MusicError as error:
         sys.exit(f"error: {error}")
+    except BrokenPipeError:  # as under `head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except OSError as error:
         sys.exit(
             f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"

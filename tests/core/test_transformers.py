@@ -16,6 +16,7 @@ from textmusic.core.generation_hooks import GuidanceLogitsProcessor
 from textmusic.core.modeling_textmusic import TextMusicForConditionalGeneration as Network
 from textmusic.core.net_constants import REVISIONS
 from textmusic.core.processing_textmusic import TextMusicProcessor
+from textmusic.core.prompt_title import with_heading
 from textmusic.engine.base import usual_device
 from textmusic.engine.checkpoints import locate
 
@@ -190,7 +191,7 @@ def test_pytorch_guides_with_the_logits_processor(folder, model, write, processo
     unguided = write(guidance_scale=1.0)
     assert write(guidance_scale=9.0).equal(unguided)
     piece = Composer.load(folder, "torch").compose(PROMPT, seed=0, guidance=9.0)
-    assert piece.abc == processor.decode(unguided[0])
+    assert piece.abc == with_heading(processor.decode(unguided[0]), PROMPT)
 
 
 def test_hub_options_reach_the_pinned_encoder(monkeypatch, tmp_path):

@@ -1,7 +1,10 @@
 """`textmusic generate`."""
 
 import argparse
+from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..core.theory import MusicError
 from .shared import (
@@ -14,6 +17,9 @@ from .shared import (
     load_composer,
     options_of,
 )
+
+if TYPE_CHECKING:
+    from ..pieces.piece import Piece
 
 _SOUND_SUFFIXES = (".mid", ".midi", ".wav")
 
@@ -51,7 +57,22 @@ def _generate(arguments: argparse.Namespace) -> None:
     check_delivery(arguments, inputs)
     first_suffix = Path(arguments.output[0]).suffix.lower() if arguments.output else ""
     is_sound = first_suffix in _SOUND_SUFFIXES if first_suffix else arguments.stems
-    is_band = arguments.plan or arguments.loop or is_sound
-    composer = load_composer(arguments, "midi" if is_band else "abc")
     repeated = [prompt for prompt in prompts for _ in range(arguments.n)]
-    deliver(composer.compose(repeated, **options_of(arguments, "bars", "loop")), arguments)
+    deliver(_compose(repeated, "midi" if is_sound else "abc", arguments), arguments)
+
+
+def _compose(prompts: list[Any], usual: str, arguments: argparse.Namespace) -> list["Piece"]:
+    """Each prompt on the model that it asks for. Piece n has the seed `seed + n`."""
+    from ..composing.choosing import model_for
+    from ..composing.options import nth_options
+
+    def model_of(prompt: Any) -> str:
+        if arguments.model or arguments.plan or arguments.loop:
+            return arguments.model or "midi"
+        return model_for(prompt, usual, arguments.instruments)
+
+    options: Any = options_of(arguments, "bars", "loop")
+    load, pieces = cache(partial(load_composer, arguments)), list["Piece"]()
+    for model, run in groupby(prompts, model_of):
+        pieces += load(model).compose(list(run), **nth_options(options, len(pieces)))
+    return pieces

@@ -54,7 +54,8 @@ def add_output(command: argparse.ArgumentParser, required: bool = True) -> None:
 def add_model_options(command: argparse.ArgumentParser, live: bool = False) -> None:
     add = command.add_argument
     add(
-        "--model", help="abc, midi, a folder or a Hub id (default: by the first output's extension)"
+        "--model",
+        help="abc, midi, a folder or a Hub id (default: what the prompt or the file calls for)",
     )
     add("--seed", type=int, help="the same seed gives the same piece")
     add("--key", help="such as 'F# minor' or 'D dorian'")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, Unpack, overload
 
+from ..core.limits import MAX_PROMPT_CHARACTERS
 from ..core.midi_song import Song
 from ..core.plan_grammar import PlanGrammar
 from ..core.theory import MusicError
@@ -18,6 +19,7 @@ from .editing import Editor
 from .jobs import Job, read_job
 from .models import Models, load_model
 from .options import Options, nth_options
+from .sets import Wanted, compose_set, read_set
 
 AT_ONCE = 64  # prompts of a list whose draws are held in memory together
 
@@ -74,6 +76,14 @@ class Composer(Editor):
         """A list of prompts or plans gives a list, in which piece n has the seed `seed + n`."""
         if not isinstance(prompt, list | tuple):
             return self.compose([prompt], **options)[0]  # type: ignore[list-item]
+        sets = list(map(self._set_in, prompt))
+        if any(sets):
+            return [
+                compose_set(self.compose, each, tunes, nth_options(options, index))
+                if tunes
+                else self.compose(each, **nth_options(options, index))
+                for index, (each, tunes) in enumerate(zip(prompt, sets, strict=True))
+            ]
         jobs = [
             read_job(self._model_for(each), each, nth_options(options, index))
             for index, each in enumerate(prompt)
@@ -85,11 +95,18 @@ class Composer(Editor):
                 pieces += self._compose(model, own[start : start + AT_ONCE])
         return pieces
 
+    def _set_in(self, prompt: str | Plan) -> list[Wanted]:
+        readable = isinstance(prompt, str) and len(prompt) <= MAX_PROMPT_CHARACTERS
+        return read_set(str(prompt)) if readable and self.model.format.writes_sets else []
+
     def _compose(self, model: Model, jobs: Sequence[Job]) -> list[Piece]:
         def draw(numbers: list[int]) -> list[Piece | None]:
             decodings = [jobs[number].decoding for number in numbers]
             grammars = [model.grammar(decoding.request) for decoding in decodings]
-            pieces = [_piece(model.format.content(made)) for made in model.run(decodings, grammars)]
+            pieces = [
+                _piece(model.format.titled(model.format.content(made), decoding.prompt))
+                for decoding, made in zip(decodings, model.run(decodings, grammars), strict=True)
+            ]
             for number, grammar in zip(numbers, grammars, strict=True):
                 if grammar.plan:
                     jobs[number].keep_plan(grammar.plan)

@@ -182,10 +182,10 @@ def _move_chord_tone(holder: Element, fifths: int) -> None:
     step.text = spell(new)[0]
     if step.get("text"):  # another name for the old letter, such as H
         del step.attrib["text"]
-    if alter is None and (new + 1) // 7:
-        alter = add(holder, f"{holder.tag}-alter")
     if alter is not None:
-        alter.text = str((new + 1) // 7)
+        holder.remove(alter)  # at 0, it would print as a natural
+    if sharps := (new + 1) // 7:
+        add(holder, f"{holder.tag}-alter", sharps)
 
 
 def _move_frets(holders: list[Element], semitones: int) -> None:

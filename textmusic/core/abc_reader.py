@@ -155,6 +155,9 @@ class TuneReader:
             self.tune.order = parse_order(value)
         elif letter == "U" and (symbol := re.match(r"([~H-Wh-w])\s*=\s*([!+]\S+[!+])", value)):
             self.symbols[symbol[1]] = symbol[2]
+        elif letter == "T" and self.current and self.current.voice.bars and not continued:
+            self.current.coming.words += (plain_text(value),)  # the next tune of a set
+            check_crowding(self.current.coming.words)
         elif letter == "w":
             self.reader().sing(value)
         elif letter.isupper() and letter not in "IUKMLQ" and (text := plain_text(value)):

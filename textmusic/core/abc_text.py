@@ -23,8 +23,8 @@ CHARACTER_TOKENS += [("text", text) for text in (*_CHARACTERS, *COMMON_NOTATIONS
 
 
 def bare_tune(text: str) -> str:
-    """A tune as the paper's data has it, without its number and titles."""
-    return re.sub(r"(?m)^[XT]:.*\n", "", text).strip()
+    """A tune as the paper's data has it, without its number, titles and type."""
+    return re.sub(r"(?m)^[XTR]:.*\n", "", text).strip()
 
 
 class CharacterVocabulary(Vocabulary):

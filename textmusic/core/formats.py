@@ -18,6 +18,7 @@ from .midi_grammar import SongGrammar
 from .midi_song import Song
 from .midi_thesis import RemiGrammar, RemiVocabulary, play_remi
 from .prompt_caption import encoder_text
+from .prompt_title import title_for, with_heading
 from .request import Request
 from .vocabulary import Vocabulary, parse_token
 
@@ -37,6 +38,7 @@ class MusicFormat(ABC):
     vocabulary: type[Vocabulary]
     edits = False
     follows_plans = False
+    writes_sets = False
 
     @abstractmethod
     def grammar(self, vocabulary: Any, request: Request, context_size: int) -> Grammar[Any]:
@@ -58,6 +60,10 @@ class MusicFormat(ABC):
         """What a piece keeps of the music: its file, unless that would lose something."""
         return self.render(music)
 
+    def titled(self, content: Any, prompt: str) -> Any:
+        """The `content`, or the file, with a title from its prompt if it has a place for one."""
+        return content
+
     def bar_content(self, grammar: Any, bar: Any) -> str | Song:
         """The same, of one bar that `grammar` has just written. Only a format that `edits` can."""
         raise NotImplementedError
@@ -66,7 +72,7 @@ class MusicFormat(ABC):
 class TuneFormat(MusicFormat):
     kind = data_format = "abc"
     vocabulary = AbcVocabulary
-    edits = True
+    edits = writes_sets = True
 
     def grammar(self, vocabulary: Any, request: Request, context_size: int) -> Grammar[Any]:
         return TuneGrammar(vocabulary, request)
@@ -76,6 +82,9 @@ class TuneFormat(MusicFormat):
 
     def render(self, music: Any) -> str:
         return sheet_text(music)
+
+    def titled(self, content: str, prompt: str) -> str:
+        return with_heading(content, prompt)
 
     def bar_content(self, grammar: Any, bar: Any) -> str:
         tempo = grammar.sheet.tempo * float(grammar.sheet.meter.pulse)
@@ -101,6 +110,9 @@ class SongFormat(MusicFormat):
 
     def content(self, music: Song) -> Song:
         return music
+
+    def titled(self, content: Song | bytes, prompt: str) -> Song | bytes:
+        return replace(content, title=title_for(prompt)) if isinstance(content, Song) else content
 
     def bar_content(self, grammar: Any, bar: Any) -> Song:
         return replace(grammar.window.song, bars=[bar], sections=[], loop=False)

@@ -68,6 +68,7 @@ class Song:
     sections: list[Span] = field(default_factory=list)  # end to end, if the form is known
     loop: bool = False  # whether the last bar leads into the first
     duet: bool = False  # whether two parts of a keyboard instrument have a player each
+    title: str = ""
 
     @property
     def lead_part(self) -> int | None:
@@ -102,7 +103,7 @@ class Song:
     def perform(self) -> Performance:
         tracks = self._tracks()
         distinct = list({track.name: track for track in tracks}.values())
-        performance = Performance(distinct, [(0, self.tempo)])
+        performance = Performance(distinct, [(0, self.tempo)], title=self.title)
         starts = [
             0,
             *accumulate(bar_steps(bar.meter) * TICKS_PER_QUARTER // GRID for bar in self.bars),

@@ -4,6 +4,8 @@ from typing import Any
 
 from transformers import Pipeline
 
+from .formats import FORMATS
+
 _REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments", "loop", "plan", "constrain")
 
 
@@ -44,13 +46,20 @@ class TextToMusicPipeline(Pipeline):
         return request, options, {}
 
     def preprocess(self, input_: Any, **options: Any) -> Any:
-        return dict(self.processor(text=input_, **options))  # type: ignore[misc]
+        prompts = [input_] if isinstance(input_, str) else input_
+        return {"prompts": prompts, **self.processor(text=input_, **options)}  # type: ignore[misc]
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
         options["return_dict_in_generate"] = False
-        return {"ids": self.model.generate(**input_tensors, **options)}  # type: ignore[operator]
+        prompts = input_tensors.pop("prompts")
+        ids = self.model.generate(**input_tensors, **options)  # type: ignore[operator]
+        return {"ids": ids, "prompts": prompts}
 
     def postprocess(self, model_outputs: Any, **_: Any) -> Any:
         files = self.processor.batch_decode(model_outputs["ids"])  # type: ignore[union-attr]
+        music_format = FORMATS[self.model.config.music_format]
+        prompts = model_outputs["prompts"]
+        each = len(files) // len(prompts)
+        files = [music_format.titled(file, prompts[n // each]) for n, file in enumerate(files)]
         pieces = [{"abc" if isinstance(file, str) else "midi": file} for file in files]
         return pieces[0] if len(pieces) == 1 else pieces

@@ -2,7 +2,7 @@
 
 import re
 
-from .dances import TUNE_TYPES
+from .dances import TUNE_TYPES, TuneType
 from .prompt_words import ENDS_PHRASE, Words, after, any_of, before, follows, is_refused, precedes
 from .theory import METERS, Meter, MusicError
 
@@ -109,7 +109,7 @@ def read_meter(words: Words) -> Meter | None:
     return stated or (Meter(4, 4) if on_the_floor else None)
 
 
-def _names_a_type(match: re.Match[str], tune: bool) -> bool:
+def _may_name_a_type(match: re.Match[str]) -> bool:
     """Not in "hates waltzes", "polka dots", "they waltz into town" or "a film reel"."""
     if is_refused(match) or follows(r"\b(?:I|we|they|s?he|who) ", match):
         return False
@@ -117,11 +117,25 @@ def _names_a_type(match: re.Match[str], tune: bool) -> bool:
         return not precedes(r"[ -](?:dots?|into|is up)\b", match)
     if precedes(r"[ -](?:to[ -]reel|show|deck|of|in (?:the|a) (?!key|style))", match):
         return False
-    if follows(r"\b(?:film|highlight|demo|show|sizzle|fishing|instagram|to)[ -]", match):
-        return False
+    return not follows(r"\b(?:film|highlight|demo|show|sizzle|fishing|instagram|to)[ -]", match)
+
+
+def _names_a_type(match: re.Match[str], tune: bool) -> bool:
+    """Surely enough to set the meter by."""
+    if not (may := _may_name_a_type(match)) or not re.fullmatch(_EVERYDAY_TYPES, match[0], re.I):
+        return may
     is_the_subject = follows(r"^\W*(?:an? )?", match) and precedes(ENDS_PHRASE, match)
     in_folk_music = bool(re.search(_FOLK, before(match) + match[0] + after(match), re.IGNORECASE))
     return is_the_subject or in_folk_music or (tune and match[0].lower().startswith("reel"))
+
+
+def named_types(words: Words) -> list[TuneType]:
+    """In the prompt's order. The words stay in the text."""
+    text, found = words.text, []
+    for kind in TUNE_TYPES:
+        found += [(m.start(), kind) for m in kind.pattern.finditer(text) if _may_name_a_type(m)]
+        text = kind.pattern.sub(lambda m: "_" * len(m[0]), text)  # a slip jig is not a jig too
+    return [kind for _, kind in sorted(found, key=lambda each: each[0])]
 
 
 def read_types(words: Words, stated: Meter | None, tune: bool) -> tuple[Meter, ...]:

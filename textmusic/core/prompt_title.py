@@ -2,9 +2,11 @@
 
 import re
 
-from .dances import TUNE_TYPES, TuneType, find_type
+from .abc_notation import field_text
+from .dances import find_type
 from .prompt_names import mark_instruments
-from .prompt_words import NUMBER_IN_WORDS, Words, any_of, is_refused
+from .prompt_time import named_types
+from .prompt_words import NUMBER_IN_WORDS, Words, any_of
 
 MOST_WORDS = 8
 _NAMED = (
@@ -18,7 +20,8 @@ _THEME = (
 )
 _REQUEST = (
     r"^(?:\W*(?:hi|hello|hey|please|just|(?:can|could|would) you|i(?:'d| would)? (?:like|want|need)"
-    r"|(?:write|compose|make|create|generate|give|play)(?: (?:me|us))?|this is|something)\b)+\W*"
+    r"|(?:write|compose|make|create|generate|give|play)(?: (?:me|us))?|i'm (?:after|looking for)"
+    r"|(?:this|the|it)(?: [\w-]+){0,3}? (?:is|features|contains))\b)+\W*"
 )
 _CLAUSES = r"[,;:!?()\n]|\.(?:\s|$)|\s[-–—]+\s"
 _MUSIC = any_of(
@@ -26,10 +29,11 @@ _MUSIC = any_of(
 )
 # What a title has no use for, since the score itself says it, or it is no name.
 _TECHNICAL = any_of(
-    r"(?-i:(?:in|of|key) [A-G][#b♯♭]?m?)|[a-g][#b♯♭]?[ -](?:flat|sharp|major|minor)|\w*\d\w*",
+    r"(?-i:(?:in|of|key) [A-G][#b♯♭]?m?)|[a-g][#b♯♭]?[ -](?:flat|sharp|major|minor)",
+    r"\w*\d\w*|(?-i:[A-Ga-g][#♯♭]m?)",
     r"major|minor|dorian|mixolydian|lydian|phrygian|aeolian|mod(?:e|al)|key|(?-i:[ABCD]{3,})",
     r"bpm|tempo|meter|time signature|bars?|measures?|seconds|minutes?|chords?|range|octaves?",
-    r"strains?|parts?|repeats?|ornament\w*|notes?|beginners?|players?|students?|dancing",
+    r"is|are|strains?|parts?|repeats?|ornament\w*|notes?|beginners?|players?|students?|dancing",
 )
 _LINK = any_of(
     r"in|at|on|with|without|for|as|that|which|to|from|using|featuring|over|but|where|no|not|like"
@@ -50,7 +54,7 @@ def title_for(prompt: str) -> str:
     text = re.sub(_REQUEST, "", re.sub(_COUNTED, "", prompt, flags=re.I), flags=re.IGNORECASE)
     first, *others = (clause.strip() for clause in re.split(_CLAUSES, text))
     themes = re.findall(_THEME, text, re.IGNORECASE)
-    themes += [c for c in others if re.match("(?i)the ", c) and _before_music(c) == c]
+    themes += [c for c in others if re.match("(?i)the ", c) and not _is_musical(c)]
     themes = [theme for theme in map(_before_music, themes) if len(theme.split()) <= MOST_WORDS]
     return next(filter(None, map(_titled, [*themes, _name(first), *map(_name, others[:3])])), "")
 
@@ -66,18 +70,18 @@ def _is_musical(phrase: str) -> bool:
 
 
 def _before_music(text: str) -> str:
-    """ "The ferry at dawn", of "the ferry at dawn as a jig in D"."""
+    """Such as "the ferry at dawn", of "the ferry at dawn as a jig in D"."""
     head, *rest = _phrases(text)
     kept = next((index for index, phrase in enumerate(rest) if _is_musical(phrase)), len(rest))
     return "" if re.search(_TECHNICAL, head, re.I) else " ".join([head, *rest[:kept]])
 
 
 def _name(clause: str) -> str:
-    """ "Lively jig", of "a lively D major jig with chords". Whom it is for belongs to the name."""
+    """Such as "lively jig", of "a lively D major jig with chords", and whom it is for."""
     head, *rest = _phrases(clause)
     if not _is_musical(head):
         return "" if re.match(_LINK, head, re.IGNORECASE) else _before_music(clause)
-    name = re.sub(rf"(?i)^(?:an?|some)\b|\S*{_TECHNICAL}\S*", "", head)
+    name = re.sub(rf"(?i)^(?:an?|some)\b(?! cappella)|\S*{_TECHNICAL}\S*", "", head)
     dedication = next((phrase for phrase in rest[:1] if phrase.lower().startswith("for ")), "")
     if not _is_musical(name) or re.match(_LINK, name.strip(), re.IGNORECASE):
         return ""
@@ -94,10 +98,11 @@ def _titled(text: str) -> str:
     )
 
 
-def named_types(words: Words) -> list[TuneType]:
-    """In the prompt's order, without those that it refuses."""
-    text, found = words.text, []
-    for kind in TUNE_TYPES:
-        found += [(m.start(), kind) for m in kind.pattern.finditer(text) if not is_refused(m)]
-        text = kind.pattern.sub(lambda m: "_" * len(m[0]), text)  # a slip jig is not a jig too
-    return [kind for _, kind in sorted(found, key=lambda each: each[0])]
+def with_heading(abc: str, prompt: str) -> str:
+    """A composed tune under its title, and with its type in an R: field if its meter fits."""
+    fields = f"T:{field_text(title_for(prompt) or 'Tune')}\n"
+    meter = next(iter(re.findall(r"(?m)^M:(.*)", abc)), "")
+    kind = next(iter(named_types(Words(prompt))), None)
+    if kind and (not kind.meters or meter in map(str, kind.meters)) and "\nR:" not in abc:
+        fields += f"R:{kind.name}\n"
+    return re.sub(r"\A(X:.*\n)(?:T:.*\n)?", lambda header: header[1] + fields, abc)

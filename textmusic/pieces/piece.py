@@ -16,7 +16,6 @@ from ..core.abc_notation import tune_text
 from ..core.abc_score import Tune
 from ..core.grammar import MAX_TEMPO, MIN_TEMPO
 from ..core.midi_performance import Performance
-from ..core.prompt_title import title_for
 from ..core.theory import Key, Meter, MusicError
 from ..files import PathLike, decode_text, file_stem, not_music, read_bytes, write_atomically
 from .report import Report
@@ -141,8 +140,9 @@ class Piece:
 
     @property
     def file_stem(self) -> str:
-        """A name for its files that suits any system: from its title, or else from its prompt."""
-        return file_stem(self.title) or file_stem(title_for(self.report.prompt)) or "piece"
+        """A name for its files that suits any system: from its title, or else from its source."""
+        names = (self.title, *(path.stem for path in self.inputs), self.report.prompt, "piece")
+        return next(filter(None, map(file_stem, names)))
 
     @property
     def bars(self) -> int:

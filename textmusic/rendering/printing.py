@@ -26,6 +26,8 @@ _OPTIONS: dict[str, object] = {
     "pageMarginRight": 5,
     "pageMarginTop": 15,
     "pageMarginBottom": 15,
+    "lyricSize": 4.0,
+    "lyricWordSpace": 2.0,
     "minLastJustification": 0.4,
 }
 _REMARKS = {"N": "", "H": "", "S": "Source: ", "B": "Book: ", "D": "Recording: ", "Z": "Typed by: "}
@@ -59,11 +61,18 @@ def _words(tune: Tune) -> dict[str, object]:
     shifts = {voice.transpose % 12 for voice in tune.voices if not voice.is_drums}
     shift = shifts.pop() if len(shifts) == 1 else 0
     player = spell(nearest_spelling(7 * shift, 0)).replace("b", "♭")
-    remarks = [lead + text for letter, lead in _REMARKS.items() for text in fields.get(letter, [])]
+    remarks = [
+        lead + text
+        for letter, lead in _REMARKS.items()
+        for text in dict.fromkeys(fields.get(letter, []))
+    ]
     return {
         "title": tune.title,
         "subtitles": fields.get("T", [])[1:],
-        "left": [*fields.get("R", []), *[f"For instruments in {player}"] * bool(shift)],
+        "left": [
+            *dict.fromkeys(fields.get("R", [])),
+            *[f"For instruments in {player}"] * bool(shift),
+        ],
         "right": credits_of(tune),
         "verses": fields.get("W", []),
         "remarks": [*remarks, *[tune.rights] * bool(tune.rights)],
