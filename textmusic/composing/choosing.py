@@ -10,7 +10,8 @@ from ..core.prompt_words import Words, any_of, is_refused
 from ..core.theory import MusicError
 
 _SHEET = any_of(
-    r"lead[ -]?sheet|fake[ -]?book|chord symbols|abc(?: notation)?|melody (?:only|(?:and|with) chords)",
+    r"lead[ -]?sheet|fake[ -]?book|chord symbols|abc(?: notation)?",
+    r"melody (?:only|(?:and|with) chords)",
     r"(?:just|only) (?:the|a) (?:melody|tune)|single (?:line|melody)|1 line|monophonic",
 )
 _TUNE = any_of(r"tunes?|(?:folk|trad\w*|fiddle|session) (?:melody|song|dance|air)|slow air")
