@@ -271,3 +271,11 @@ def test_mangled_text_is_read_or_refused(seed):
         assert piece.midi.startswith(b"MThd") and piece.musicxml() and piece.describe()
     except MusicError as error:
         assert str(error)
+
+
+def test_a_line_of_inline_fields_is_no_remark():
+    piece = Piece.from_abc("X:1\nL:1/4\nK:C\nFFFF|\n[K:Edorian] [P:Chorus] \\\nFFFF|\n")
+    assert [(str(b.key), b.part) for b in piece.tune.bars] == [
+        ("C major", ""),
+        ("E dorian", "Chorus"),
+    ]

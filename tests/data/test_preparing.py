@@ -15,11 +15,12 @@ from textmusic.core.abc_normalize import normalize
 from textmusic.core.abc_reader import read_tune
 from textmusic.core.midi_performance import PlayedNote
 from textmusic.core.midi_song import Song
+from textmusic.core.midi_thesis import unpack_remi
 from textmusic.data.labels import read_table
 from textmusic.data.outcome import ReadOptions
 from textmusic.data.prepare import PrepareOptions, prepare
 from textmusic.data.sources import open_data
-from textmusic.data.store import SPLITS, unpack_remi
+from textmusic.data.store import SPLITS
 from textmusic.engine.copying import MelodyIndex, fingerprint, tune_melody
 
 PLAIN = PrepareOptions(encoder=None)

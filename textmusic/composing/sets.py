@@ -21,8 +21,10 @@ from ..pieces.report import Item, Report
 from .options import Options
 
 USUAL_TUNES, MOST_TUNES = 3, 8
+_MOST_WORDS_BEFORE = 5  # as in "could you please write me"
 _SEED_STEP = 1_000_003  # between the tunes, so that the sets of seeds n and n + 1 share none
 _TYPE = "|".join([*(kind.pattern.pattern for kind in TUNE_TYPES), r"\btunes?\b"])
+_TITLES = r'"[^"]*"|\b(?:called|titled|title|source|from)\b[^,;]*'
 _COUNT = rf"(?<![\w/.#-])(?P<count>\d{{1,3}}|{NUMBER_IN_WORDS}|pair of|couple of) "
 _SET = r"(?<!drum )\b(?:set|medley)\b(?![ -]dance| (?:to|in|at) (?!(?-i:[A-G])\b|\d))"
 _UNITS = r"bars?|measures?|parts?|strains?|bpm|beats?|sec\w*|min\w*|time|of|in|for|with|and"
@@ -43,7 +45,8 @@ class Wanted(NamedTuple):
 
 def read_set(prompt: str) -> list[Wanted]:
     """A prompt for each tune, or none if this asks for no set."""
-    types = list(re.finditer(_TYPE, re.sub(r'"[^"]*"', lambda m: " " * len(m[0]), prompt), re.I))
+    untitled = re.sub(_TITLES, lambda match: " " * len(match[0]), prompt, flags=re.I)
+    types = list(re.finditer(_TYPE, untitled, re.I))
     if not types:
         return []
     first = types[0]
@@ -53,7 +56,9 @@ def read_set(prompt: str) -> list[Wanted]:
     named = re.search(rf"{_SET}(?: of|:)", before, re.I) or re.match(
         rf"(?:\W*(?:and |into )?(?:an? )?(?:{_TYPE}))*\s{_SET}", prompt[first.start() :], re.I
     )
-    if not named and (not counted or first[0].lower() in ("songs", "blues")):
+    # "Three reels" must open the prompt: later, a count may be that of a book, or of anything.
+    opens = counted and len(before[: counted.start()].split()) <= _MOST_WORDS_BEFORE
+    if not named and (not opens or first[0].lower() in ("songs", "blues")):
         return []
     if counted:
         before = before[: counted.start()] + before[counted.end() :]

@@ -22,6 +22,7 @@ from .limits import MAX_BARS, MAX_BARS_IN_ALL, MAX_VOICES
 from .theory import MusicError
 
 _BAR = re.compile(r"\|[^|A-Ga-gzx]*+[A-Ga-gzx]")
+_WORDED = re.compile(r'"[^"]*"|!\w*!|\[[A-Za-z]:[^\[\]]*\]')  # symbols that may hold any letters
 _COMMENT = re.compile(r'(?:\\.|"[^"]*"|[^%])*')
 
 
@@ -87,7 +88,7 @@ class TuneReader:
             self._music(line, start)
 
     def _music(self, line: str, start: int) -> None:
-        if "|" not in line and re.search(r"[A-Za-z][h-tw]{2}", re.sub(r'"[^"]*"|!\w*!', "", line)):
+        if "|" not in line and re.search(r"[A-Za-z][h-tw]{2}", _WORDED.sub("", line)):
             return  # a remark that was typed without a field
         for match in SYMBOL.finditer(line):
             self.symbol(match, start)

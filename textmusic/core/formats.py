@@ -16,7 +16,7 @@ from .grammar import Grammar
 from .midi_encoding import SongVocabulary, decode_song
 from .midi_grammar import SongGrammar
 from .midi_song import Song
-from .midi_thesis import RemiGrammar, RemiVocabulary, play_remi
+from .midi_thesis import RemiGrammar, RemiVocabulary, play_remi, unpack_remi
 from .prompt_caption import encoder_text
 from .prompt_title import title_for, with_heading
 from .request import Request
@@ -29,6 +29,7 @@ class MusicFormat(ABC):
     Attributes:
         kind: Of the pieces that it makes: "abc" or "midi".
         data_format: Of the prepared data that it trains on.
+        notated: Whether its pieces are ABC text, and not performances.
         edits: Whether its grammar works bar by bar, as streaming and editing need. The papers'
             own tokens do not.
     """
@@ -36,6 +37,7 @@ class MusicFormat(ABC):
     kind: str
     data_format: str
     vocabulary: type[Vocabulary]
+    notated = False
     edits = False
     follows_plans = False
     writes_sets = False
@@ -64,6 +66,10 @@ class MusicFormat(ABC):
         """The `content`, or the file, with a title from its prompt if it has a place for one."""
         return content
 
+    def stored_song(self, data: bytes) -> Song:
+        """The song in a row of its prepared data, unless it is `notated`."""
+        return Song.unpack(data)
+
     def bar_content(self, grammar: Any, bar: Any) -> str | Song:
         """The same, of one bar that `grammar` has just written. Only a format that `edits` can."""
         raise NotImplementedError
@@ -72,7 +78,7 @@ class MusicFormat(ABC):
 class TuneFormat(MusicFormat):
     kind = data_format = "abc"
     vocabulary = AbcVocabulary
-    edits = writes_sets = True
+    notated = edits = writes_sets = True
 
     def grammar(self, vocabulary: Any, request: Request, context_size: int) -> Grammar[Any]:
         return TuneGrammar(vocabulary, request)
@@ -133,11 +139,15 @@ class RemiFormat(MusicFormat):
     def render(self, music: Any) -> bytes:
         return music.to_midi()
 
+    def stored_song(self, data: bytes) -> Song:
+        return Song.unpack(unpack_remi(data)[1])
+
 
 class TextFormat(MusicFormat):
     """ABC as plain text, as in Wu and Sun (2023). What it writes may not parse."""
 
     kind = data_format = "abc"
+    notated = True
 
     def __init__(self, vocabulary: type[Vocabulary]) -> None:
         self.vocabulary = vocabulary

@@ -3,6 +3,7 @@
 MidiTok makes the tokens when data is prepared. Writing and playing them needs only this file.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -207,3 +208,13 @@ class RemiGrammar(Grammar[Performance]):
                 self.positions[self.output[-1]],
             )
             position, stacked = (int(opened), 0) if opened >= 0 else (position, stacked + 1)
+
+
+def pack_remi(names: list[str], song: bytes) -> bytes:
+    """A row of the thesis's format: a line of MidiTok's tokens, then the packed song."""
+    return zlib.compress(" ".join(names).encode() + b"\n" + song)
+
+
+def unpack_remi(data: bytes) -> tuple[list[Token], bytes]:
+    names, _, song = zlib.decompress(data).partition(b"\n")
+    return [name.partition("_")[::2] for name in names.decode().split()], song

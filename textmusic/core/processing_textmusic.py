@@ -99,7 +99,7 @@ class TextMusicProcessor(ProcessorMixin):
         }
 
     def _labels(self, tunes: list[str], sizes: dict[str, Any]) -> list[list[int]]:
-        if self.tokenizer.format.kind != "abc":
+        if not self.tokenizer.format.notated:
             raise MusicError(
                 "text_target takes ABC, for a tune model: train an arrangement model with train.py"
             )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from .formats import FORMATS
 from .grammar import MAX_TEMPO, MIN_TEMPO
 from .instruments import INSTRUMENTS, UNPITCHED
 from .limits import MAX_PROMPT_CHARACTERS, REQUEST_LIMIT
@@ -55,7 +56,7 @@ def read_request(
         raise MusicError(f"the prompt is over the limit of {MAX_PROMPT_CHARACTERS:,} characters")
     if not isinstance(loop, bool | None):
         raise MusicError(f"loop must be True or False, not {loop!r}")
-    words, tune = Words(prompt), music_format == "abc"
+    words, tune = Words(prompt), FORMATS[music_format].notated
     overridden = {"key": key, "meter": meter, "tempo": tempo, "length": bars}
     words.settled = {name for name, value in overridden.items() if value is not None}
     words.unheeded = read_unheeded(words)

@@ -16,6 +16,7 @@ from tempfile import TemporaryFile
 from types import ModuleType
 from typing import IO, Any
 
+from ..core.formats import FORMATS
 from ..core.theory import MusicError
 from ..engine.copying import MelodyIndex, save_indices
 from ..files import PathLike, replacing_folder, require_replaceable
@@ -146,7 +147,7 @@ def _prepare(source: Path, output: Path, options: PrepareOptions, spool: _Spool)
         "repaired": dict(repairs.most_common()),
         "dropped": dict(Counter({c: len(names) for c, names in causes_of.items()}).most_common()),
         "encoder": options.encoder,
-        "public_domain": options.reading.old_only and music_format == "abc",
+        "public_domain": options.reading.old_only and FORMATS[music_format].notated,
     }
     with replacing_folder(output) as staging:
         write_prepared(staging, {s: map(spool.whole, own) for s, own in splits.items()}, manifest)

@@ -6,14 +6,13 @@ from typing import Any
 
 import symusic
 
-from ..core.midi_thesis import POSITIONS, PROGRAMS
+from ..core.midi_thesis import POSITIONS, PROGRAMS, pack_remi
 from ..core.theory import MusicError
 from ..files import read_bytes
 from ..midi.reader import read_midi
 from . import songs
 from .labels import Labels
 from .outcome import Outcome, ReadOptions
-from .store import pack_remi
 
 SUFFIXES, VARIANT_OVERLAP, set_weights = songs.SUFFIXES, songs.VARIANT_OVERLAP, songs.set_weights
 

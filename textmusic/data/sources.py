@@ -7,8 +7,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ..core.formats import FORMATS
 from ..core.theory import MusicError
-from .store import MANIFEST, Prepared, data_format
+from .store import MANIFEST, Prepared
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ def open_data(
 
     share = held_out or PrepareOptions.held_out
     options = PrepareOptions(
-        music_format and data_format(music_format), held_out=share, encoder=None
+        music_format and FORMATS[music_format].data_format, held_out=share, encoder=None
     )
     with TemporaryDirectory() as scratch:
         source = Path(name)

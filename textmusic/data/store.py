@@ -1,7 +1,6 @@
 """The prepared folder: Parquet splits that `datasets.load_dataset` opens, and their description."""
 
 import json
-import zlib
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -13,8 +12,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ..core.formats import FORMATS
 from ..core.theory import MusicError
-from ..core.vocabulary import Token
 
 FORMAT_VERSION = 2
 MANIFEST = "textmusic-data.json"
@@ -53,26 +52,11 @@ class Row:
         return self.music
 
 
-def data_format(music_format: str) -> str:
-    """What a model with these tokens trains on."""
-    return "abc" if music_format in ("characters", "subwords") else music_format
-
-
-def pack_remi(names: list[str], song: bytes) -> bytes:
-    """A row of the thesis's format: a line of MidiTok's tokens, then the packed song."""
-    return zlib.compress(" ".join(names).encode() + b"\n" + song)
-
-
-def unpack_remi(data: bytes) -> tuple[list[Token], bytes]:
-    names, _, song = zlib.decompress(data).partition(b"\n")
-    return [name.partition("_")[::2] for name in names.decode().split()], song
-
-
 def write_prepared(
     folder: Path, splits: Mapping[str, Iterable[Row]], manifest: dict[str, Any]
 ) -> None:
     (folder / "data").mkdir()
-    music = pa.string() if manifest["music_format"] == "abc" else pa.binary()
+    music = pa.string() if FORMATS[manifest["music_format"]].notated else pa.binary()
     special = {"music": music, "captions": pa.list_(pa.string()), "weight": pa.float64()}
     schema = pa.schema({name: special.get(name, pa.string()) for name in Row.__annotations__})
     card = "---\nconfigs:\n- config_name: default\n  data_files:\n"
@@ -124,7 +108,7 @@ class Prepared:
         return str(self.manifest["music_format"])
 
     def require(self, music_format: str) -> None:
-        if (needed := data_format(music_format)) != self.music_format:
+        if (needed := FORMATS[music_format].data_format) != self.music_format:
             raise MusicError(
                 f"the model needs data in the {needed} format, not {self.music_format}"
             )

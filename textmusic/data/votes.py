@@ -10,6 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from ..core.formats import MusicFormat
 from ..core.theory import MusicError
 from ..pieces.arrangement import Arrangement
 from ..pieces.piece import Piece
@@ -27,13 +28,13 @@ def stored_music(piece: Piece) -> dict[str, str]:
     return {"abc": piece.abc}
 
 
-def voted_music(side: dict[str, Any], data_format: str) -> str | bytes:
+def voted_music(side: dict[str, Any], music_format: MusicFormat) -> str | bytes:
     """As a row of prepared data holds it."""
     if "abc" not in side and "midi" not in side:
         raise MusicError("cast before votes kept their pieces")
-    if data_format not in side:
+    if (data_format := music_format.data_format) not in side:
         raise MusicError(f"its pieces are not in the model's format, {data_format}")
-    if data_format == "abc":
+    if music_format.notated:
         return str(side["abc"])
     try:
         return zlib.decompress(b64decode(side["midi"]))

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..captions.song import song_caption
 from ..composing.composer import Composer
+from ..core.formats import FORMATS
 from ..core.midi_song import Song
 from ..core.theory import MusicError
-from ..data.store import Prepared, Row, Rows, unpack_remi
+from ..data.store import Prepared, Row, Rows
 from ..pieces.piece import Piece
 from ..training.bands import HEARD_BARS, choose_band, window_start
 
@@ -97,9 +98,7 @@ class Experiment:
         return {"bars": EXCERPT_BARS} if self.composer.model.format.follows_plans else {}
 
     def song(self, row: Row) -> Song:
-        return Song.unpack(
-            unpack_remi(row.data)[1] if self.data.music_format == "remi" else row.data
-        )
+        return FORMATS[self.data.music_format].stored_song(row.data)
 
     def excerpts(self, row: Row, count: int = 1) -> list[Song]:
         """Sixteen bars from the start of a section, for a band as large as those in training."""

@@ -79,7 +79,7 @@ def jam(arguments: argparse.Namespace, options: dict[str, Any]) -> None:
         raise MusicError("the band follows harmony, so --as needs a pitched instrument")
     path, model = _take_path(arguments), arguments.model or "midi"
     composer = Composer.load(model, arguments.engine, arguments.device)
-    if composer.model.kind != "midi":
+    if composer.model.format.notated:
         raise MusicError(f"{model} writes tunes, and a band needs a MIDI model")
     band = Band(composer, arguments.prompt, instrument, **options)
     with ExitStack() as stack:

@@ -41,7 +41,7 @@ def _preference(vote: Vote, question: str, built: Built, seed: int) -> Preferenc
     if (winner := vote.get(question)) not in (0, 1):
         raise MusicError("no winner")
     sides = vote["sides"][winner], vote["sides"][1 - winner]
-    rows: Any = [Row("", voted_music(side, music_format.data_format)) for side in sides]
+    rows: Any = [Row("", voted_music(side, music_format)) for side in sides]
     examples = examples_class(config.music_format)(rows, built.vocabulary, config.context_size)
     caption = music_format.caption(vote["prompt"])
     # An arrangement gives one window. One seed for both sides takes it from a like place.

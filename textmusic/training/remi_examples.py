@@ -5,9 +5,9 @@ from random import Random
 
 from ..captions.song import song_caption
 from ..core.midi_song import Song
-from ..core.midi_thesis import BAR, OPENING, REMI_TOKENS, RemiVocabulary, remi_words
+from ..core.midi_thesis import BAR, OPENING, REMI_TOKENS, RemiVocabulary, remi_words, unpack_remi
 from ..core.vocabulary import END_ID, Vocabulary
-from ..data.store import Row, Rows, unpack_remi
+from ..data.store import Row, Rows
 from .examples import Example, Examples
 
 OPENING_SHARE = 0.3
