@@ -64,7 +64,8 @@ class Grammar(Generic[T]):
         finished: The bars that are complete, in the format's own type.
         condition: The code that is added to each id as it joins `context`.
         plan: The one that its notes are written under, if its format has plans.
-        planning: Whether it is writing a plan, which is sampled more cautiously than notes.
+        planning: Whether it is writing a plan, which has random numbers of its own.
+        cautious: Whether the plan's unlikely tokens are to be left out.
         optional: Tokens of the coming mask that are to be taken only if the model is sure of one.
     """
 
@@ -77,6 +78,7 @@ class Grammar(Generic[T]):
         self.condition = 0
         self.plan: Plan | None = None
         self.planning = False
+        self.cautious = True
         self.optional: Mask | None = None
 
     def write(self) -> Steps[T]:

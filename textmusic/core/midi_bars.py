@@ -46,6 +46,7 @@ class BarTask(NamedTuple):
         avoided: Chords that it may not open on.
         plan: What each part is held to, from bar `section_start` on.
         traits: The feel and the harmony that it is held to.
+        compass: The lowest and highest pitch that the melody may reach.
     """
 
     left: int | None = None
@@ -61,6 +62,7 @@ class BarTask(NamedTuple):
     plan: Sequence[Part] = ()
     section_start: int = 0
     traits: Mapping[str, str] = {}
+    compass: tuple[int, int] = (0, 127)
 
     @property
     def strict(self) -> bool:
@@ -78,11 +80,13 @@ class BarGrammar(PartGrammar[T]):
         self.guard = True
         self._last_bar_tokens = 0
 
-    def slide(self, index: int, place: str = "middle", end: int | None = None) -> None:
+    def slide(
+        self, index: int, place: str = "middle", end: int | None = None, earliest: int = 0
+    ) -> None:
         """Rebuild the context from the header and as many bars before `index` as it should keep."""
         window, used = self.window, len(self.preview)
         self.first = index
-        while self.first > 0:
+        while self.first > earliest:
             size = len(window.bar(self.first - 1, max(self.first - 9, 0)))
             if used + size > KEPT_SHARE * self.context_size and self.first < index:
                 break
@@ -206,9 +210,12 @@ class BarGrammar(PartGrammar[T]):
         if self.vocabulary.has_plans:  # or else hand percussion is a part of the kit
             marks["instrument"] = name
         role = self._chord_role(part, task) if task.strict else None
+        low, high = pitch_range(planned)
+        if planned.role == "melody" and "register" not in planned.manner:
+            low, high = max(low, task.compass[0]), min(high, task.compass[1])
         return PhraseTask(
             closing,
-            self.ranges.get(name) or pitch_range(planned),
+            self.ranges.get(name) or (low, high),
             repeats,
             owed=part in task.owed or (part == ours[-1] and not any(bar.phrases)),
             since=task.since,

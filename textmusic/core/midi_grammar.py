@@ -5,10 +5,11 @@ from itertools import count
 
 from .grammar import Header, Steps
 from .instruments import DRUMS, UNPITCHED
-from .midi_band import LONG_PIECE
+from .midi_band import LONG_PIECE, LONGEST_REST
 from .midi_bars import BarTask, least_tokens
 from .midi_encoding import COUNTDOWN, PREVIEW_BARS, SongVocabulary, Window
 from .midi_song import Song, SongBar, Span
+from .plan_forms import FORMED_BARS
 from .plan_grammar import Planning
 from .plan_model import Plan, Section
 from .plan_returns import SAME_OPENING, Placed, place_sections, return_of
@@ -18,6 +19,8 @@ from .theory import Chord, Key, MusicError
 from .vocabulary import END
 
 LONGEST_ROOT = 4  # bars on end, or half as many where the plan names a moving harmony
+SUNG = ("verse", "pre-chorus", "chorus", "bridge")
+SINGERS_RANGE = 19  # semitones
 
 
 class SongGrammar(Planning[Song]):
@@ -48,6 +51,8 @@ class SongGrammar(Planning[Song]):
                 f"{length} bars of this band need a budget of at least {needed} tokens"
             )
         for placed in self._sections():
+            if self._makes_contrast(placed):
+                self.slide(placed.bars.start, end=length, earliest=placed.bars.start - 1)
             self._announce(placed.section)
             for index in placed.bars:
                 left = length and length - index
@@ -93,6 +98,15 @@ class SongGrammar(Planning[Song]):
         self.cues += section_cues(self.vocabulary, self.plan, section)
         self._tell([("section", section.name), ("letter", section.letter)])
 
+    def _makes_contrast(self, placed: Placed) -> bool:
+        """Such a section sees only the bar before it. Shown more, the band would play on alike."""
+        plan, earlier = self.plan, self.window.song.sections
+        if not earlier or plan.bars < FORMED_BARS or plan.traits.get("layout") == "continuous":
+            return False
+        before, section = earlier[-1], placed.section
+        goes_on = before.name == "intro" or section.name == "outro"
+        return not goes_on and before.letter != section.letter and self.task == "compose"
+
     def _sections(self) -> Iterator[Placed]:
         """An endless piece goes through its form again and again, with new music each time."""
         for start in count(0, self.plan.bars) if self.endless else [0]:
@@ -107,6 +121,7 @@ class SongGrammar(Planning[Song]):
         task = task._replace(owed=self._owed(placed, index, left), fresh=self._fresh(placed, index))
         if self.request.holds_to_plan:
             task = task._replace(plan=plan.parts_in(section), traits=plan.held_traits)
+            task = task._replace(compass=self._compass(section))
         if section.chords:
             task = task._replace(chords=section.chords[offset % len(section.chords)])
         if not closes and (back := return_of(plan, placed, offset)):
@@ -118,17 +133,37 @@ class SongGrammar(Planning[Song]):
         home = closes or bool(self.request.modes) and _is_due_home(song)
         return task._replace(home=home, avoided=self._avoided(offset))
 
+    def _compass(self, section: Section) -> tuple[int, int]:
+        """The sections of a song that would be sung stay together within a singer's range."""
+        song, lead = self.window.song, self.window.song.lead_part
+        if section.name not in SUNG or lead is None:
+            return 0, 127
+        sung = (song.bars[b.start : b.stop] for span, b in song.section_bars() if span.name in SUNG)
+        pitches = b"".join(bar.phrases[lead][1::4] for bars in sung for bar in bars)
+        if not pitches or max(pitches) - min(pitches) > SINGERS_RANGE:
+            return 0, 127
+        return max(pitches) - SINGERS_RANGE, min(pitches) + SINGERS_RANGE
+
     def _owed(self, placed: Placed, index: int, left: int | None) -> list[int]:
-        """Everybody opens a section and closes a piece, and the rhythm section never drops out."""
+        """Everybody opens a section and closes a piece, and the rhythm section keeps going.
+
+        But parts may enter one by one in an introduction, and stop before a new section.
+        """
         parts = list(enumerate(self.plan.parts))
         playing = [number for number, _ in parts if placed.effort(number) != "rest"]
         if left == 1:
             return playing
         owed = self.owed_parts(playing, placed.bars.start, index, placed.bars.stop)
-        owed += [n for n, part in parts if part.role == "bass" or part.instrument == DRUMS]
         backing = [n for n in playing if self.plan.parts[n].role not in ("drums", "bass", "melody")]
+        if len(self.plan.sections) > 1 and not placed.section.chords:
+            if index == placed.bars[-1]:
+                return owed
+            if placed.section.name == "intro":
+                return owed + backing[:1]
+        owed += [n for n, part in parts if part.role == "bass" or part.instrument == DRUMS]
+        is_short = self.plan.bars < FORMED_BARS
         for number in backing:  # a part that the plan speaks of has to be heard
-            rest = 1 if self.plan.parts[number].manner else 2
+            rest = 1 if self.plan.parts[number].manner else 2 if is_short else LONGEST_REST
             owed += self.owed_parts([number], placed.bars.start, index, placed.bars.stop, rest)
         if placed.section.chords:  # somebody has to play them
             owed += backing[:2]

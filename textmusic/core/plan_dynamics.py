@@ -1,6 +1,6 @@
 """The energy of each section of a form, and the efforts that a part may make at that energy."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from .instruments import DRUMS
 from .midi_song import Span
@@ -9,7 +9,7 @@ from .plan_terms import ENERGIES
 
 _USUAL_ENERGY = {"intro": 0, "break": 0, "verse": 1, "chorus": 3}  # otherwise 2
 _EFFORTS = {
-    "low": ("less", "rest"),
+    "low": ("less", "rest", "usual"),
     "medium": ("usual", "less", "rest"),
     "high": ("usual", "less", "more", "rest"),
     "peak": ("usual", "more"),
@@ -33,6 +33,17 @@ def energies(form: Sequence[Span], arc: str | None) -> list[str]:
                 level = max(level - (height < 0.5), 0)
         levels.append(level)
     return [ENERGIES[level] for level in levels]
+
+
+def allowed_energies(form: Sequence[Span], traits: Mapping[str, str], place: int) -> list[str]:
+    """The usual one first. Where no arc is planned, some sections may be quieter."""
+    levels, names = energies(form, traits.get("arc")), [span.name for span in form]
+    usual, name = levels[place], names[place]
+    opens_song = name == "verse" and names.index(name) == place and traits.get("layout") == "song"
+    may_drop = opens_song or name in ("intro", "bridge", "outro")
+    if "arc" in traits or not may_drop or usual == max(levels, key=ENERGIES.index):
+        return [usual]
+    return [*reversed(ENERGIES[: ENERGIES.index(usual) + 1])]
 
 
 def allowed_efforts(

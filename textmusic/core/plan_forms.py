@@ -25,6 +25,7 @@ _NAMES |= {"S": "solo", "K": "break", "O": "outro", **dict.fromkeys(_THEMES, "th
 _ORDERS = {
     "song": "VC VPC VCVC VCBC VVCVC VCVCC VCVCBC VCVCSC VCVCVC VPCVPC VCVCBVC VCVCVCC VCVCSVCC"
     " VCVCBVCC VPCVPCBC VPCVPCSPC VCSC VCKC VCKVCBC"
+    " VVCVCBC VVCVCSCC VVPCVPCBC VCVCBCC VPCVPCC VPCVPCBCC"
     " VCKVC VCKVCC VCKVCSC VCKVCBCC VCKVCKVC VPCKVPCC VPCKVPCBC VPCKVPCBSC VPCKVPCBSCC",
     "dance": "VC VPC VCKC VPCKC VPCKPC VPCKVPC VPCCKVPCC",
     "head": "XS XSX XSSX XXYX XXYXSSYX XXYXSSSSXXYX",
@@ -119,7 +120,7 @@ def usual_forms(
         if fitting := list(_fitting(tried, total, named, cycle, loop, any_lengths)):
             least = min(oddness for oddness, _, _ in fitting)
             forms = (
-                _assembled(order, size) for oddness, order, size in fitting if oddness == least
+                _assembled(order, size) for oddness, order, size in fitting if oddness <= least + 1
             )
             return list(dict.fromkeys(forms))
     if any(section.bars for section in named) or not bars:
@@ -178,7 +179,9 @@ def _shape_oddness(order: str, rounds: int, size: dict[str, int], bars: int) -> 
     never_returns = len(set(order)) == len(order) and not goes_round and bars >= 32
     slow_to_start = size["I"] + size["O"] > max(bars // 4, 8)
     long_winded = sum(length > 8 for length in size.values()) > 1 and bars < 112
-    return 2 * goes_round + 6 * never_returns + 2 * slow_to_start + long_winded
+    top_heavy = size.get("C", 0) > size.get("V", bars) + size.get("P", 0)
+    square = "C" in order and bars >= 64 and all(size[code] % 8 == 0 for code in order)
+    return 6 * never_returns + 2 * (goes_round + slow_to_start + top_heavy) + square + long_winded
 
 
 def _assembled(order: str, size: dict[str, int]) -> Form:

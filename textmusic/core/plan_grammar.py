@@ -10,7 +10,7 @@ from .midi_band import BandGrammar, Needs, unmet
 from .midi_bars import least_tokens
 from .midi_encoding import CHORDS
 from .midi_song import Span
-from .plan_dynamics import allowed_efforts, energies
+from .plan_dynamics import allowed_efforts, allowed_energies, energies
 from .plan_forms import FORMED_BARS, Form, exact_form, steps_form, usual_forms
 from .plan_model import Part, Plan, Progression, Section
 from .plan_terms import ENERGIES, LAYOUTS, MANNERS, ROLES, TRAITS, manners_of
@@ -30,7 +30,7 @@ class Planning(BandGrammar[T]):
     endless = False
 
     def write_plan(self) -> Steps[Plan]:
-        request, self.planning = self.request, True
+        request, self.planning, self.cautious = self.request, True, True
         task = "plan" if self.vocabulary.has_plans else "compose"
         key, meter, tempo = yield from self.write_header(request, task)
         bars = self.requested_bars(request, meter, tempo)
@@ -44,6 +44,7 @@ class Planning(BandGrammar[T]):
             traits, parts = {}, (yield from self._write_plain_parts())
         pitched = any(part.instrument not in UNPITCHED for part in parts)
         plan = Plan(key if pitched else None, meter, tempo, parts, (), traits, request.loop)
+        self.cautious = False  # every form is a good one, and caution would make them all alike
         sections = yield from self._write_sections(plan, self._forms(plan, bars))
         self.context, self.output, self.planning = [], [], False
         duet = any(request.instruments.count((name,)) > 1 for name in KEYBOARDS)
@@ -146,9 +147,9 @@ class Planning(BandGrammar[T]):
     def _write_dynamics(
         self, plan: Plan, section: Section, form: Form, place: int
     ) -> Steps[Section]:
-        levels = energies(form, plan.traits.get("arc"))
-        energy = yield from self._decide("energy", [levels[place]])
-        fullest, efforts = energy == max(levels, key=ENERGIES.index), list[str]()
+        arc, efforts = plan.traits.get("arc"), list[str]()
+        energy = yield from self._decide("energy", allowed_energies(form, plan.traits, place))
+        fullest = energy == max(energies(form, arc), key=ENERGIES.index)
         for part in plan.parts:
             self.put(("part", part.instrument))
             allowed = allowed_efforts(plan.parts, efforts, section.name, energy, fullest)

@@ -123,6 +123,8 @@ def plays_role(playing: Playing, role: str | None) -> bool:
         return (
             playing.thickness < NOTES_AN_ONSET[0] and playing.rate >= 1.2 and _is_arpeggio(playing)
         )
+    if role == "melody":  # which a small model tends to stick on one note
+        return len(playing.onsets) < 6 or fmean(move == 0 for move in _moves(playing)) < 0.45
     if role == "pad":
         return _length(playing) == "held" and playing.rate < 0.7
     return role != "chords" or playing.share(lambda onset: len(onset.pitches) > 1) >= 0.35

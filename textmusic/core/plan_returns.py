@@ -8,7 +8,7 @@ from .plan_model import Plan, Section
 from .plan_tokens import PHRASE_BARS
 
 SAME_OPENING = 2  # bars for which every part of a returning section plays as it did
-NEW_CLOSE = 2  # bars in which a section's second phrase goes its own way
+NEW_CLOSE = 2  # bars in which a section's second phrase has chords of its own
 _IN_TWO_PHRASES = ("verse", "chorus", "theme")
 
 
@@ -53,7 +53,8 @@ def return_of(plan: Plan, placed: Placed, offset: int) -> Return | None:
     has_phrases = section.bars % (2 * PHRASE_BARS) == 0 and section.name in _IN_TWO_PHRASES
     fits_chords = PHRASE_BARS % (len(section.chords) or 1) == 0
     if has_phrases and fits_chords and phrase % 2 and in_phrase < PHRASE_BARS - NEW_CLOSE:
-        kept = [part for part in range(len(plan.parts)) if _stays(plan, part, in_phrase, turn=1)]
+        parts = range(len(plan.parts)) if in_phrase < PHRASE_BARS // 2 else ()
+        kept = [part for part in parts if _stays(plan, part, in_phrase, turn=1)]
         return Return(placed.bars[offset - PHRASE_BARS], kept)
     return None
 

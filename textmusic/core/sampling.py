@@ -132,9 +132,10 @@ def write_bars(
 
     def next_token(piece: int, logits: Logits) -> int:
         grammar, sampling = grammars[piece], samplings[piece]
-        if grammar.planning:
-            return draw_for_plan(logits, masks[piece], grammar.optional, sampling, plan_rngs[piece])
-        return draw(logits, masks[piece], sampling, rngs[piece])
+        rng = plan_rngs[piece] if grammar.planning else rngs[piece]
+        if grammar.planning and grammar.cautious:
+            return draw_for_plan(logits, masks[piece], grammar.optional, sampling, rng)
+        return draw(logits, masks[piece], sampling, rng)
 
     while True:
         for piece, token in drawn.items():
