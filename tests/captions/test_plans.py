@@ -84,7 +84,7 @@ def test_words_and_plans_agree(imagined):
 def test_measured_captions_keep_only_true_marks(imagined):
     rng, kept = Random(1), 0
     contexts = [{}, {"genres": ["jazz", "pop"], "moods": ["calm"], "theme": "the sea"}]
-    for _, drawn in imagined[:1500]:
+    for _, drawn, _ in imagined[:1500]:
         measured = fully_marked(drawn, rng)
         text, plan, _ = caption_measured(measured, rng.choice(contexts), rng)
         assert text.strip() and not set(text) & set("[]{}|"), text

@@ -134,15 +134,16 @@ class SongGrammar(Planning[Song]):
         return task._replace(home=home, avoided=self._avoided(offset))
 
     def _compass(self, section: Section) -> tuple[int, int]:
-        """The sections of a song that would be sung stay together within a singer's range."""
+        """The sections of a song that would be sung do not widen their tune past a singer's range."""
         song, lead = self.window.song, self.window.song.lead_part
         if section.name not in SUNG or lead is None:
             return 0, 127
         sung = (song.bars[b.start : b.stop] for span, b in song.section_bars() if span.name in SUNG)
         pitches = b"".join(bar.phrases[lead][1::4] for bars in sung for bar in bars)
-        if not pitches or max(pitches) - min(pitches) > SINGERS_RANGE:
+        if not pitches:
             return 0, 127
-        return max(pitches) - SINGERS_RANGE, min(pitches) + SINGERS_RANGE
+        room = max(SINGERS_RANGE - (max(pitches) - min(pitches)), 0)
+        return min(pitches) - room, max(pitches) + room
 
     def _owed(self, placed: Placed, index: int, left: int | None) -> list[int]:
         """Everybody opens a section and closes a piece, and the rhythm section keeps going.

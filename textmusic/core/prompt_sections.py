@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from .plan_terms import SECTION_NAMES
 from .prompt_length import BARS, WITHIN_THE_PIECE
 from .prompt_words import ENDS_PHRASE, Words, follows, is_refused, precedes
-from .request import SECTION_NAMES
 from .theory import MusicError
 
 MAX_SECTIONS = 64
 
-_NAMES = {name.replace("-", ""): name for name in SECTION_NAMES} | {
+_NAMES = {name.replace("-", ""): name for name in SECTION_NAMES if name != "theme"} | {
     "introduction": "intro",
     "buildup": "pre-chorus",
     "build": "pre-chorus",

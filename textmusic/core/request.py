@@ -7,7 +7,6 @@ from typing import NamedTuple
 from .plan_model import Plan, Progression
 from .theory import Chord, Meter, MusicError
 
-SECTION_NAMES = ("intro", "verse", "pre-chorus", "chorus", "bridge", "solo", "break", "outro")
 MOST_OF_ONE_INSTRUMENT = 2
 
 
