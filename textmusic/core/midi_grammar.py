@@ -134,7 +134,7 @@ class SongGrammar(Planning[Song]):
         return task._replace(home=home, avoided=self._avoided(offset))
 
     def _compass(self, section: Section) -> tuple[int, int]:
-        """The sections of a song that would be sung do not widen their tune past a singer's range."""
+        """Sections that would be sung do not widen their tune past a singer's range."""
         song, lead = self.window.song, self.window.song.lead_part
         if section.name not in SUNG or lead is None:
             return 0, 127
