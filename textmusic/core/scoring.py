@@ -12,12 +12,13 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from .vocabulary import TOKEN_IDS
+
 Logits = NDArray[np.float32]
 
 LONGEST_DRAFT = 7
 # How many tokens to draft after the context's last n have been seen before.
-DRAFTS = ((10, LONGEST_DRAFT), (5, 4), (3, 3), (2, 2))
-_LARGEST_PRIME_CHARACTER = 1_114_111
+DRAFTS = ((2, 2), (3, 3), (5, 4), (10, LONGEST_DRAFT))
 
 
 class Scorer(Protocol):
@@ -34,51 +35,66 @@ class Feed(NamedTuple):
 
 
 class Reading:
-    """What a network has read of one piece, and its logits for the latest tokens."""
+    """What a network has read of one piece: a context, then a draft, with logits after each."""
 
     def __init__(self, limit: int) -> None:
         self.limit = limit  # positions that a draft has to stay within
-        self.seen: list[int] = []
-        self.text = ""  # `seen` as characters, which Python searches quickly
-        self.ahead: Logits = np.zeros((0, 0, 0), np.float32)  # [rows, tokens, vocabulary]
+        self.context: list[int] = []
+        self.draft: list[int] = []
+        self.text = ""  # `context` as characters, which Python searches quickly
+        self.ahead: Logits = np.zeros((0, 0, 0), np.float32)  # [rows, 1 + draft, vocabulary]
 
     def known(self, context: list[int]) -> Logits | None:
-        place = len(context) - 1 - len(self.seen) + self.ahead.shape[1]
-        if 0 <= place < self.ahead.shape[1] and context == self.seen[: len(context)]:
-            return self.ahead[:, place]
-        return None
+        length = len(self.context)
+        added = context[length:]
+        if added != self.draft[: len(added)] or not self.context:
+            return None
+        self.context += added  # in place, since a slice of the whole context is slow to make
+        if self.context != context:
+            del self.context[length:]
+            return None
+        self.text += _letters(added)
+        self.draft, self.ahead = self.draft[len(added) :], self.ahead[:, len(added) :]
+        return self.ahead[:, 0]
 
     def feed(self, context: list[int], longest_draft: int) -> Feed:
-        kept = min(len(self.seen), len(context) - 1)
-        if context[:kept] != self.seen[:kept]:
-            sure = len(self.seen) - self.ahead.shape[1]  # most often, only the draft was wrong
-            kept = sure if sure < kept and context[:sure] == self.seen[:sure] else 0
-            while context[kept] == self.seen[kept]:
-                kept += 1
+        same = min(len(self.context), len(context) - 1)  # unless the context has been rewritten
+        read, added = self.context[same:] + self.draft, context[same:]
+        self.context[same:] = added
+        if self.context == context:
+            kept = same + _shared_length(read, added[:-1])
+        else:
+            kept = same = _shared_length(self.context, context)
+            self.context[same:] = added = context[same:]
         if kept == 1:  # only the start token is shared: round as if nothing had been read before
             kept = 0
-        fresh = context[kept:]
-        text = self.text[:kept] + _letters(fresh)
-        self.seen[kept:] = fresh
+        self.text = self.text[:same] + _letters(added)
         room = max(min(longest_draft, self.limit - len(context)), 0)
-        draft = self.seen[_draft(text)][:room]
-        self.text = text + _letters(draft)
-        self.seen += draft
-        ids = fresh + draft
-        return Feed(kept, ids, len(fresh) - 1)
+        self.draft = self._drafted()[:room]
+        return Feed(kept, context[kept:] + self.draft, len(context) - kept - 1)
+
+    def _drafted(self) -> list[int]:
+        """The tokens that last followed the context's end, with its conditions for theirs."""
+        start = length = 0
+        for matched, longer in DRAFTS:
+            if (found := self.text.rfind(self.text[-matched:], 0, -1)) < 0:
+                break
+            start, length = found + matched, longer
+        change = self.context[-1] - self.context[start - 1]
+        return [index + change for index in self.context[start : start + length]]
 
 
 def _letters(ids: list[int]) -> str:
-    """A character for each id. The rare two that share one can only spoil a draft."""
-    return "".join([chr(index % _LARGEST_PRIME_CHARACTER) for index in ids])
+    """A character for each id's token, whatever its conditions."""
+    return "".join([chr(index % TOKEN_IDS) for index in ids])
 
 
-def _draft(text: str) -> slice:
-    """Where the tokens are that last followed the end of `text`."""
-    for matched, length in DRAFTS:
-        if (found := text.rfind(text[-matched:], 0, -1)) >= 0:
-            return slice(found + matched, found + matched + length)
-    return slice(0)
+def _shared_length(first: list[int], second: list[int]) -> int:
+    """Of the run of ids that both begin with."""
+    for place, (ours, theirs) in enumerate(zip(first, second, strict=False)):
+        if ours != theirs:
+            return place
+    return min(len(first), len(second))
 
 
 class CachedScorer:
