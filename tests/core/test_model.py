@@ -186,15 +186,14 @@ def test_the_static_step_compiles_once_and_agrees(engine, jig_ids):
     assert len(graphs) == 1
 
 
-def test_generate_gives_the_composers_piece(engine, processor):
-    prompts = ["a jig in G, 8 bars", "a slow air with chords, 9 bars"]
-    texts = processor.batch_decode(
-        engine.model.generate(**processor(text=prompts), guidance_scale=2.0, seed=3)
+@pytest.mark.parametrize("name", ["onnx", "torch"])
+def test_generate_gives_the_composers_piece(engine, processor, name):
+    prompts, options = ["a jig in G, 8 bars", "a slow air with chords, 9 bars"], {"seed": 3}
+    rows = engine.model.generate(
+        **processor(text=prompts), guidance_scale=2.0, engine=name, **options
     )
-    pieces = Composer.load("abc", engine="torch").compose(
-        prompts, guidance=2.0, seed=3, check_copying=False
-    )
-    assert texts == [piece.abc for piece in pieces]
+    pieces = Composer.load("abc", name).compose(prompts, guidance=2, check_copying=False, **options)
+    assert processor.batch_decode(rows) == [piece.abc for piece in pieces]
 
 
 def test_the_tokenizer_round_trips_a_tune(processor, jig_ids):

@@ -6,12 +6,15 @@ from copy import deepcopy
 import pytest
 import torch
 import transformers
+from peft import LoraConfig, get_peft_model
 from torch.testing import assert_close
 from transformers import GenerationConfig, LogitsProcessor
 
 from tests.samples import JIG, random_tune
 from textmusic import Composer, MusicError, Piece
+from textmusic.core import generation_engine
 from textmusic.core.configuration_textmusic import TextMusicConfig
+from textmusic.core.generation_engine import fast_network
 from textmusic.core.generation_hooks import GuidanceLogitsProcessor
 from textmusic.core.modeling_textmusic import TextMusicForConditionalGeneration as Network
 from textmusic.core.net_constants import REVISIONS
@@ -188,10 +191,38 @@ def test_pytorch_guides_with_the_logits_processor(folder, model, write, processo
     theirs = transformers.ClassifierFreeGuidanceLogitsProcessor(9.0)
     assert write(logits_processor=[theirs]).equal(guided)
     monkeypatch.setattr(GuidanceLogitsProcessor, "__call__", lambda _, ids, scores: scores[:1])
-    unguided = write(guidance_scale=1.0)
-    assert write(guidance_scale=9.0).equal(unguided)
+    assert write(guidance_scale=9.0).equal(write(guidance_scale=1.0))
+    unguided = write(guidance_scale=1.0, engine="torch")
     piece = Composer.load(folder, "torch").compose(PROMPT, seed=0, guidance=9.0)
     assert piece.abc == with_heading(processor.decode(unguided[0]), PROMPT)
+
+
+def test_the_fast_engine_follows_the_weights(model, write):
+    before, network = write(), fast_network(model, None)
+    assert network and write().equal(before) and fast_network(model, None) is network
+    model.decoder.head.weight.data[:] = model.decoder.head.weight.data.flip(0)
+    assert not write().equal(before) and write().equal(write(engine="torch"))
+    network = fast_network(model, None)
+    model.get_input_embeddings().weight.data[5, 0] += 0.01
+    assert fast_network(model, None) is not network
+    assert fast_network(deepcopy(model), None)
+
+
+OBSTACLES = {
+    "training mode": lambda model, _: model.train(),
+    "float32": lambda model, _: model.bfloat16(),
+    "hooks": lambda model, _: model.decoder.head.register_forward_hook(lambda *_: None),
+    "adapters": lambda model, _: get_peft_model(model, LoraConfig(target_modules=["qkv"])).eval(),
+    "onnxruntime": lambda _, patch: patch.setattr(generation_engine, "RUNTIME_VERSION", "1.9"),
+}
+
+
+@pytest.mark.parametrize("obstacle", OBSTACLES)
+def test_pytorch_runs_what_the_fast_engine_cannot(model, write, obstacle, monkeypatch):
+    OBSTACLES[obstacle](model, monkeypatch)
+    assert fast_network(model, None) is None and write().equal(write(engine="torch"))
+    with pytest.raises(ValueError, match=obstacle):
+        write(engine="onnx")
 
 
 def test_hub_options_reach_the_pinned_encoder(monkeypatch, tmp_path):

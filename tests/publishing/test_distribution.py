@@ -82,6 +82,7 @@ def test_the_repository_loads_from_the_hub_by_subfolder(hub, tmp_path):
     hub.repositories[encoder] = files_of(tmp_path / "encoder", "*")
     hub.repositories["me/textmusic"] = files_of(ROOT, "textmusic/core/*.py", "checkpoints/abc/*")
     code = """
+sys.modules.update(onnx=None, onnxruntime=None)
 from transformers import pipeline
 where = {"subfolder": "checkpoints/abc"}
 compose = pipeline("text-to-music", "me/textmusic", model_kwargs=where, trust_remote_code=True)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import LogitsProcessor
@@ -46,7 +47,7 @@ def is_guidance(processor: Any) -> bool:
 
 @dataclass(frozen=True)
 class ProcessedSampling(Sampling):
-    """Sampling on PyTorch: a guidance processor, the grammar's mask, then the other processors.
+    """Sampling with tensors: a guidance processor, the grammar's mask, then the other processors.
 
     Each sees one piece at a time, with all of that piece's ids.
     """
@@ -74,8 +75,10 @@ class ProcessedSampling(Sampling):
         return replace(self, ids=grammar.output)
 
     def scores(self, logits: Logits, allowed: Any) -> Logits:
-        ids = torch.tensor([self.ids], device=self.device)
-        scores = torch.tensor(logits, device=self.device)
+        if len(logits) == 1 and not self.processors:
+            return super().scores(logits, allowed)
+        ids = torch.from_numpy(np.array([self.ids], np.int64)).to(self.device)
+        scores = torch.from_numpy(logits.copy()).to(self.device)
         if len(scores) > 1:
             scores = self._guidance()(ids, scores)
         if self.processors:

@@ -17,7 +17,7 @@ _SAMPLING_NAMES = {
     "top_p": "top_p",
 }
 _HEEDED = {*_SAMPLING_NAMES, "do_sample", "top_k", "max_length", "max_new_tokens", "seed"}
-_HEEDED |= {"num_return_sequences", "return_dict_in_generate"}
+_HEEDED |= {"num_return_sequences", "return_dict_in_generate", "engine"}
 # These change no piece. `Seq2SeqTrainer` passes its labels along.
 _WITHOUT_EFFECT = {"use_cache", "labels", "decoder_start_token_id", "transformers_version"}
 _TOKEN_IDS = {"pad_token_id": PAD_ID, "bos_token_id": START_ID, "eos_token_id": END_ID}

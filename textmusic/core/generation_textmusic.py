@@ -1,4 +1,4 @@
-"""`generate` for the transformers model: the shared sampler, on the PyTorch decoder."""
+"""`generate` for the transformers model: the shared sampler, on ONNX Runtime or PyTorch."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -12,17 +12,19 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, TopKLogitsWarper
 from transformers.generation import GenerateEncoderDecoderOutput
 
+from .batches import sample_in_batches
+from .generation_engine import fast_network
 from .generation_hooks import (
     GuidanceLogitsProcessor,
     ProcessedSampling,
     WatchedGrammar,
     is_guidance,
 )
-from .generation_settings import refuse_unsupported, sampling_of, stated
+from .generation_settings import Settings, refuse_unsupported, sampling_of, stated
 from .grammar import Grammar
 from .net_attention import Memory
 from .net_cache import TorchScorer
-from .sampling import Sampling, make_rng, sample
+from .sampling import Sampling, make_rng
 from .scoring import CachedScorer, StackedScorer
 from .vocabulary import PAD_ID
 
@@ -61,15 +63,18 @@ class MusicGenerationMixin:
     ) -> CachedScorer:
         """A scorer for a piece on each unpadded caption. Guidance gives each a second row."""
         if guided and unconditional_model is not None:
-            if unconditional_model.config.vocab_size != self.config.vocab_size:
-                raise ValueError("The unconditional model was trained on other tokens.")
-            unconditioned = unconditional_model.scorer([ids[:0] for ids in captions], guided=False)
-            return StackedScorer(self.scorer(captions, guided=False), unconditioned)
+            return self._against(self.scorer(captions, guided=False), unconditional_model)
         device = self.decoder.embed.weight.device
         rows = [row.to(device) for ids in captions for row in (ids, ids[:0])[: 1 + guided]]
         ids = pad_sequence([*rows, rows[0].new_zeros(1)], batch_first=True, padding_value=-1)[:-1]
         memory = self.read(ids.clamp(min=0), (ids >= 0).long())
         return TorchScorer(self.decoder, self.config, memory, len(captions))
+
+    def _against(self, conditioned: CachedScorer, unconditional_model: Any) -> CachedScorer:
+        if unconditional_model.config.vocab_size != self.config.vocab_size:
+            raise ValueError("The unconditional model was trained on other tokens.")
+        blanks = [torch.zeros(0, dtype=torch.long)] * len(conditioned.readings)
+        return StackedScorer(conditioned, unconditional_model.scorer(blanks, guided=False))
 
     def prepare_inputs_for_generation(self, *_: Any, **__: Any) -> NoReturn:
         """PEFT looks this up, and never calls it."""
@@ -94,9 +99,10 @@ class MusicGenerationMixin:
             grammars: One for each caption. The processor returns them beside `input_ids`.
             stopping_criteria: They cut a row where it stands, which leaves no whole piece.
             unconditional_model: A decoder trained alone, to supply the unconditioned branch.
-            options: Settings of a `GenerationConfig`, and `guidance_mix` and `seed`. Row n is drawn
-                with `seed + n`, or else as PyTorch's generator decides. `max_new_tokens` or
-                `max_length` is a budget that each piece is brought to a proper close within.
+            options: Settings of a `GenerationConfig`, and `guidance_mix`, `seed` and `engine`. Row
+                n is drawn with `seed + n`, or else as PyTorch's generator decides. `max_new_tokens`
+                or `max_length` is a budget that each piece is brought to a proper close within.
+                `engine` is "onnx", the default wherever it can run the model, or "torch".
         """
         given = {name: value for name, value in options.items() if value is not None}
         settings = stated(self.generation_config) | stated(generation_config) | given
@@ -120,12 +126,14 @@ class MusicGenerationMixin:
                 grammar.budget = budget or grammar.budget
         if streamer is not None and len(running) > 1:
             raise ValueError("A streamer follows one piece: pass one prompt.")
-        if stopping_criteria or streamer is not None:
+        is_watched = bool(stopping_criteria) or streamer is not None
+        if is_watched:
             running = [
                 WatchedGrammar(g, stopping_criteria or (), streamer, device) for g in running
             ]
+        in_order = is_watched or bool(logits_processor)  # a caller's hooks may keep state
         try:
-            self._write(captions, running, sampling, settings.get("seed"), unconditional_model)
+            self._write(captions, running, sampling, settings, unconditional_model, in_order)
         finally:
             if streamer is not None:
                 streamer.end()  # even after an error, or its reader would wait for ever
@@ -153,13 +161,24 @@ class MusicGenerationMixin:
         captions: Sequence[Tensor],
         grammars: Sequence[Grammar[Any]],
         sampling: Sampling,
-        seed: int | None,
+        settings: Settings,
         unconditional_model: Any,
+        in_order: bool,
     ) -> None:
-        seed = int(torch.randint(2**62, ())) if seed is None else seed
+        seed = settings["seed"] if "seed" in settings else int(torch.randint(2**62, ()))
         rngs = [make_rng(seed + row) for row in range(len(grammars))]
-        for start in range(0, len(grammars), self.batch_size):
-            batch = slice(start, start + self.batch_size)
-            guided = sampling.guidance != 1 and any(map(len, captions[batch]))
-            scorer = self.scorer(captions[batch], guided, unconditional_model)
-            sample(grammars[batch], scorer, sampling, rngs[batch])
+        network = fast_network(self, settings.get("engine"))
+
+        def scorer(batch: slice) -> CachedScorer:
+            own = captions[batch]
+            guided = sampling.guidance != 1 and any(map(len, own))
+            if network is None:
+                return self.scorer(own, guided, unconditional_model)
+            if guided and unconditional_model is not None:
+                conditioned = network.scorer(own[0].tolist(), guided=False)
+                return self._against(conditioned, unconditional_model)
+            return network.scorer(own[0].tolist(), guided)
+
+        batch_size = 1 if network else self.batch_size
+        workers = network.workers if network and not in_order else 1
+        sample_in_batches(grammars, scorer, sampling, rngs, batch_size, workers)

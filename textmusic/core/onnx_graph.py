@@ -11,9 +11,9 @@ try:  # transformers requires of its users every package that remote code import
     import onnx
     from onnx import helper, numpy_helper
 except ImportError:
-    HAS_ONNX = False
+    ONNX_VERSION = "0"
 else:
-    HAS_ONNX = True
+    ONNX_VERSION = onnx.__version__
 
 Weights = Mapping[str, NDArray[Any]]
 Value = str | NDArray[Any]  # a node's output, or a constant. "" leaves an optional input out.

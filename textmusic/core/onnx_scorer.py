@@ -58,15 +58,15 @@ class OnnxNetwork:
     """A step is bound by reading its own piece's cache, so pieces get threads, not a batch.
 
     Args:
-        graphs: Those of `decoder_graphs`, and an "encoder" unless `encode` is given.
-        encode: From a caption's ids to the encoder's last states, [words, width].
+        graphs: Those of `decoder_graphs`, and perhaps an "encoder".
+        encode: Without that, from a caption's ids to the encoder's last states, [words, width].
     """
 
     def __init__(
         self,
         config: Mapping[str, Any],
         graphs: Mapping[str, Source],
-        encode: Callable[[Sequence[int]], Array] | None = None,
+        encode: Callable[[Sequence[int]], Array],
     ) -> None:
         self.config, step = config, graphs["step"]
         self.small = (step.stat().st_size if isinstance(step, Path) else len(step)) < SMALL_MODEL
@@ -76,7 +76,9 @@ class OnnxNetwork:
         self.step = cache(lambda threads: _session(step, threads, unsigned))
         self.reader = _session(graphs["reader"])
         # Takes and redraws share their caption.
-        self.encode = lru_cache(maxsize=4)(encode or _graph_encoder(graphs["encoder"]))
+        self.encode = lru_cache(maxsize=4)(
+            _graph_encoder(graphs["encoder"]) if "encoder" in graphs else encode
+        )
 
     def scorer(self, caption: Sequence[int], guided: bool) -> CachedScorer:
         """A fresh cache for one piece. Guidance gives it a second row, which reads no caption."""

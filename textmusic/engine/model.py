@@ -2,20 +2,20 @@
 
 import json
 import secrets
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from threading import Event, Lock
+from threading import Lock
 from typing import Any, TypeVar
 
+from ..core.batches import sample_in_batches
 from ..core.formats import FORMATS, load_vocabulary
 from ..core.grammar import Grammar
 from ..core.limits import CHECKPOINT_VERSION
 from ..core.request import Request
-from ..core.sampling import Sampling, make_rng, sample, write_bars
-from ..core.scoring import CachedScorer, Logits, Scorer, StackedScorer
+from ..core.sampling import Sampling, make_rng, write_bars
+from ..core.scoring import CachedScorer, StackedScorer
 from ..core.theory import MusicError
 from .base import Engine, load_engine, usual_device
 from .copying import MelodyIndex
@@ -76,35 +76,11 @@ class Model:
         engine, sampling = self.engine, self.engine.sampling(decodings[0].sampling)
         size = min(model.engine.batch_size for model in (self, self.unconditional or self))
 
-        stop = Event()
+        def scorer(batch: slice) -> CachedScorer:
+            return self.scorer([decoding.prompt for decoding in decodings[batch]], sampling)
 
-        def batch(start: int) -> list[T]:
-            own = decodings[start : start + size]
-            scorer = _Stoppable(self.scorer([decoding.prompt for decoding in own], sampling), stop)
-            rngs = [decoding.rng for decoding in own]
-            return sample(grammars[start : start + size], scorer, sampling, rngs, own[0].on_bar)
-
-        starts = range(0, len(decodings), size)
-        if min(len(starts), engine.workers) == 1:
-            return [made for start in starts for made in batch(start)]
-        with ThreadPoolExecutor(engine.workers) as pool:
-            try:
-                return [made for own in pool.map(batch, starts) for made in own]
-            finally:
-                stop.set()  # after Ctrl-C or an error, the pool would wait for whole pieces
-
-
-@dataclass
-class _Stoppable:
-    """A scorer whose next step fails once `stop` is set."""
-
-    scorer: Scorer
-    stop: Event
-
-    def logits(self, contexts: Mapping[int, list[int]]) -> Mapping[int, Logits]:
-        if self.stop.is_set():
-            raise CancelledError
-        return self.scorer.logits(contexts)
+        rngs, on_bar = [decoding.rng for decoding in decodings], decodings[0].on_bar
+        return sample_in_batches(grammars, scorer, sampling, rngs, size, engine.workers, on_bar)
 
 
 @dataclass

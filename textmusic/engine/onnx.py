@@ -36,18 +36,17 @@ class OnnxEngine:
 
             export_onnx(model, folder)
         config = json.loads((model / "config.json").read_text("utf-8"))
-        graphs, encode = {path.stem: path for path in folder.glob("*.onnx")}, None
+        graphs = {path.stem: path for path in folder.glob("*.onnx")}
         if "encoder" in graphs:
             self.text_tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         else:
             from .pytorch import TorchEngine
 
-            plain = TorchEngine(model)
-            self.text_tokenizer = plain.text_tokenizer.backend_tokenizer
-            encode = plain.model.encode
+            self.plain = TorchEngine(model)
+            self.text_tokenizer = self.plain.text_tokenizer.backend_tokenizer
         self.text_tokenizer.no_truncation()
         self.text_tokenizer.no_padding()
-        self.network = OnnxNetwork(config, graphs, encode)
+        self.network = OnnxNetwork(config, graphs, lambda ids: self.plain.model.encode(ids))
         self.workers = self.network.workers
 
     def sampling(self, settings: Sampling) -> Sampling:
