@@ -110,7 +110,8 @@ class TuneGrammar(MelodyGrammar[Sheet]):
             median = frame.outward(Pitch(frame.centre)).midi
             return min(median - low, high - median, 9)
 
-        roomy = [frame for frame in frames if room(frame) >= max(map(room, frames)) - 1]
+        most = max(map(room, frames))
+        roomy = [frame for frame in frames if room(frame) >= most - 1]
         return [frame for frame in roomy if frame in usual] or roomy
 
     def _write_length(self, bars: int | None) -> Steps[None]:

@@ -116,6 +116,8 @@ def unmet(needs: Needs, name: str) -> Needs:
 
 def _can_meet(needs: Needs, seats: Sequence[str]) -> bool:
     for name in seats:
+        if not needs:
+            break
         if any(name in need for need in needs):
             needs = unmet(needs, name)
     return not needs

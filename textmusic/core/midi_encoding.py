@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from .grammar import COMMON_TOKENS, MAX_GAP, Header
@@ -100,12 +101,16 @@ def read_phrase(events: Sequence[Token], shift: int) -> Phrase:
 class SongVocabulary(MergingVocabulary):
     event_kinds = EVENTS
 
+    def __init__(self, tokens: Sequence[Token]) -> None:
+        super().__init__(tokens)
+        self.phrase_ids = lru_cache(maxsize=1024)(self._phrase_ids)  # a slide reads bars again
+
     @property
     def has_plans(self) -> bool:
         """False for a checkpoint of version 1."""
         return ("task", "plan") in self.ids
 
-    def phrase_ids(self, phrase: Phrase, shift: int | None) -> list[int]:
+    def _phrase_ids(self, phrase: Phrase, shift: int | None) -> list[int]:
         return [index for events in onset_events(phrase, shift) for index in self.merged(events)]
 
     def event_traits(self, event: Token) -> list[Hashable]:

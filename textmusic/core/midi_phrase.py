@@ -1,7 +1,7 @@
 """The grammar inside one part's bar: onsets in order, with their velocity, lengths and pitches."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -114,16 +114,20 @@ class PhraseGrammar:
             [v for kind, v in events if kind in ("pitch", "drum")] for events in self.events
         ]
         self.positions = [e[0][1] if e and e[0][0] == "position" else -1 for e in self.events]
-        self._position = np.array(self.positions)
-        self._lowest = np.array([min(pitches, default=_NONE) for pitches in self.pitches])
-        self._highest = np.array([max(pitches, default=-1) for pitches in self.pitches])
+        self._position = np.array(self.positions, np.int16)
+        self._lowest = np.array([min(own, default=_NONE) for own in self.pitches], np.int16)
+        self._highest = np.array([max(own, default=-1) for own in self.pitches], np.int16)
         self.bits = [_bits(events) for events in self.events]
         self._bits = np.array(self.bits)
-        self._counts = np.array([len(pitches) for pitches in self.pitches])
+        self._counts = np.array([len(own) for own in self.pitches], np.int16)
         self._next = {drums: self._table(drums) for drums in (False, True)}
         self._opening = cache(self._opening_mask)
         self._adding = cache(self._adding_mask)
         self._fitting = cache(self._fitting_mask)
+        self._thin = cache(self._thin_mask)
+        self._in_tones = lru_cache(maxsize=2048)(self._tones_mask)
+        self._meeting = lru_cache(maxsize=1024)(self._meeting_mask)
+        self._positions_from = cache(self._token_positions)
 
     def _table(self, drums: bool) -> NDArray[np.int8]:
         """[state, token]: the state after the token."""
@@ -151,6 +155,20 @@ class PhraseGrammar:
     def _adding_mask(self, top: int) -> Mask:
         return (self._position < 0) & (self._lowest > top)
 
+    def _thin_mask(self, most: int, stacked: int) -> Mask:
+        return self._counts + (self._position < 0) * stacked <= most
+
+    def _tones_mask(self, tones: bytes, position: int) -> Mask:
+        own = np.frombuffer(tones, np.int64).take(self._positions_from(position), mode="clip")
+        return (self._bits & ~own == 0) & (own != 0)
+
+    def _meeting_mask(self, bits: int) -> Mask:
+        return self._bits & bits != 0
+
+    def _token_positions(self, position: int) -> NDArray[np.int16]:
+        """Where each token's notes would fall, in a phrase that has got to `position`."""
+        return np.where(self._position < 0, position, self._position).astype(np.int16)
+
     def allowed(self, voicing: Voicing, place: Place, fitting: Mask | None = None) -> Mask:
         """A new array, which the caller may add to. `fitting` are the tokens that suit the part."""
         mask = self._opening(place.position, voicing.steps)
@@ -162,25 +180,19 @@ class PhraseGrammar:
         if fitting is not None:
             mask = _narrowed(mask, fitting, place)
         if voicing.most < MOST_AT_ONCE:
-            stacked = self._counts + (self._position < 0) * place.stacked
-            mask = _narrowed(mask, stacked <= voicing.most, place)
+            mask = _narrowed(mask, self._thin(voicing.most, place.stacked), place)
         if voicing.tones is not None:
-            tones = voicing.tones.take(self._positions_from(place), mode="clip")
-            mask = _narrowed(mask, (self._bits & ~tones == 0) & (tones != 0), place)
+            mask = _narrowed(mask, self._in_tones(voicing.tones.tobytes(), place.position), place)
         if voicing.motion and (moved := mask & self._moving(voicing.motion, place)).any():
             return moved
         return mask
-
-    def _positions_from(self, place: Place) -> NDArray[np.int64]:
-        """Where each token's notes would fall."""
-        return np.where(self._position < 0, place.position, self._position)
 
     def _moving(self, motion: str, place: Place) -> Mask:
         before = np.where(self._position < 0, place.before, place.top)
         is_free = (self._counts == 0) | (before < 0)
         if motion == "moving":
             return is_free | (self._lowest != before)
-        on_beat = self._positions_from(place) % GRID == 0
+        on_beat = self._positions_from(place.position) % GRID == 0
         return is_free | np.where(on_beat, self._lowest < before, self._lowest == before + 12)
 
     def thickening(self, mask: Mask, place: Place, voicing: Voicing) -> Mask | None:
@@ -196,12 +208,12 @@ class PhraseGrammar:
 
     def towards(self, mask: Mask, place: Place, need: Need, drums: bool) -> Mask | None:
         """What is left of `mask` while `need` is unmet. None, if nothing can meet it."""
-        meets = self._bits & need.bits != 0
+        meets = self._meeting(need.bits)
         if need.every and place.state == NOTE and place.position in need.steps:
             if (near := self._adding_near(mask & meets, place)) is not None:
                 return near
             mask = mask & (self._position >= 0)  # only a new onset can bring them
-        positions = self._positions_from(place)
+        positions = self._positions_from(place.position)
         mask = mask & (positions < need.steps.stop)
         if drums:  # an onset's drums rise, so none may pass over the one that is needed
             below = self._highest < _LOWEST_DRUM + need.bits.bit_length() - 1
@@ -213,7 +225,8 @@ class PhraseGrammar:
         if self.positions[token] >= 0:
             place = Place(state, self.positions[token], onsets=place.onsets + 1, before=place.top)
         top = pitches[-1] if pitches else place.top
-        return place._replace(state=state, top=top, stacked=place.stacked + len(pitches))
+        stacked = place.stacked + len(pitches)
+        return Place(state, place.position, top, stacked, place.onsets, place.before)
 
 
 @cache

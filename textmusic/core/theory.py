@@ -6,6 +6,7 @@ is 6. Transposing is then an addition that keeps the spelling right.
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from .chord_symbols import Degree, degrees_of
@@ -122,7 +123,9 @@ class Meter(NamedTuple):
     beats: int = 4
     unit: int = 4
 
+    # Grammars ask for these at every bar, and fractions are slow to work out.
     @property
+    @lru_cache(maxsize=256)  # noqa: B019
     def quarters(self) -> Fraction:
         return Fraction(4 * self.beats, self.unit)
 
@@ -131,6 +134,7 @@ class Meter(NamedTuple):
         return self.beats % 3 == 0 and (self.beats > 3 or self.unit >= 8)
 
     @property
+    @lru_cache(maxsize=256)  # noqa: B019
     def pulse(self) -> Fraction:
         """The note, in quarters, that a player counts: a dotted quarter in 6/8."""
         if self.is_compound:
@@ -138,6 +142,7 @@ class Meter(NamedTuple):
         return max(Fraction(4, self.unit), Fraction(1))
 
     @property
+    @lru_cache(maxsize=256)  # noqa: B019
     def midpoint(self) -> Fraction:
         """Where a bar's second chord falls, in quarters: the first pulse at or past half way."""
         if self.quarters <= self.pulse:
