@@ -1,40 +1,30 @@
 """Other ways to decode, on a network of our shape with random weights.
 
-Each decodes two rows, as guidance needs, but applies neither guidance nor a grammar.
+A piece has two rows, as guidance needs, unless said otherwise. None applies guidance or a grammar.
 """
 
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from itertools import product
-from tempfile import TemporaryDirectory
+from pathlib import Path
 from typing import Any
 
 import torch
 from ctranslate2.converters.transformers import BartLoader
 from transformers import BartConfig, BartForConditionalGeneration
 
+from textmusic.core.configuration_textmusic import TextMusicConfig
+from textmusic.core.cores import usable_cores
+
+from .checkouts import OURS, run_in
+
 CAPTION = torch.arange(5, 25).expand(2, -1)
-THREADS = sorted({1, os.cpu_count() or 1})
-# In a process without PyTorch, whose threads would compete with its own.
-_CTRANSLATE2 = """
-import sys, time
-sys.modules["torch"] = sys.modules["transformers"] = None
-import ctranslate2
-folder, kind, threads, tokens = sys.argv[1:]
-engine = ctranslate2.Translator(folder, compute_type=kind, intra_threads=int(threads))
-for count in (4, int(tokens)):
-    lengths = dict(min_decoding_length=count, max_decoding_length=count)
-    started = time.perf_counter()
-    first, _ = engine.translate_batch([list(map(str, range(5, 25)))] * 2, beam_size=1, **lengths)
-print(len(first.hypotheses[0]) / (time.perf_counter() - started))
-"""
+CORES = usable_cores()
 
 
-def network(config: Any, encoder_layers: int = 1) -> Any:
+def network(model: Path, encoder_layers: int = 1) -> Any:
     """One encoder layer unless more are asked for, which only flatters a baseline."""
+    config = TextMusicConfig.from_pretrained(model)
     sizes = {"attention_heads": config.num_attention_heads, "ffn_dim": config.intermediate_size}
     sizes = {f"{side}_{name}": n for side in ("encoder", "decoder") for name, n in sizes.items()}
     sizes |= {"encoder_layers": encoder_layers, "decoder_layers": config.num_hidden_layers}
@@ -50,38 +40,46 @@ def _rate(decode: Callable[[int], object], tokens: int) -> float:
     return tokens / (time.perf_counter() - started)
 
 
-def ctranslate2_rates(model: Any, tokens: int) -> dict[str, float]:
-    loader, names = BartLoader(), [str(n) for n in range(model.config.vocab_size)]
-    spec = loader.get_model_spec(model)
-    loader.set_vocabulary(spec, names)
-    spec.config.bos_token = spec.config.decoder_start_token = "0"
-    spec.config.eos_token, spec.config.unk_token = "2", "3"
-    spec.validate()
-    spec.optimize()
-    rates = {}
-    with TemporaryDirectory() as folder:
-        spec.save(folder)
-        for kind, threads in product(("int8", "float32"), THREADS):
-            command = [sys.executable, "-c", _CTRANSLATE2, folder, kind, str(threads), str(tokens)]
-            said = subprocess.check_output(command)
-            rates[f"{kind}, {threads} threads"] = float(said)
-    return rates
+class CTranslate2:
+    """At its best of int8 and fp32, on one core, on all, or with a share of the pieces on each."""
+
+    def __init__(self, model: Any, folder: Path) -> None:
+        loader, names = BartLoader(), [str(n) for n in range(model.config.vocab_size)]
+        spec = loader.get_model_spec(model)
+        loader.set_vocabulary(spec, names)
+        spec.config.bos_token = spec.config.decoder_start_token = "0"
+        spec.config.eos_token, spec.config.unk_token = "2", "3"
+        spec.validate()
+        spec.optimize()
+        folder.mkdir()
+        spec.save(str(folder))
+        self.folder, self.best = folder, dict[tuple[int, int], list[tuple[Any, ...]]]()
+
+    def rate(self, pieces: int, rows: int, steps: int) -> float:
+        """Tokens a second. The first time tries every setting, and later ones the best two."""
+        sharing = {(1, 1), (1, CORES), (min(CORES, pieces), 1)}
+        every = [(kind, *own) for kind, own in product(("int8", "float32"), sharing)]
+        script, sizes = "ctranslate2_rates.py", (pieces * rows, steps)
+        rates = {
+            setting: pieces * run_in(OURS, script, self.folder, *setting, *sizes)
+            for setting in self.best.get((pieces, rows), every)
+        }
+        self.best[pieces, rows] = sorted(rates, key=rates.__getitem__)[-2:]
+        return max(rates.values())
 
 
-def transformers_rates(model: Any, tokens: int) -> dict[str, float]:
+def generate_rate(model: Any, tokens: int) -> float:
+    """transformers' own."""
+
     def decode(count: int) -> None:
         lengths = {"min_new_tokens": count, "max_new_tokens": count}
         model.generate(CAPTION, do_sample=True, top_p=0.95, top_k=0, num_beams=1, **lengths)
 
-    rates = {}
-    for threads in THREADS:
-        torch.set_num_threads(threads)
-        rates[f"fp32, {threads} threads"] = _rate(decode, tokens)
-    return rates
+    return _rate(decode, tokens)
 
 
 @torch.no_grad()
-def wu_and_sun_rates(model: Any, tokens: int) -> dict[str, float]:
+def wu_and_sun_rate(model: Any, tokens: int) -> float:
     """The published loop: the whole model, encoder included, on all tokens so far for each one."""
 
     def decode(count: int) -> None:
@@ -90,5 +88,4 @@ def wu_and_sun_rates(model: Any, tokens: int) -> dict[str, float]:
             logits = model(CAPTION, decoder_input_ids=ids, use_cache=False).logits[:, -1]
             ids = torch.cat([ids, torch.multinomial(logits.softmax(-1), 1)], 1)
 
-    torch.set_num_threads(THREADS[-1])
-    return {f"fp32, {THREADS[-1]} threads": _rate(decode, tokens)}
+    return _rate(decode, tokens)

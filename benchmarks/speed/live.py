@@ -10,7 +10,8 @@ from textmusic.jam.players import FilePlayer
 from textmusic.jam.session import Session
 from textmusic.jam.stage import Stage
 
-FULL_BAND = "rock at 120 BPM in 4/4: drums, bass, two guitars, organ, strings and sax"
+from .prompts import FULL_BAND
+
 JAM_BARS = 150
 
 

@@ -6,10 +6,12 @@ every step waits for it, and takes several times as long as on one. Both give th
 
 import os
 import time
+from threading import get_ident
 
 SHORT_CONTEXT = 224  # tokens, up to which sharing a step costs what it saves
 STALL = 4  # times as long as the step before
 REST_SECONDS = 0.2
+TURN_SECONDS = 0.02  # within which another thread's step shows that pieces are written at once
 
 
 def usable_cores() -> int:
@@ -22,9 +24,14 @@ class SecondCore:
 
     def __init__(self) -> None:
         self.busy_until = 0.0 if usable_cores() > 1 else float("inf")
+        self.last_thread, self.last_time = get_ident(), 0.0
 
     def helps(self, context: int) -> bool:
-        return context > SHORT_CONTEXT and time.perf_counter() > self.busy_until
+        thread, now = get_ident(), time.perf_counter()
+        if thread != self.last_thread and now < self.last_time + TURN_SECONDS:
+            self.busy_until = max(self.busy_until, now + REST_SECONDS)
+        self.last_thread, self.last_time = thread, now
+        return context > SHORT_CONTEXT and now > self.busy_until
 
     def took(self, seconds: float, usual: float) -> None:
         """Report a step that was shared, and one of like size."""
