@@ -13,7 +13,6 @@ from textmusic import MusicError, Piece
 from textmusic.cli import main
 from textmusic.core.midi_performance import Performance, PlayedNote, Track
 from textmusic.edits.midi_file import MidiEdit
-from textmusic.edits.source import Source
 from textmusic.engine.copying import Passage
 from textmusic.midi.reader import read_midi
 
@@ -240,10 +239,10 @@ def test_a_loop_that_is_extended_loops_at_its_new_end(bands):
     assert not any(bar.part for bar in result.tune.bars)
 
 
-def test_one_of_two_violins_is_rewritten_against_the_other():
-    source = Source(read_midi(case("two-violins.mid"))).setting_apart([1])
-    assert sorted(source.heard.tracks) == [[0], [1]]
-    assert source.heard.song.parts[source.heard.tracks.index([1])] == "violin"
+def test_one_of_two_violins_is_rewritten_against_the_other(bands):
+    piece = Piece(case("two-violins.mid"))
+    first, second = bands.infill(piece, (1, 2), parts=2, seed=0).performance.tracks
+    assert first == piece.performance.tracks[0] and second != piece.performance.tracks[1]
 
 
 def test_one_drum_of_a_kit_is_rewritten_alone(bands):

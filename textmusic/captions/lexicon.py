@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
-_ALTERNATIVES = re.compile(r"\[([^\]]*)\]")
+_ALTERNATIVES = re.compile(r"\[([^][]*)\]")
 
 
 @cache
@@ -22,8 +22,14 @@ def has(topic: str, form: str) -> bool:
     return form in lexicon().get(topic, ())
 
 
+def chosen(wording: str, rng: Random) -> str:
+    """With one of each `[this|that]`. They may be nested."""
+    while _ALTERNATIVES.search(wording):
+        wording = _ALTERNATIVES.sub(lambda found: rng.choice(found[1].split("|")), wording)
+    return wording
+
+
 def say(topic: str, form: str, rng: Random, *fields: str) -> str:
-    """One wording, with one of each `[this|that]` chosen, and the fields in its `{}` gaps."""
-    wording = rng.choice(lexicon()[topic][form])
-    chosen = _ALTERNATIVES.sub(lambda found: rng.choice(found[1].split("|")), wording)
-    return chosen.format(*fields) if fields else chosen
+    """One wording, with the fields in its `{}` gaps."""
+    wording = chosen(rng.choice(lexicon()[topic][form]), rng)
+    return wording.format(*fields) if fields else wording

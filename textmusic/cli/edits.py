@@ -16,6 +16,7 @@ from .shared import (
 )
 
 _EDITS = {
+    "revise": "change a piece as an instruction says",
     "extend": "continue a piece",
     "infill": "rewrite some bars to fit both sides",
     "harmonize": "put chord symbols on a melody",
@@ -28,16 +29,22 @@ def add_commands(commands: Commands) -> None:
     for name, text in _EDITS.items():
         edit = add_command(commands, name, text, _edit)
         add_input(edit)
-        edit.add_argument("words", nargs="?", metavar="PROMPT", help="the same as --prompt")
-        edit.add_argument("-p", "--prompt", help="guides the edit")
+        if name == "revise":
+            edit.add_argument("words", metavar="INSTRUCTION", help="such as 'busier drums'")
+        else:
+            edit.add_argument("words", nargs="?", metavar="PROMPT", help="the same as --prompt")
+            edit.add_argument("-p", "--prompt", help="guides the edit")
         add_output(edit)
+        edit.add_argument(
+            "-n", type=int, default=1, help="variations: one ABC book, or numbered files"
+        )
         if name == "extend":
             edit.add_argument("--bars", type=int, help="how many to add (default: 8)")
-        elif name == "infill":
+        elif name in ("infill", "revise"):
             edit.add_argument(
                 "--bars",
                 type=_bar_range,
-                required=True,
+                required=name == "infill",
                 help="such as 5-8, counted from 1, or a section such as 'last chorus'",
             )
             edit.add_argument(
@@ -65,7 +72,14 @@ def _edit(arguments: argparse.Namespace) -> None:
     check_delivery(arguments, [arguments.input])
     piece = Piece.load(arguments.input, arguments.tune)
     options = options_of(arguments, "bars", "parts", "melody")
-    edit = getattr(load_composer(arguments, piece.kind), arguments.command)
-    edited = edit(piece, prompt=arguments.prompt or arguments.words or "", **options)
-    edited.report.notes += piece.warnings
-    deliver([edited], arguments)
+    is_revision = arguments.command == "revise"
+    words = (
+        {"instruction": arguments.words}
+        if is_revision
+        else {"prompt": arguments.prompt or arguments.words or ""}
+    )
+    composer = load_composer(arguments, piece.kind)
+    takes = composer.variations(arguments.n, arguments.command, piece, **words, **options)
+    for take in takes:
+        take.report.notes += piece.warnings
+    deliver(takes, arguments)

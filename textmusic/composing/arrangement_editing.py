@@ -1,10 +1,14 @@
 """The edits of a MIDI piece, and what their reports say of its beat and tempo."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from ..core.request import Request
 from ..core.theory import MusicError
 from ..edits import chord_track, songs
-from ..edits.parts import Parts, find_parts
-from ..edits.source import Edited, Source, harmony_of
+from ..edits.parts import Parts, find_players
+from ..edits.players import players_of
+from ..edits.source import Edited, Source
 from ..engine.model import Decoding
 from ..midi.timing import Beat
 from ..pieces.arrangement import Arrangement
@@ -12,9 +16,12 @@ from ..pieces.piece import Piece
 from ..pieces.report import Item
 
 
+@dataclass
 class ArrangementEdits:
+    unlike: Sequence[Piece] = ()  # other takes, which new notes have to differ from
+
     def extend(self, decoding: Decoding, piece: Piece, count: int) -> Piece:
-        return edited(piece, songs.extend(decoding, source_of(piece), count))
+        return edited(piece, songs.extend(decoding, source_of(piece, self.unlike), count))
 
     def infill(
         self,
@@ -25,28 +32,34 @@ class ArrangementEdits:
         parts: Parts | None,
         named: Parts | None,
     ) -> Piece:
-        source = source_of(piece)
-        chosen = find_parts(source.timing.performance, named if parts is None else parts)
-        return edited(piece, songs.infill(decoding, source, first, last, chosen))
+        source = source_of(piece, self.unlike)
+        if not 1 <= first <= last <= piece.bars:
+            raise MusicError(
+                f"cannot rewrite bars {first} to {last}: the piece has {piece.bars} bars"
+            )
+        chosen = find_players(source, players_of(source), named if parts is None else parts)
+        return edited(piece, songs.infill(decoding, source, range(first - 1, last), chosen))
 
     def harmonize(self, decoding: Decoding, piece: Piece) -> Piece:
-        result = edited(piece, chord_track.harmonize(decoding, source_of(piece)))
+        result = edited(piece, chord_track.harmonize(decoding, source_of(piece, self.unlike)))
         if not any(track.chords for track in result.performance.tracks):
             raise MusicError("the piece has too few notes to put chords to")
         return result
 
     def accompany(self, decoding: Decoding, piece: Piece) -> Piece:
-        return edited(piece, songs.accompany(decoding, source_of(piece)))
+        return edited(piece, songs.accompany(decoding, source_of(piece, self.unlike)))
 
     def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece:
-        source = source_of(piece)
-        track = None if melody is None else find_parts(source.timing.performance, melody)[0]
+        source = source_of(piece, self.unlike)
+        named = [] if melody is None else find_players(source, players_of(source), melody)
+        track = min(note.track for player in named for note in player.notes) if named else None
         return edited(piece, songs.restyle(decoding, source, track))
 
 
-def source_of(piece: Piece) -> Source:
+def source_of(piece: Piece, unlike: Sequence[Piece] = ()) -> Source:
     assert isinstance(piece, Arrangement)
-    return Source(piece.document, piece.timing, harmony_of(piece.song) if piece.composed else ())
+    takes = [take.heard.song for take in unlike]
+    return Source(piece.document, piece.timing, composed=piece.composed, unlike=takes)
 
 
 def edited(piece: Piece, edit: Edited) -> Piece:

@@ -15,16 +15,16 @@ from ..pieces.arrangement import Arrangement
 from ..pieces.piece import Piece
 from ..pieces.plan import Plan
 from . import redraws
-from .editing import Editor
 from .jobs import Job, read_job
 from .models import Models, load_model
 from .options import Options, nth_options
+from .revising import Reviser
 from .sets import Wanted, compose_set, read_set
 
 AT_ONCE = 64  # prompts of a list whose draws are held in memory together
 
 
-class Composer(Editor):
+class Composer(Reviser):
     """Composes with one model. An edit that needs the other kind uses the bundled one.
 
     It is safe to use from several threads, and a seed gives the same piece in each.

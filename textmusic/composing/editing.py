@@ -1,23 +1,28 @@
 """Conducting an edit: read its prompt, have `edits` write it, report, and draw again if need be."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Protocol, Unpack
 
+from ..core.prompt_names import mark_instruments
 from ..core.request import Request
 from ..core.theory import MusicError
+from ..edits.parts import are_all
 from ..engine.model import Decoding
 from ..pieces.arrangement import Arrangement
+from ..pieces.measure import instruments_of
 from ..pieces.piece import Piece
 from ..pieces.report import Item
 from . import redraws
-from .arrangement_editing import ArrangementEdits, report_timing
+from .arrangement_editing import ArrangementEdits, report_timing, source_of
 from .jobs import Job, read_edit
 from .models import Models
 from .options import EditOptions
 from .tune_editing import Parts, TuneEdits
 
 USUAL_EXTENSION = 8
+MOST_ALIKE = 2 / 3
 HARMONY_TEMPERATURE = 0.4  # chords are right or wrong more often than they are fresh or stale
 
 
@@ -38,14 +43,14 @@ class Edits(Protocol):
     def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece: ...
 
 
-EDITS: dict[str, Edits] = {"abc": TuneEdits(), "midi": ArrangementEdits()}
-
-
 class Editor:
-    """The edits that a `Composer` offers. Each returns a new piece."""
+    """The edits that a `Composer` offers. Each returns a new piece, unlike any of `unlike`."""
 
-    def __init__(self, models: Models) -> None:
-        self.models = models
+    def __init__(self, models: Models, unlike: Sequence[Piece] = ()) -> None:
+        self.models, self.unlike = models, unlike
+
+    def _edits(self, piece: Piece) -> Edits:
+        return TuneEdits() if piece.notated else ArrangementEdits(self.unlike)
 
     def extend(
         self,
@@ -55,10 +60,11 @@ class Editor:
         **options: Unpack[EditOptions],
     ) -> Piece:
         """Add `bars` bars (8 unless the prompt says), after finishing an incomplete last bar."""
+        prompt = re.sub(r"(?i)\b(?:more|extra|further) (?=bars?\b|measures?\b)", "", prompt)
         job = read_edit(self.models[piece.kind], prompt, {**options, "bars": bars})
         count = _bars_to_add(piece, job.asked)
         job.asked = _about_parts(job.asked)
-        edits = EDITS[piece.kind]
+        edits = self._edits(piece)
         result = self._edit(
             job, piece, lambda: edits.extend(job.decoding, piece, count), extends=True
         )
@@ -83,10 +89,11 @@ class Editor:
         first, last = _first_and_last(piece, bars)
         job = read_edit(self.models[piece.kind], prompt, options)
         job.asked = _about_parts(job.asked)
-        named = options.get("instruments")
+        named = options.get("instruments") or _own_parts(piece, prompt)
+        parts = None if are_all(parts) else parts
 
         def write() -> Piece:
-            return EDITS[piece.kind].infill(job.decoding, piece, first, last, parts, named)
+            return self._edits(piece).infill(job.decoding, piece, first, last, parts, named)
 
         return self._edit(job, piece, write, must_change=True)
 
@@ -97,13 +104,17 @@ class Editor:
         options["check_copying"] = False
         job = read_edit(self.models["abc"], prompt, options)
         job.asked = replace(job.asked, lead_sheet=True)
-        return self._edit(job, piece, lambda: EDITS[piece.kind].harmonize(job.decoding, piece))
+        return self._edit(job, piece, lambda: self._edits(piece).harmonize(job.decoding, piece))
 
     def accompany(self, piece: Piece, prompt: str = "", **options: Unpack[EditOptions]) -> Piece:
         """Add parts to a MIDI piece, or arrange a tune for a band on its chord symbols."""
         job = read_edit(self.models["midi"], prompt, options)
+        if job.decoding.request.instruments and not (
+            _is_chart(piece) or re.search(r"(?i)\bband\b", prompt)
+        ):
+            job.decoding.asking(more_instruments=False)
         job.asked = _about_parts(job.asked)
-        return self._edit(job, piece, lambda: EDITS[piece.kind].accompany(job.decoding, piece))
+        return self._edit(job, piece, lambda: self._edits(piece).accompany(job.decoding, piece))
 
     def restyle(
         self,
@@ -115,7 +126,7 @@ class Editor:
         """Keep the melody and the harmony, and write a new band. `melody` names its track."""
         job = read_edit(self.models["midi"], prompt, options)
         job.asked = _about_parts(job.asked)
-        edits = EDITS[piece.kind]
+        edits = self._edits(piece)
         return self._edit(job, piece, lambda: edits.restyle(job.decoding, piece, melody))
 
     def _edit(
@@ -130,11 +141,14 @@ class Editor:
         notes = _keep_own_tempo(job, source)
 
         def faults(_: int, piece: Piece) -> float:
-            remarks, piece.report = piece.report.notes, job.report(piece)
+            own, piece.report = piece.report, job.report(piece)
+            piece.report.items += own.items
             piece.report.notes += notes
             report_timing(piece, job.asked, at_end=extends)
-            piece.report.notes += remarks
+            piece.report.notes += own.notes
             weight = redraws.unchanged(piece, source) if must_change else 0
+            weight += sum(not item.met for item in own.items) if job.constrain else 0
+            weight += _likeness_fault(piece, source, self.unlike)
             new = piece.new_parts() if isinstance(piece, Arrangement) else piece
             if job.check_copying and (passages := self.models.copied(new, job.decoding.prompt)):
                 comparable = source if source.kind == piece.kind else Piece(source.midi)
@@ -143,6 +157,45 @@ class Editor:
             return weight
 
         return redraws.best_draws(1, lambda _: [write()], faults)[0]
+
+
+def _is_chart(piece: Piece) -> bool:
+    return not piece.notated and source_of(piece).is_chart
+
+
+def _own_parts(piece: Piece, prompt: str) -> list[str] | None:
+    """Those of a band that a prompt such as "rewrite the bass" points to."""
+    if piece.notated or not prompt:
+        return None
+    marked, mentions = mark_instruments(prompt)
+    pointed = re.findall(r"(?i)(?:\b(?:the|my|new|different)|\} and) \{(\d+)\}", marked)
+    named = {name for number in pointed for name in mentions[int(number)].options}
+    melody = ["melody"] * bool(re.search(r"(?i)\b(?:the|my|new|different) melody", prompt))
+    return [*sorted(named & set(instruments_of(piece))), *melody] or None
+
+
+def _likeness_fault(piece: Piece, source: Piece, takes: Sequence[Piece]) -> float:
+    """A take is at fault if over two thirds of what it changed is another's too."""
+    if not takes:
+        return 0
+
+    def notes(own: Piece) -> set[tuple[int, int, int]]:
+        performance = own.performance
+        return {
+            (track.program, round(6 * note.start / performance.resolution), note.pitch)
+            for track in performance.tracks
+            for note in track.notes
+        }
+
+    old = notes(source)
+    ours, shares = notes(piece) - old, []
+    for theirs in (notes(take) - old for take in takes):
+        shares.append(2 * len(ours & theirs) / len([*ours, *theirs]) if ours or theirs else 1)
+    if max(shares) <= MOST_ALIKE:
+        return 0
+    found = f"{max(shares):.0%} of its new notes are in variation {shares.index(max(shares)) + 1}"
+    piece.report.items.append(Item("variation", "different notes", found, False))
+    return max(shares)
 
 
 def _keep_own_tempo(job: Job, source: Piece) -> list[str]:

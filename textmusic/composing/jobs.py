@@ -62,9 +62,13 @@ def read_job(
     return Job(decoding, asked, constrain, given.get("check_copying", True))
 
 
-def read_edit(model: Model, prompt: str, options: Mapping[str, Any]) -> Job:
+def read_edit(
+    model: Model, prompt: str, options: Mapping[str, Any], stated: str | None = None
+) -> Job:
     """A job whose prompt may speak of the user's own music."""
     model.require_grammar("edit")
     if model.format.follows_plans and options.get("guidance") is None:
         options = {**options, "guidance": max(model.sampling.guidance, EDIT_GUIDANCE)}
-    return read_job(model, prompt, options, stated=_OWN_MUSIC.sub(";", prompt))
+    return read_job(
+        model, prompt, options, _OWN_MUSIC.sub(";", prompt) if stated is None else stated
+    )

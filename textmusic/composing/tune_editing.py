@@ -9,6 +9,7 @@ from ..edits.arranging import find_voice, tune_for_band
 from ..edits.backed_piece import BackedPiece
 from ..edits.source import Source
 from ..engine.model import Decoding
+from ..midi.timing import Timing
 from ..pieces.piece import Piece
 from ..pieces.score import ScorePiece
 
@@ -50,7 +51,7 @@ class TuneEdits:
 
 def _backed(decoding: Decoding, piece: Piece, only: Voice | None) -> Piece:
     document, harmony = tune_for_band(piece.tune, only)
-    edit = songs.accompany(decoding, Source(document, harmony=harmony))
+    edit = songs.accompany(decoding, Source(document, Timing(document.performance), harmony))
     backed = BackedPiece(edit.data, piece, only)
     backed.new_tracks = edit.new_tracks
     return backed

@@ -102,11 +102,7 @@ class Performance:
             conductor.append(
                 (tick, _meta(0x58, bytes([meter.beats, meter.unit.bit_length() - 1, clocks, 8])))
             )
-        for tick, key in self.keys:
-            # MIDI knows only major and minor, so a mode is given as the one on the same tonic.
-            plain = Key(key.tonic, "minor" if key.is_minor else "major")
-            signature = plain.signature if abs(plain.signature) <= 7 else key.signature
-            conductor.append((tick, _meta(0x59, struct.pack("bB", signature, key.is_minor))))
+        conductor += [(tick, key_message(key)) for tick, key in self.keys]
         for tick, bpm in self.tempos:
             conductor.append((tick, tempo_message(bpm)))
         conductor += [(tick, _meta(0x06, text.encode())) for tick, text in self.markers]
@@ -171,6 +167,17 @@ def _variable(number: int) -> bytes:
 
 def _meta(kind: int, data: bytes) -> bytes:
     return bytes([0xFF, kind]) + _variable(len(data)) + data
+
+
+def text_message(kind: int, text: str) -> bytes:
+    return _meta(kind, text.encode())
+
+
+def key_message(key: Key) -> bytes:
+    # MIDI knows only major and minor, so a mode is given as the one on the same tonic.
+    plain = Key(key.tonic, "minor" if key.is_minor else "major")
+    signature = plain.signature if abs(plain.signature) <= 7 else key.signature
+    return _meta(0x59, struct.pack("bB", signature, key.is_minor))
 
 
 def tempo_message(bpm: float) -> bytes:

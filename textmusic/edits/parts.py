@@ -1,13 +1,14 @@
-"""Which tracks of a file a user means."""
+"""Which parts of a file a user means."""
 
 import re
 from collections.abc import Iterable, Sequence
 
-from ..core.midi_performance import Performance, Track
-from ..core.prompt_band import parse_instruments
+from ..core.midi_performance import Track
+from ..core.prompt_names import look_up
 from ..core.theory import MusicError
-from ..midi.listen import listen
 from ..midi.reader import instrument_of
+from .players import Note, Player, melody_of
+from .source import Source
 
 Parts = str | int | Sequence[str | int]
 
@@ -20,37 +21,45 @@ def track_list(tracks: Sequence[Track], indices: Iterable[int]) -> str:
     return "; ".join(f"{name} ({instrument or 'effects'})" for name, instrument in named)
 
 
-def find_parts(performance: Performance, parts: Parts | None) -> list[int]:
-    """Tracks by name, by instrument, by number from 1, or as "melody". None is all of them."""
-    tracks = performance.tracks
-    if parts is None:
-        return list(range(len(tracks)))
-    wanted = (
-        re.split(r"\s*,\s*", parts.strip())
-        if isinstance(parts, str)
-        else [parts]
-        if isinstance(parts, int)
-        else parts
-    )
-    found: list[int] = []
-    for name in (str(part).casefold() for part in wanted):
-        matches = [
-            i for i, track in enumerate(tracks) if name in (track.name.casefold(), str(i + 1))
-        ]
-        if not matches and name == "melody":
-            matches = [index for index in [listen(performance).melody] if index is not None]
-        try:
-            matches = matches or [
-                i
-                for i, t in enumerate(tracks)
-                if instrument_of(t) in sum(parse_instruments([name]), ())
-            ]
-        except MusicError:
-            matches = []
-        if not any(instrument_of(tracks[index]) for index in matches):
-            known = track_list(tracks, range(len(tracks)))
-            raise MusicError(f"no part {name!r}: the piece has {known}")
-        found += matches
-    if not found:
+def are_all(parts: Parts | None) -> bool:
+    return parts is None or (isinstance(parts, str) and parts.strip().casefold() == "all")
+
+
+def find_players(source: Source, players: Sequence[Player], parts: Parts | None) -> list[Player]:
+    """By track name, by instrument, by track number from 1, or as "melody"."""
+    if parts is None or are_all(parts):
+        return list(players)
+    tracks = source.document.performance.tracks
+    names = [parts] if isinstance(parts, str | int) else parts
+    if isinstance(parts, str) and not _tracks_called(tracks, parts):
+        names = re.split(r"\s*(?:,|\band\b)\s*", parts.strip())
+    chosen = {
+        note for name in names if name != "" for note in _notes_of(source, players, str(name))
+    }
+    if not chosen:
         raise MusicError("no parts were named")
-    return found
+    return [own for player in players if (own := player.only(chosen.__contains__)).notes]
+
+
+def _tracks_called(tracks: Sequence[Track], name: str) -> list[int]:
+    return [
+        i
+        for i, track in enumerate(tracks)
+        if name.casefold() in (track.name.casefold(), str(i + 1))
+    ]
+
+
+def _notes_of(source: Source, players: Sequence[Player], name: str) -> list[Note]:
+    tracks = source.document.performance.tracks
+    called, mention = _tracks_called(tracks, name), look_up(name)
+    if called:
+        found = [player.only(lambda note: note.track in called) for player in players]
+    elif name.casefold() == "melody":
+        found = list(filter(None, [melody_of(source, players)]))
+    else:
+        found = [player for player in players if mention and player.instrument in mention.options]
+    if not (notes := [note for player in found for note in player.notes]):
+        raise MusicError(
+            f"no part {name!r}: the piece has {track_list(tracks, range(len(tracks)))}"
+        )
+    return notes

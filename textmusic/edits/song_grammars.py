@@ -1,23 +1,58 @@
-"""Grammars that continue an arrangement, fill a gap in it, or add parts to it."""
+"""The grammar that writes some parts of an arrangement, in some bars, beside the rest of it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from ..core.grammar import Header, Steps
-from ..core.instruments import DRUMS
+from ..core.instruments import UNPITCHED
 from ..core.midi_band import BandGrammar
-from ..core.midi_bars import BarTask
-from ..core.midi_encoding import CHORDS, COUNTDOWN, SongVocabulary, Window
-from ..core.midi_song import Song
+from ..core.midi_bars import PHRASE_DRAWS, BarTask
+from ..core.midi_encoding import COUNTDOWN, SongVocabulary, Window
+from ..core.midi_harmony import tone_bits
+from ..core.midi_parts import PhraseTask
+from ..core.midi_phrase import ANY_NOTE, drum_bits
+from ..core.midi_song import Phrase, Song, SongBar, bar_steps, notes_of, phrase_of
+from ..core.plan_drums import HI_HATS, KICKS, RIDES, SNARES, TOMS
+from ..core.plan_model import Part
+from ..core.plan_patterns import Figure
+from ..core.plan_tokens import Cue
 from ..core.request import Request
 
 ASKED_REST = 1  # the most bars on end that a part which was asked for may rest
+MOST_SHARED = 0.5  # of a new phrase's notes, that another take may have too
+NEAR = 5  # semitones by which a note that is put between two others may lie outside them
+_GROOVE_DRUMS = {*KICKS, *SNARES, *HI_HATS, *RIDES, *TOMS}
+
+
+@dataclass
+class Brief:
+    """What one part has to write.
+
+    Attributes:
+        held: The role and the marks that masks and redraws hold it to.
+        owed: The bars in which it must sound.
+        must_play: Whether it may rest for only a bar at a time.
+        echoes: For a bar, an earlier one that it is to play again.
+        unlike: For a bar, the phrases of other takes.
+        onsets: For a bar, the steps at which notes join the old ones, which then all stay.
+    """
+
+    held: Part
+    bars: Collection[int]
+    owed: Collection[int] = ()
+    must_play: bool = False
+    pitch_range: tuple[int, int] | None = None
+    echoes: Mapping[int, int] = field(default_factory=dict)
+    unlike: Mapping[int, Sequence[Phrase]] = field(default_factory=dict)
+    onsets: Mapping[int, Sequence[int]] = field(default_factory=dict)
 
 
 class EditGrammar(BandGrammar[Song]):
-    """Writes `bars` of `song`, in place. Its first `given` parts stay as they are.
+    """Writes the last parts of `song` in place, one for each of `briefs`. The others stay.
 
     Args:
-        task: "compose" continues, "infill" sees the bars after, and "accompany" first adds parts.
         own_chords: Whether the song's chords hold in those bars. Otherwise the model chooses.
         since: The step from which the first of those bars is written.
     """
@@ -28,60 +63,163 @@ class EditGrammar(BandGrammar[Song]):
         request: Request,
         context_size: int,
         song: Song,
-        task: str,
-        bars: range,
-        given: int = 0,
+        briefs: Sequence[Brief],
+        cues: Sequence[Cue] = (),
         own_chords: bool = False,
         since: int = 0,
     ) -> None:
         super().__init__(vocabulary, request, context_size)
-        self.song, self.task, self.bars = song, task, bars
-        self.given, self.own_chords, self.since = given, own_chords, since
-        self.must_play: Sequence[int] = ()
-
-    def _set_window(self, index: int) -> None:
-        song, bar = self.song, self.song.bars[index]
-        mixed = len({other.meter for other in song.bars}) > 1
-        self.window = Window(self.vocabulary, song, bar.key, self.given, mixed)
-        self.window.countdown = min(COUNTDOWN, max(len(self.bars) // 4, 2))
-        self.header = Header(
-            None if song.parts == [DRUMS] and not self.given else bar.key,
-            bar.meter,
-            round(song.tempo),
-        )
+        self.song, self.cues, self.own_chords, self.since = song, cues, own_chords, since
+        self.given = len(song.parts) - len(briefs)
+        self.briefs = dict(enumerate(briefs, self.given))
+        self.bars = sorted({index for brief in briefs for index in brief.bars})
+        self.old = [bar.phrases[:] for bar in song.bars]
+        self.mixed = len({bar.meter for bar in song.bars}) > 1
+        self.guard = not any(brief.echoes or brief.onsets for brief in briefs)
+        self.index = 0  # the bar that is being written
 
     def write(self) -> Steps[Song]:
-        song, bars = self.song, self.bars
-        self._set_window(bars.start)
-        if self.task == "accompany" and self.given == len(song.parts):
-            yield from self._add_parts()
-        elif self.task == "infill":
-            self.preview = self.window.preview(bars.stop, len(song.bars))
-        for index in bars:
-            bar = song.bars[index]
-            if index == bars.start or bar.key != song.bars[index - 1].key:
-                self._set_window(index)
-                self.slide(index, "section", len(song.bars))
-            chords = self.request.chords_in(index - bars.start, bar.key.tonic) or (
-                bar.chords if self.own_chords else ()
-            )
-            task = BarTask(
-                len(song.bars) - index, bars.stop - index if self.task == "infill" else None, chords
-            )
-            task = task._replace(
-                owed=self.owed_parts(self.must_play, bars.start, index, bars.stop, ASKED_REST)
-            )
-            if self.since and index == bars.start:
-                task = task._replace(since=self.since, chords=[bar.chords[0]], owed=())
-            yield from self.write_bar(index, task)
+        song = self.song
+        for run in runs_of(self.bars):
+            is_gap = run.stop < len(song.bars)
+            self.task = "infill" if is_gap else "accompany" if self.given else "compose"
+            for self.index in run:
+                if self.index == run.start or song.bars[self.index].key != self.window.key:
+                    self._set_window(run)
+                yield from self.write_bar(self.index, self._bar_task(run))
         return song
 
-    def _add_parts(self) -> Steps[None]:
-        song = self.song
-        self.put(*self.header.tokens(self.task), ("mixed", self.window.mixed), ("place", "section"))
-        self.put(*(("with", name) for name in (*song.parts, CHORDS)))
-        band = yield from self.write_band(song.parts)
-        self.must_play = range(len(song.parts), len(song.parts) + len(band))
-        song.parts = [*song.parts, *band]
-        for bar in song.bars:
-            bar.phrases += [b""] * len(band)
+    def _set_window(self, run: range) -> None:
+        song, bar = self.song, self.song.bars[self.index]
+        self.window = Window(self.vocabulary, song, bar.key, self.given, self.mixed)
+        self.window.cues = self.cues
+        self.window.countdown = min(COUNTDOWN, max(len(run) // 4, 2))
+        has_key = self.given or not set(song.parts) <= set(UNPITCHED)
+        self.header = Header(bar.key if has_key else None, bar.meter, round(song.tempo))
+        is_gap = self.task == "infill"
+        self.preview = self.window.preview(run.stop, len(song.bars)) if is_gap else []
+        self.slide(self.index, "section", len(song.bars))
+
+    def _bar_task(self, run: range) -> BarTask:
+        index, song, bar = self.index, self.song, self.song.bars[self.index]
+        fixed = [part for part, brief in self.briefs.items() if index not in brief.bars]
+        for part, brief in self.briefs.items():
+            if index in brief.echoes:
+                bar.phrases[part] = song.bars[brief.echoes[index]].phrases[part]
+                fixed.append(part)
+        playing = [part for part, brief in self.briefs.items() if brief.must_play]
+        owed = self.owed_parts(playing, run.start, index, run.stop, ASKED_REST)
+        stated = self.request.chords_in(index - self.bars[0], bar.key.tonic)
+        task = BarTask(
+            left=len(song.bars) - index,
+            gap=run.stop - index if self.task == "infill" else None,
+            chords=stated or (bar.chords if self.own_chords else ()),
+            fixed=[*range(self.given), *fixed],
+            owed=owed + [part for part, brief in self.briefs.items() if index in brief.owed],
+            section_start=run.start,
+        )
+        if self.request.holds_to_plan:
+            given = [Part(name) for name in song.parts[: self.given]]
+            task = task._replace(plan=[*given, *(brief.held for brief in self.briefs.values())])
+        if self.since and index == self.bars[0]:
+            return task._replace(since=self.since, chords=[bar.chords[0]], owed=(), plan=())
+        return task
+
+    def write_phrase(self, bar: SongBar, part: int, task: PhraseTask) -> Steps[Phrase]:
+        brief = self.briefs[part]
+        if brief.pitch_range:
+            task = task._replace(pitch_range=brief.pitch_range)
+        if self.index in brief.onsets:
+            return (yield from self._add_onsets(bar, part, task))
+        if brief.held.manner:  # bars from before the edit do not have that manner
+            own = {ago: p for ago, p in task.repeats.items() if self.index - ago in brief.bars}
+            task = task._replace(repeats=own)
+        if others := brief.unlike.get(self.index):
+            return (yield from self._write_unlike(bar, part, task, others))
+        return (yield from super().write_phrase(bar, part, task))
+
+    def _write_unlike(
+        self, bar: SongBar, part: int, task: PhraseTask, others: Sequence[Phrase]
+    ) -> Steps[Phrase]:
+        """A phrase that is like another take's is drawn again, without some of the shared notes."""
+
+        def shared(phrase: Phrase) -> list[tuple[int, int]]:
+            return max((sorted(_struck(phrase) & _struck(other)) for other in others), key=len)
+
+        def likeness(phrase: Phrase) -> float:
+            return len(shared(phrase)) / max(len(_struck(phrase)), 1)
+
+        figure = task.figure or _free_figure(bar)
+        figure = replace(figure, tones=figure.tones.copy())
+        repeats = {ago: p for ago, p in task.repeats.items() if likeness(p) <= MOST_SHARED}
+        task, start, draws = task._replace(figure=figure, repeats=repeats), self.bookmark(), []
+        while len(draws) < PHRASE_DRAWS:
+            phrase = yield from super().write_phrase(bar, part, task)
+            if likeness(phrase) <= MOST_SHARED:
+                return phrase
+            draws.append(phrase)
+            self.go_back(start)
+            self._rule_out(figure, part, shared(phrase))
+        best = min(draws, key=likeness)
+        self.put_ids(self.vocabulary.phrase_ids(best, self.window.shifts[part]))
+        return best
+
+    def _rule_out(self, figure: Figure, part: int, notes: list[tuple[int, int]]) -> None:
+        """The downbeat stays, and so does whatever the part's pattern needs."""
+        shift = self.window.shifts[part]
+        for step, pitch in notes:
+            bits = drum_bits([pitch]) if shift is None else tone_bits({pitch % 12}, shift)
+            left = figure.tones[step] & ~bits
+            needs = [need.bits for need in figure.needs if step in need.steps]
+            is_backbone = shift is None and pitch in SNARES and step % 12 == 0
+            if step and not is_backbone and all(left & need for need in needs):
+                figure.tones[step] = left
+
+    def _add_onsets(self, bar: SongBar, part: int, task: PhraseTask) -> Steps[Phrase]:
+        """Each is written after all that comes before it in the bar, old and new."""
+        notes, start = list(notes_of(self.old[self.index][part])), self.bookmark()
+        shift, old = self.window.shifts[part], notes[:]
+        for step in self.briefs[part].onsets[self.index]:
+            figure, pitch_range = _free_figure(bar), task.pitch_range
+            figure.exactly([step])
+            figure.most = 1
+            if self.song.parts[part] == "drums":
+                struck = {pitch for at, pitch, _, _ in old if at == step}
+                figure.confine([], ANY_NOTE & ~drum_bits(_GROOVE_DRUMS - _with_kin(struck)))
+            elif shift is not None and old:
+                before = max((at for at, *_ in old if at < step), default=old[0][0])
+                after = min((at for at, *_ in old if at > step), default=before)
+                around = [pitch for at, pitch, _, _ in old if at in (before, after)]
+                pitch_range = min(around) - NEAR, max(around) + NEAR
+                figure.most = sum(at == before for at, *_ in old)
+            bar.phrases[part] = phrase_of([note for note in notes if note[0] < step])
+            one = PhraseTask(task.closing, pitch_range, {}, False, step, task.fitting, figure)
+            phrase = yield from super().write_phrase(
+                bar, part, one._replace(chord_role=task.chord_role)
+            )
+            notes += [note for note in notes_of(phrase) if note[0] == step]
+            self.go_back(start)
+        self.put_ids(self.vocabulary.phrase_ids(phrase_of(notes), shift))
+        return phrase_of(notes)
+
+
+def runs_of(bars: Sequence[int]) -> list[range]:
+    """Each stretch of bars that follow one another."""
+    members = set(bars)
+    starts = [bar for bar in bars if bar - 1 not in members]
+    stops = [bar + 1 for bar in bars if bar + 1 not in members]
+    return list(map(range, starts, stops))
+
+
+def _free_figure(bar: SongBar) -> Figure:
+    return Figure(np.full(bar_steps(bar.meter), ANY_NOTE))
+
+
+def _struck(phrase: Phrase) -> set[tuple[int, int]]:
+    return set(zip(phrase[::4], phrase[1::4], strict=True))
+
+
+def _with_kin(drums: set[int]) -> set[int]:
+    """With the others that one limb would have to play at the same time."""
+    groups = (KICKS, SNARES, (*HI_HATS, *RIDES), TOMS)
+    return drums.union(*(group for group in groups if drums & set(group)))

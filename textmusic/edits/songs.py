@@ -1,91 +1,31 @@
-"""Edits of an arrangement. The model hears it on the grid; only new notes go back into the file."""
+"""The edits of an arrangement that write notes: continuing it, filling a gap, and adding parts."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 from math import ceil
-from statistics import median
-from typing import Any
 
-from ..core.instruments import DRUMS, HAND_PERCUSSION, RANKS, UNPITCHED
-from ..core.midi_performance import PlayedNote
-from ..core.midi_song import GRID, LOOP_END, Song, SongBar, bar_steps, is_loop, play_phrase
+from ..core.midi_song import GRID, LOOP_END, is_loop
+from ..core.plan_measure import measure_parts
+from ..core.plan_model import Part
 from ..core.request import Request
 from ..core.theory import Key, MusicError
 from ..engine.model import Decoding
-from ..midi.listen import Heard, loudness
 from ..midi.reader import read_midi, whole_parts
+from .bands import joining_parts, planned_parts, usual_instrument, usual_role
 from .midi_file import MidiEdit
 from .parts import track_list
-from .song_grammars import EditGrammar
-from .source import Edited, Source, stand_in
+from .players import Player, melody_of, phrases_of, players_of, top_line
+from .source import Edited, Source
+from .writing import Task, Writing, busiest, hand_back, name_chords
 
-HEARD_PARTS = 5  # the most given parts that the model is shown
+MOST_GOING_ON = 8  # parts
 RECENT_BARS = 8
 
 
-def _grammar(
-    decoding: Decoding, song: Song, task: str, bars: range, **settings: Any
-) -> EditGrammar:
-    return EditGrammar(
-        decoding.model.vocabulary,
-        decoding.request,
-        decoding.model.context_size,
-        song,
-        task,
-        bars,
-        **settings,
-    )
-
-
-def _busiest(song: Song, parts: Sequence[int], bars: slice, limit: int) -> list[int]:
-    """Those of `parts` that play most in `bars`, the melody before all, in their own order."""
-    presence = {part: sum(bool(bar.phrases[part]) for bar in song.bars[bars]) for part in parts}
-    ranked = sorted(
-        (p for p in parts if presence[p]), key=lambda p: (song.parts[p] != song.lead, -presence[p])
-    )
-    return sorted(ranked[:limit])
-
-
-def _played(
-    source: Source, song: Song, part: int, bars: range, lines: Sequence[int], begin: int = 0
-) -> list[PlayedNote]:
-    """A part's notes from the tick `begin` on, timed as the source is played."""
-    notes, resolution = [], source.timing.performance.resolution
-    for index in bars:
-        phrase = song.bars[index].phrases[part]
-        played = play_phrase(phrase, lines[index], lines[bars.stop], resolution)
-        notes += [note for note in played if begin <= note.start < lines[index + 1]]
-    # A late player's last notes must not open another bar.
-    end = round(float(source.timing.file_ticks(lines[-1])))
-    placed = source.timing.place(notes)
-    return [note._replace(end=min(note.end, end)) for note in placed if note.start < end]
-
-
-def _return_notes(
-    edit: MidiEdit, tracks: Mapping[int, Collection[PlayedNote]], notes: list[PlayedNote]
-) -> list[int]:
-    """Share a part's new notes among its tracks, by the old notes of each. Returns those in use.
-
-    They go by register, as between a pianist's hands, and a drum to each track that struck it.
-    """
-    centres = {track: median(note.pitch for note in old) for track, old in tracks.items()}
-    drums = {t: {n.pitch for n in old} for t, old in tracks.items() if edit.parts[t].is_drums}
-    shares: dict[int, list[PlayedNote]] = defaultdict(list)
-    for note in notes:
-        nearest = min(centres, key=lambda track: abs(note.pitch - centres[track]))
-        for track in [t for t, struck in drums.items() if note.pitch in struck] or [nearest]:
-            velocity = round(note.velocity / loudness(edit.parts[track].volume))
-            shares[track].append(note._replace(velocity=min(velocity, 127)))
-    for track, own in shares.items():
-        edit.add_notes(track, own)
-    return list(shares)
-
-
-def _change_tempo(request: Request, edit: MidiEdit, song: Song, tick: int) -> None:
-    """From `tick`, scale the tempo map until `song` has the nearest tempo that was asked for."""
+def _change_tempo(request: Request, edit: MidiEdit, writing: Writing, tick: int) -> None:
+    """From `tick`, scale the tempo map until the song has the nearest tempo that was asked for."""
     if request.tempo:
+        song = writing.song
         low, high = (bpm * (request.beat or 1) for bpm in request.tempo)
         if not low <= song.tempo <= high:
             wanted = min(max(song.tempo, low), high)
@@ -93,50 +33,70 @@ def _change_tempo(request: Request, edit: MidiEdit, song: Song, tick: int) -> No
             song.tempo = wanted
 
 
+def _follow_prompt(decoding: Decoding, source: Source, tasks: Sequence[Task]) -> None:
+    """Give each task the marks that the model plans for its instrument, from the prompt."""
+    if not decoding.prompt.strip():
+        return
+    names = dict.fromkeys(task.player.instrument for task in tasks)
+    request = Request(instruments=tuple((name,) for name in names), more_instruments=False)
+    planned = planned_parts(decoding, source.heard.song, request)
+    for task in tasks:
+        part = next(part for part in planned if part.instrument == task.player.instrument)
+        task.is_free = True
+        if not task.player.is_melody and part.role != "melody":
+            task.asked = {name: way for name, way in part.manner.items() if name != "register"}
+            task.role = part.role if task.asked else task.role
+
+
 def extend(decoding: Decoding, source: Source, count: int) -> Edited:
     """The parts that were playing go on, with any that the prompt adds and less any it refuses."""
-    timing, heard, request = source.timing, source.heard, decoding.request
-    edit, performance = MidiEdit(source.document), timing.performance
-    resolution, own, lines = performance.resolution, len(heard.song.bars), heard.bar_lines[:]
-    song = _with_parts(heard.song, _parts_that_go_on(heard.song, request))
-    last = song.bars[-1]
-    for _ in range(count):
-        song.bars.append(SongBar(last.meter, last.key, (None, None), [b""] * len(song.parts)))
-        lines.append(lines[-1] + bar_steps(last.meter) * resolution // GRID)
+    edit, performance = MidiEdit(source.document), source.timing.performance
+    resolution, own, lines = (
+        performance.resolution,
+        len(source.heard.song.bars),
+        source.heard.bar_lines,
+    )
     since = _stopping_step(
         performance.end - lines[own - 1], lines[own] - lines[own - 1], resolution
     )
-    song.tempo = performance.tempo_at(lines[own])
-    _change_tempo(request, edit, song, round(float(timing.file_ticks(lines[own]))))
-    bars = range(own - bool(since), own + count)
-    grammar = _grammar(decoding, song, "compose", bars, since=since)
-    grammar.must_play = [
-        part for part, name in enumerate(song.parts) if any(name in o for o in request.instruments)
-    ]
-    decoding.run(grammar)
+    tasks = _going_on(source, decoding.request, range(own - bool(since), own + count))
+    _follow_prompt(decoding, source, tasks)
+    writing = Writing(source, [], tasks, count)
+    writing.song.tempo = performance.tempo_at(lines[own])
+    _change_tempo(decoding.request, edit, writing, source.tick(own))
+    writing.write(decoding, own_chords=False, since=since)
     begin = lines[own - 1] + since * resolution // GRID if since else lines[own]
-    for part, name in enumerate(song.parts):
-        notes = _played(source, song, part, bars, lines, begin)
-        if name in heard.song.parts:
-            _return_notes(edit, _latest(edit, heard.tracks[heard.song.parts.index(name)]), notes)
+    for task in writing.tasks:
+        notes = writing.played(task, begin)
+        if task.player.notes:
+            hand_back(edit, _latest(task.player), notes)
         else:
-            edit.add_instrument(name, notes)
-    edit.end = round(float(timing.file_ticks(lines[-1])))
+            edit.add_instrument(task.player.instrument, notes)
+    name_chords(edit, source, writing.song.bars, writing.lines, writing.bars)
+    edit.end = round(float(source.timing.file_ticks(writing.lines[-1])))
     if is_loop(source.document.performance):
         edit.move_marker(LOOP_END, edit.end)
     return Edited(edit.to_bytes())
 
 
-def _parts_that_go_on(song: Song, request: Request) -> list[str]:
-    wanted = [part for part, name in enumerate(song.parts) if name not in request.refused]
-    recent = _busiest(song, wanted, slice(-RECENT_BARS, None), 8)
-    names = {song.parts[part] for part in recent or _busiest(song, wanted, slice(None), 8)}
+def _going_on(source: Source, request: Request, bars: range) -> list[Task]:
+    players = [player for player in players_of(source) if player.instrument not in request.refused]
+    recent = busiest(players, range(bars.start - RECENT_BARS // 2, bars.start + 1), MOST_GOING_ON)
+    going = recent or busiest(players, range(bars.start + 1), MOST_GOING_ON)
+    tasks = [Task(player, bars, must_play=False) for player in going]
     for options in request.instruments:
-        if not names & set(options):
-            names.add(next((name for name in song.parts if name in options), options[0]))
-    if not names:
+        named = [task for task in tasks if task.player.instrument in options]
+        for task in named:
+            task.must_play = True
+        if not named:
+            player = next((player for player in players if player.instrument in options), None)
+            name = usual_instrument(options)
+            tasks.append(
+                Task(player, bars) if player else Task(Player(name), bars, usual_role(name))
+            )
+    if not tasks:
         raise MusicError("the prompt refuses every instrument of the piece")
-    return sorted(names, key=RANKS.__getitem__)
+    return tasks
 
 
 def _stopping_step(played: int, length: int, resolution: int) -> int:
@@ -145,145 +105,128 @@ def _stopping_step(played: int, length: int, resolution: int) -> int:
     return max(eighths * GRID // 2, 1) if (eighths / 2 + 1) * resolution <= length else 0
 
 
-def _latest(edit: MidiEdit, tracks: list[int]) -> dict[int, list[PlayedNote]]:
-    """Those of a part's tracks that play in the last quarter of its time, with their notes."""
-    ends = {track: edit.parts[track].notes[-1].end for track in tracks}
-    return {t: edit.parts[t].notes for t in tracks if ends[t] >= 0.75 * max(ends.values())}
-
-
-def _with_parts(song: Song, names: list[str]) -> Song:
-    places = [song.parts.index(name) if name in song.parts else None for name in names]
-    bars = [
-        replace(bar, phrases=[b"" if p is None else bar.phrases[p] for p in places])
-        for bar in song.bars
-    ]
-    return Song(names, song.tempo, bars, song.lead if song.lead in names else None)
+def _latest(player: Player) -> Player:
+    """On those of its tracks that play in the last quarter of its time."""
+    ends = {track: notes[-1].bar + 1 for track, notes in player.tracks().items()}
+    return player.only(lambda note: ends[note.track] >= 0.75 * max(ends.values()))
 
 
 def infill(
-    decoding: Decoding, source: Source, first: int, last: int, chosen: Sequence[int]
+    decoding: Decoding, source: Source, bars: Sequence[int], chosen: Sequence[Player]
 ) -> Edited:
-    """Replace the notes that start in bars `first` to `last`, in the `chosen` tracks."""
-    source = source.setting_apart(chosen)
-    heard, edit = source.heard, MidiEdit(source.document)
-    whole, bars = heard.song, range(first - 1, last)
-    if not 1 <= first <= last <= len(whole.bars):
-        raise MusicError(
-            f"cannot rewrite bars {first} to {last}: the piece has {len(whole.bars)} bars"
-        )
-    around = slice(max(bars.start - 4, 0), bars.stop + 2)
-    named = [part for part, tracks in enumerate(heard.tracks) if set(tracks) & set(chosen)]
-    others = [part for part in range(len(whole.parts)) if part not in named]
-    ours = named if others else _busiest(whole, named, around, len(named)) or named
-    given = _busiest(whole, others, around, HEARD_PARTS)
-    song = whole.select([*given, *ours])
-    own_chords = bool(others) and source.has_own_chords(
-        song.select(range(len(given)), bars.start, bars.stop)
-    )
-    task = "infill" if bars.stop < len(song.bars) else "accompany" if given else "compose"
-    grammar = _grammar(decoding, song, task, bars, given=len(given), own_chords=own_chords)
-    written = range(len(given), len(song.parts))
-    played = [part for part in written if any(song.bars[index].phrases[part] for index in bars)]
-    grammar.must_play = written if others else played
-    decoding.run(grammar)
-    homes = [[track for track in heard.tracks[part] if track in chosen] for part in ours]
-    removed = {track: source.notes_in(track, bars) for track in chain.from_iterable(homes)}
-    for track, old in removed.items():
-        edit.remove_notes(track, old)
-    whole_kit = all(index in chosen for index, t in enumerate(edit.parts) if t.is_drums)
+    """Replace the notes of the `chosen` that start in `bars`, which count from 0."""
+    players, edit = players_of(source), MidiEdit(source.document)
+    staying = others_of(players, chosen)
+    ours = chosen if staying else busiest(chosen, bars, len(chosen)) or chosen
+    tasks = [Task(own, bars, must_play=bool(staying or own.within(bars).notes)) for own in ours]
+    _follow_prompt(decoding, source, tasks)
+    writing = Writing(source, staying, tasks)
+    own_chords = any(player.is_pitched for player in staying) and writing.has_own_chords
+    writing.write(decoding, own_chords)
+    if decoding.request.chords or not own_chords:
+        name_chords(edit, source, writing.song.bars, writing.lines, bars)
+    removed = [note for task in tasks for note in task.player.within(bars).notes]
+    edit.remove(removed)
     rewritten: list[int] = []
-    for part, tracks in zip(written, homes, strict=True):
-        notes = _played(source, song, part, bars, heard.bar_lines)
-        if song.parts[part] in UNPITCHED and not whole_kit:  # the other drums keep their parts
-            own = {note.pitch for track in tracks for note in edit.parts[track].notes}
-            notes = [note for note in notes if note.pitch in own]
-        playing = {track: removed[track] for track in tracks if removed[track]}
-        rewritten += _return_notes(edit, playing or {t: edit.parts[t].notes for t in tracks}, notes)
-    silenced = [track for track, old in removed.items() if old and track not in rewritten]
-    return Edited(
-        edit.to_bytes(), 0, _remarks(edit, {"rewrote": rewritten, "now resting": silenced})
-    )
+    for task in writing.tasks:
+        player, notes = task.player, writing.played(task)
+        if not player.is_pitched and any(own.instrument == player.instrument for own in staying):
+            own_drums = {note.pitch for note in player.notes}  # the others keep their parts
+            notes = [note for note in notes if note.pitch in own_drums]
+        playing = player.within(bars)
+        rewritten += hand_back(edit, playing if playing.notes else player, notes)
+    silenced = {note.track for note in removed} - set(rewritten)
+    remarks = _remarks(edit, {"rewrote": set(rewritten), "now resting": silenced})
+    return Edited(edit.to_bytes(), 0, remarks)
 
 
-def _remarks(edit: MidiEdit, tracks: Mapping[str, Sequence[int]]) -> tuple[str, ...]:
+def others_of(players: Sequence[Player], chosen: Sequence[Player]) -> list[Player]:
+    taken = {note for player in chosen for note in player.notes}
+    return [other for player in players if (other := player.without(taken)).notes]
+
+
+def _remarks(edit: MidiEdit, tracks: Mapping[str, set[int]]) -> tuple[str, ...]:
     """For the report: what was done to which tracks."""
     return tuple(f"{what}: {track_list(edit.parts, own)}" for what, own in tracks.items() if own)
 
 
 def accompany(decoding: Decoding, source: Source) -> Edited:
-    """Add parts."""
-    heard, edit = source.heard, MidiEdit(source.document)
-    struck = {note.pitch for track in edit.parts if track.is_drums for note in track.notes}
-    # Congas alone leave room for a kit.
-    wants_kit = struck <= HAND_PERCUSSION and (DRUMS,) in decoding.request.instruments
-    players = [p for p, name in enumerate(heard.song.parts) if name != DRUMS or not wants_kit]
-    players = _busiest(heard.song, players, slice(None), HEARD_PARTS) or [0]
-    song = heard.song.select(players)
-    own_chords = source.has_own_chords(song)
-    if song.parts == [DRUMS] and decoding.request.tonic is not None:
-        for bar in song.bars:
-            bar.key = Key(decoding.request.tonic, decoding.request.modes[0])
-    _make_way(decoding, heard, song)
-    _change_tempo(decoding.request, edit, song, 0)
-    given, bars = len(song.parts), range(len(song.bars))
-    decoding.run(_grammar(decoding, song, "accompany", bars, given=given, own_chords=own_chords))
-    band = [_played(source, song, p, bars, heard.bar_lines) for p in range(given, len(song.parts))]
-    for name, notes in zip(song.parts[given:], band, strict=True):
-        edit.add_instrument(name, notes)
-    added = [name for name, notes in zip(song.parts[given:], band, strict=True) if notes]
-    return Edited(edit.to_bytes(), len(added), (f"added: {', '.join(added) or 'nothing'}",))
+    """Add the parts that the prompt names and, if it allows more, the rest of its style's band.
 
-
-def _make_way(decoding: Decoding, heard: Heard, song: Song) -> None:
-    """Where the model knows one part an instrument, a given part yields its name to a new one."""
-    needs = decoding.request.instruments
-    for place, name in enumerate(song.parts):
-        if any(set(options) <= set(song.parts) and name in options for options in needs):
-            if name in UNPITCHED:
-                raise MusicError(f"the piece already has {name}: rewrite that part with infill")
-            if not decoding.model.vocabulary.has_plans:
-                spare = stand_in([*song.parts, *chain.from_iterable(needs)])
-                song.parts[place], song.lead = spare, spare if song.lead == name else song.lead
-    unheard = [
-        n
-        for n in heard.song.parts
-        if n not in song.parts and not any(n in options for options in needs)
+    They take the place of a chart's block chords.
+    """
+    alone = source.is_chart
+    edit, request, heard = MidiEdit(source.document), decoding.request, source.heard.song
+    players = [] if alone else players_of(source)
+    for player in players:
+        if not player.is_pitched and (player.instrument,) in request.instruments:
+            raise MusicError(f"the piece already has {player.instrument}: rewrite that part")
+    if not any(player.is_pitched for player in players) and request.tonic is not None and not alone:
+        for bar in heard.bars:
+            bar.key = Key(request.tonic, request.modes[0])
+    parts = joining_parts(decoding, heard, _parts_of(source, players))
+    bars = range(len(heard.bars))
+    tasks = [
+        Task(Player(p.instrument, (), p.role == "melody"), bars, p.role, p.manner) for p in parts
     ]
-    decoding.asking(refused=(*decoding.request.refused, *unheard), more_instruments=not needs)
+    writing = Writing(source, players, tasks)
+    _change_tempo(request, edit, writing, 0)
+    own_chords = writing.has_own_chords
+    writing.write(decoding, own_chords, echo=own_chords)
+    band = [(task, notes) for task in writing.tasks if (notes := writing.played(task))]
+    symbols = edit.parts[0].chords if alone else []
+    if alone:
+        edit.remove_track(0)
+    for task, notes in band:
+        edit.add_instrument(task.player.instrument, notes, task.player.is_melody, symbols)
+        symbols = []
+    added = ", ".join(task.player.label for task, _ in band)
+    return Edited(edit.to_bytes(), len(band), (f"added: {added or 'nothing'}",))
 
 
-def restyle(decoding: Decoding, source: Source, melody: int | None) -> Edited:
-    """Keep the melody's track, or its top line if it plays chords too, and the harmony."""
-    heard, edit = source.heard, MidiEdit(source.document)
-    melody = heard.melody if melody is None else melody
+def _parts_of(source: Source, players: Sequence[Player]) -> list[Part]:
+    """Each with its role. A lone line is the melody, however it moves."""
+    if not players:
+        return []
+    song = source.heard.song
+    columns = zip(*(phrases_of(source, player) for player in players), strict=True)
+    bars = [replace(bar, phrases=list(own)) for bar, own in zip(song.bars, columns, strict=True)]
+    names = [player.instrument for player in players]
+    parts = measure_parts(replace(song, parts=names, bars=bars, lead=None))
+    return [
+        replace(part, role="melody") if player.is_melody and part.role != "bass" else part
+        for player, part in zip(players, parts, strict=True)
+    ]
+
+
+def restyle(decoding: Decoding, source: Source, track: int | None) -> Edited:
+    """Keep the melody, or the top line of `track`, and the harmony."""
+    if source.is_chart:
+        return accompany(decoding, source)
+    heard, edit, players = source.heard, MidiEdit(source.document), players_of(source)
+    melody = melody_of(source, players)
+    if track is not None:
+        group = next(group for group in whole_parts(edit.parts) if track in group)
+        notes = [note for player in players for note in player.notes if note.track in group]
+        melody = top_line(Player("", notes), source.document.performance.resolution)
     if melody is None:
         raise MusicError("the piece has no melody to keep")
-    tracks = next(group for group in whole_parts(edit.parts) if melody in group)
+    tracks = set(melody.tracks())
     edit.keep_only(tracks)
-    notes = [note for track in tracks for note in edit.parts[track].notes]
-    top = _top_line(notes, source.document.performance.resolution)
-    plays_chords = len(top) < 0.7 * len(notes)
-    for track in tracks if plays_chords else ():
-        edit.remove_notes(track, set(notes) - top)
-    edit.end = round(float(source.timing.file_ticks(heard.bar_lines[-1])))
+    below = [
+        n for player in others_of(players, [melody]) for n in player.notes if n.track in tracks
+    ]
+    edit.remove(below)
+    edit.end = source.tick(-1)
     harmonic = source.has_own_chords(heard.song)
     harmony = [(bar.key, bar.chords if harmonic else (None, None)) for bar in heard.song.bars]
     alone = read_midi(edit.to_bytes())
     alone.performance.end = edit.end  # the reader would drop a long outro without the melody
-    result = accompany(decoding, Source(alone, source.timing.of_edit(alone.performance), harmony))
-    kept = "kept the top line of" if plays_chords else "kept as the melody"
-    others = [track for track in range(len(edit.parts)) if track not in tracks]
+    bare = Source(alone, source.timing.of_edit(alone.performance), harmony, unlike=source.unlike)
+    bare.form = source.form
+    result = accompany(decoding, bare)
+    kept = "kept the top line of" if below else "kept as the melody"
+    others = set(range(len(edit.parts))) - tracks
     return result._replace(
         remarks=_remarks(edit, {kept: tracks, "removed": others}) + result.remarks
     )
-
-
-def _top_line(notes: list[PlayedNote], resolution: int) -> set[PlayedNote]:
-    """The notes that have no higher note struck with them, or held well over them."""
-    slack, line = resolution // 8, list[PlayedNote]()
-    for note in sorted(notes):
-        if line and note.start - line[-1].start <= slack:
-            line[-1] = max(line[-1], note, key=lambda each: each.pitch)
-        elif not line or note.pitch > line[-1].pitch - 3 or note.start >= line[-1].end - 2 * slack:
-            line.append(note)
-    return set(line)

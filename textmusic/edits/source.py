@@ -1,22 +1,24 @@
 """What an edit of a MIDI file starts from, and what it gives back."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.instruments import INSTRUMENTS, UNPITCHED
-from ..core.midi_performance import PlayedNote
-from ..core.midi_song import Song
+from ..core.instruments import UNPITCHED
+from ..core.midi_song import Song, Span
 from ..core.theory import Chord, Key
-from ..midi.listen import Heard, listen
-from ..midi.reader import MidiDocument, instrument_of
+from ..midi.form import marked_sections
+from ..midi.listen import Heard, listen, listen_for_plan
+from ..midi.quantize import Integers
+from ..midi.reader import MidiDocument
 from ..midi.timing import Timing
+from ..rendering.playing import CHORD_TRACK
 
 EARLY = 0.11  # quarters by which a note may lead its bar line: less than a thirty-second
-_STAND_INS = ("flute", "clarinet", "alto sax", "vibraphone", "synth lead", "electric piano", "harp")
 
 Harmony = Sequence[tuple[Key, tuple[Chord | None, Chord | None]]]  # for each bar
 
@@ -27,59 +29,88 @@ class Edited(NamedTuple):
     remarks: tuple[str, ...] = ()  # for the report
 
 
+@dataclass
 class Source:
-    """A file, its true beat, and any harmony that is known and need not be estimated."""
+    """A file, its true beat, and whatever is known of it and need not be estimated.
 
-    def __init__(
-        self, document: MidiDocument, timing: Timing | None = None, harmony: Harmony = ()
-    ) -> None:
-        """Without a `timing`, the file's own beat is taken to be right."""
-        self.document, self.harmony = document, harmony
-        self.timing = timing or Timing(document.performance)
+    Attributes:
+        composed: The song that the file plays, if a composer has just written it.
+        unlike: Other takes, which new notes have to differ from.
+    """
+
+    document: MidiDocument
+    timing: Timing
+    harmony: Harmony = ()
+    composed: Song | None = None
+    unlike: Sequence[Song] = ()
 
     @cached_property
     def heard(self) -> Heard:
         """Its bar lines are in the ticks of `timing.performance`."""
         heard = listen(self.timing.performance)
-        for bar, (key, chords) in zip(heard.song.bars, self.harmony, strict=False):
+        known = self.harmony or (harmony_of(self.composed) if self.composed else self._named(heard))
+        for bar, (key, chords) in zip(heard.song.bars, known, strict=False):
             bar.key, bar.chords = key, chords
         return heard
 
-    def setting_apart(self, chosen: Collection[int]) -> "Source":
-        """Heard so that no other track shares a part with the `chosen`, as a first violin would."""
+    @cached_property
+    def _symbols(self) -> list[tuple[int, Chord]]:
+        return next((track.chords for track in self.timing.performance.tracks if track.chords), [])
+
+    def _named(self, heard: Heard) -> Harmony:
+        """From the file's chord symbols, if it has any."""
+        resolution, harmony = self.timing.performance.resolution, []
+        for bar, start in zip(
+            heard.song.bars if self._symbols else (), heard.bar_lines, strict=False
+        ):
+            ticks = (start + (beat + EARLY) * resolution for beat in (0, bar.meter.midpoint))
+            places = [bisect_right(self._symbols, tick, key=lambda s: s[0]) for tick in ticks]
+            first, second = (self._symbols[place - 1][1] if place else None for place in places)
+            key = (
+                self.timing.performance.keys[0][1]
+                if self.is_chart and self.timing.performance.keys
+                else bar.key
+            )
+            harmony.append((key, (first, second)))
+        return harmony
+
+    @cached_property
+    def form(self) -> list[Span]:
+        """The sections of its plan."""
+        if self.composed:
+            return self.composed.sections
         performance = self.timing.performance
-        names = [instrument_of(track) for track in performance.tracks]
-        shared = {names[index] for index in chosen} - {None, *UNPITCHED}
-        taken, tracks = list(filter(None, names)), performance.tracks[:]
-        for name in sorted(filter(None, shared)):
-            others = [i for i, other in enumerate(names) if other == name and i not in chosen]
-            if others:
-                taken.append(stand_in(taken))
-            for index in others:
-                tracks[index] = replace(tracks[index], program=INSTRUMENTS[taken[-1]].program)
-        timing = replace(self.timing, performance=replace(performance, tracks=tracks))
-        return Source(self.document, timing, self.harmony)
+        marked = marked_sections(performance.markers, self.heard.bar_lines)
+        return marked or listen_for_plan(performance).sections
+
+    @property
+    def known_harmony(self) -> Harmony:
+        """Nothing, if it is only estimated."""
+        return harmony_of(self.heard.song) if self.harmony or self.composed or self._symbols else ()
+
+    @property
+    def is_chart(self) -> bool:
+        """Whether its notes only stand for chord symbols."""
+        tracks = self.document.performance.tracks
+        return all(track.chords and track.name == CHORD_TRACK for track in tracks)
 
     def has_own_chords(self, song: Song) -> bool:
         """Whether the chords of `song`, a part of `heard`, are the writer's and not a guess."""
-        if self.harmony:
-            return any(any(chords) for _, chords in self.harmony)
+        if known := self.known_harmony:
+            return any(any(chords) for _, chords in known)
         return has_harmony(song)
 
-    def notes_in(self, track: int, bars: range) -> set[PlayedNote]:
-        """The file's notes that a listener would place in `bars`, early downbeats included."""
-        performance, lines = self.timing.performance, self.heard.bar_lines
+    def bars_of(self, track: int) -> Integers:
+        """The bar that a listener would place each of a track's notes in, early downbeats too."""
+        performance = self.timing.performance
         starts = [note.start for note in performance.tracks[track].notes]
         felt = self.timing.groove.without_lag(starts) + EARLY * performance.resolution
-        homes = np.searchsorted(lines[1:-1], felt, "right").tolist()
-        notes = self.document.performance.tracks[track].notes
-        return {note for note, bar in zip(notes, homes, strict=True) if bar in bars}
+        return np.searchsorted(self.heard.bar_lines[1:-1], felt, "right")
 
-
-def stand_in(taken: Collection[str]) -> str:
-    """An instrument that a part can be heard as, when its own name is needed for another."""
-    free = (n for n in (*_STAND_INS, *INSTRUMENTS) if n not in taken and n not in UNPITCHED)
-    return next(free, _STAND_INS[0])
+    def tick(self, bar: int, quarters: float = 0) -> int:
+        """In the file, so far into a bar that is counted from 0."""
+        within = quarters * self.timing.performance.resolution
+        return max(round(float(self.timing.file_ticks(self.heard.bar_lines[bar] + within))), 0)
 
 
 def has_harmony(song: Song) -> bool:

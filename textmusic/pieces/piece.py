@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ..converting.interval import sounding_shift
 from ..core.abc_notation import tune_text
 from ..core.abc_score import Tune
+from ..core.chord_chart import is_chart
 from ..core.grammar import MAX_TEMPO, MIN_TEMPO
 from ..core.midi_performance import Performance
 from ..core.theory import Key, Meter, MusicError
@@ -78,7 +79,7 @@ class Piece:
 
     @staticmethod
     def load(path: PathLike, tune: int | str | None = None) -> "Piece":
-        """Read ABC, MIDI or MusicXML, whatever the file is called.
+        """Read ABC, MIDI, MusicXML or a chord chart, whatever the file is called.
 
         Args:
             tune: Which tune of a book: its X: number, or its title or a part of it.
@@ -104,6 +105,10 @@ class Piece:
             return ScorePiece.from_file(data)
         if text.rstrip("\0")[:4096].count("\0") > 4:  # text may have a stray one; binary has many
             raise not_music()
+        if is_chart(text):
+            from .chart import chart_piece
+
+            return chart_piece(text)
         return Piece.from_abc(text, tune)
 
     @staticmethod

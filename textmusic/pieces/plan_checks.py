@@ -129,7 +129,7 @@ def _chords(piece: Piece, plan: Plan) -> Iterator[Item]:
             phrases = [bar.phrases[part] for part in pitched]
             heard = []
             for (steps, chord), estimate in zip(halves(asked), bar.chords, strict=False):
-                heard.append(_is_heard(chord, estimate, phrases, steps))
+                heard.append(is_heard(chord, estimate, phrases, steps))
                 outcomes.setdefault(chord, []).append(heard[-1])
             right, total = right + all(heard), total + 1
     if not total:
@@ -142,7 +142,7 @@ def _chords(piece: Piece, plan: Plan) -> Iterator[Item]:
     yield Item("chords", "; ".join(progressions), found, not lacking)
 
 
-def _is_heard(chord: Chord, estimate: Chord | None, phrases: list[bytes], steps: range) -> bool:
+def is_heard(chord: Chord, estimate: Chord | None, phrases: list[bytes], steps: range) -> bool:
     pitches = sounding(phrases, steps)
     if not pitches or not colour_tones(chord) <= {pitch % 12 for pitch in pitches}:
         return False

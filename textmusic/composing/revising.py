@@ -1,0 +1,265 @@
+"""Conducting a revision: read the instruction, and make each change in turn."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
+
+from ..core.midi_song import Span
+from ..core.plan_file import progression_text
+from ..core.prompt_pitch import parse_progression
+from ..core.theory import Key, MusicError
+from ..edits.parts import Parts, are_all
+from ..engine.checkpoints import locate
+from ..engine.model import Model
+from ..pieces.arrangement import Arrangement
+from ..pieces.measure import instruments_of
+from ..pieces.piece import Piece
+from ..pieces.report import Item, Report
+from ..revising import form, harmony, lineup, manners, timing, touches
+from ..revising.clauses import MELODY, Clause
+from ..revising.places import Place, place_of
+from ..revising.reading import Change, Reader, is_pattern, unheeded_words
+from ..revising.revision import Revision
+from .arrangement_editing import source_of
+from .editing import Editor
+from .jobs import read_edit
+from .options import REQUEST_OPTIONS, EditOptions, given_options
+
+Step = Callable[[Revision], Arrangement]
+USUAL_TRANSPOSITION = 2  # semitones
+MOST_VARIATIONS = 64
+EDIT_NAMES = ("revise", "extend", "infill", "harmonize", "accompany", "restyle")
+
+# Changes that have one result, and need no model.
+RETOUCHES: dict[str, Step] = {
+    "louder": partial(touches.loudness, rises=True),
+    "softer": partial(touches.loudness, rises=False),
+    "builds": partial(touches.fade, rises=True),
+    "fades": partial(touches.fade, rises=False),
+    "shorter": touches.shorter,
+    "longer": touches.longer,
+    "thicker": touches.thicker,
+    "thinner": touches.thinner,
+    "less energy": partial(manners.energy, rises=False),
+    "swung": partial(timing.swing, swung=True),
+    "straight": partial(timing.swing, swung=False),
+    "minor": partial(harmony.mode, name="minor"),
+    "major": partial(harmony.mode, name="major"),
+    "chords": harmony.stated_chords,
+    "sevenths": partial(harmony.colour, sevenths=True),
+    "triads": partial(harmony.colour, sevenths=False),
+    "remove": lineup.remove,
+    "only": lineup.only,
+    "swap": lineup.swap,
+    "repeat": form.repeat,
+    "lengthen": form.lengthen,
+    "shorten": form.shorten,
+    "cut": form.cut,
+    "first": partial(form.to_an_end, first=True),
+    "last": partial(form.to_an_end, first=False),
+    "move": form.move,
+}
+# Changes for which the model writes notes, and which are drawn again if they miss.
+REWRITES: dict[str, Step] = {
+    "busier": manners.busier,
+    "sparser": manners.sparser,
+    "more energy": partial(manners.energy, rises=True),
+    "add": lineup.add,
+    "fill": manners.fill,
+    "rewrite": manners.rewrite,
+    "style": manners.rewrite,
+}
+
+
+class Reviser(Editor):
+    """The edits that are asked for in words, or several times over."""
+
+    def revise(
+        self,
+        piece: Piece,
+        instruction: str,
+        *,
+        bars: int | tuple[int, int] | str | None = None,
+        parts: Parts | None = None,
+        **options: Unpack[EditOptions],
+    ) -> Piece:
+        """Make the changes that `instruction` asks for, and no others.
+
+        Args:
+            bars, parts: As `infill` takes them. They take the place of any that the words name.
+        """
+        given = given_options(options)
+        if stated := [name for name in REQUEST_OPTIONS if name in given]:
+            raise MusicError(f"a revision takes its {stated[0]} from the words of the instruction")
+        # Checks the sampling options, and settles the one seed that every change starts from.
+        given["seed"] = read_edit(self.models.main, "", given).decoding.seed
+        place, parts = None if bars is None else place_of(bars), None if are_all(parts) else parts
+        encode = self._bundled_model().engine.encode
+        reader = Reader(encode, instruments_of(piece), place is not None, parts is not None)
+        report = Report(instruction, given["seed"])
+        for change in reader.read(instruction):
+            piece = self._changed(piece, change, place, parts, given)
+            report.items += piece.report.items
+            report.notes += [note for note in piece.report.notes if note not in report.notes]
+        report.unheeded = unheeded_words(instruction)
+        piece.report = report
+        return piece
+
+    def variations(
+        self, count: int, edit: str, piece: Piece, *arguments: Any, **options: Any
+    ) -> list[Piece]:
+        """`count` results of one edit, each unlike those before it. Take n has the seed `seed + n`.
+
+        An edit with only one result, such as a transposition, gives that one.
+
+        Args:
+            edit: The name of the method that is given `piece` and the other arguments.
+        """
+        if edit not in EDIT_NAMES:
+            raise MusicError(f"no edit {edit!r}: choose from {', '.join(EDIT_NAMES)}")
+        if not (isinstance(count, int) and 1 <= count <= MOST_VARIATIONS):
+            raise MusicError(f"the number of variations must be from 1 to {MOST_VARIATIONS}")
+        takes: list[Piece] = []
+        while len(takes) < count:
+            seed = (takes[0].report.seed or 0) + len(takes) if takes else options.get("seed")
+            editor = Reviser(self.models, unlike=takes[:])
+            take = getattr(editor, edit)(piece, *arguments, **(options | {"seed": seed}))
+            if take in takes:
+                found = "one result" if len(takes) == 1 else f"{len(takes)} different results"
+                takes[-1].report.notes.append(f"this edit has only {found}")
+                break
+            takes.append(take)
+        return takes
+
+    def _bundled_model(self) -> Model:
+        """The intents were learned from its text encoder, which another model may lack."""
+        main = self.models.main
+        if main.folder == locate(main.kind):
+            return main
+        return self.models["abc" if main.kind == "midi" else "midi"]
+
+    def _changed(
+        self, piece: Piece, change: Change, place: Place | None, parts: Parts | None, options: Any
+    ) -> Piece:
+        intent, clause = change.intent, change.clause
+        if intent == "key" and not (place or clause.places):
+            return self._in_key(piece, clause, options)
+        names_part = parts is not None or any(
+            mention is not MELODY or not (piece.notated or "tune" in clause.text.lower())
+            for mention in clause.mentions
+        )
+        is_whole = not (place or clause.places)
+        if is_whole and intent in ("faster", "slower", "tempo"):
+            return timing.whole_tempo(piece, clause, intent)
+        if is_whole and intent in ("higher", "lower") and not names_part:
+            if not (
+                MELODY in clause.mentions and (piece.notated or clause.semitones in (None, 12))
+            ):
+                return harmony.transposed(piece, _interval(change, USUAL_TRANSPOSITION))
+            if piece.notated and len(piece.tune.voices) == 1:
+                return harmony.transposed(piece, _interval(change, 12))
+        if is_whole and (result := self._by_an_edit(piece, change, names_part, options)):
+            return result
+        if isinstance(piece, Arrangement):
+            return self._revised(piece, change, place, parts, options)
+        places = [place] if place else clause.places
+        if intent == "rewrite" and len(places) < 2 and all(own.bars or own.share for own in places):
+            whole = [Span("theme", "A", piece.written_bars)]
+            [bars] = (places[0] if places else Place()).ranges(whole)
+            return self.infill(piece, (bars.start + 1, bars.stop), parts=parts, **options)
+        raise MusicError(
+            f"written music cannot take {clause.text!r}. All of it can change its key, tempo or"
+            " chords, be extended or get a band, and its bars can be rewritten. For anything else,"
+            " save it as MIDI and revise that"
+        )
+
+    def _in_key(self, piece: Piece, clause: Clause, options: Any) -> Piece:
+        """Without a mode, the piece keeps its own."""
+        assert clause.tonic is not None
+        key, items = harmony.key_of(piece), []
+        wanted = Key(clause.tonic, clause.mode or key.mode)
+        semitones = harmony.semitones_to(clause.tonic, key, clause)
+        changes_mode = wanted.mode != key.mode and not (
+            wanted.mode in ("major", "minor") and wanted.is_minor == key.is_minor
+        )
+        if not (semitones or changes_mode):
+            raise MusicError(f"the piece is already in {key}")
+        if changes_mode:
+            change = Change("mode", replace(clause, mode=wanted.mode))
+            piece = self._changed(piece, change, None, None, options)
+            items = piece.report.items
+        if semitones:
+            piece = harmony.transposed(piece, semitones)
+            piece.report.items[:0] = items
+        return piece
+
+    def _by_an_edit(
+        self, piece: Piece, change: Change, names_part: bool, options: Any
+    ) -> Piece | None:
+        """What one of the other edits does to a whole piece."""
+        intent, clause = change.intent, change.clause
+        if intent == "lengthen":
+            return self.extend(piece, form.bar_count(clause), **options)
+        if intent == "harmonize":
+            return _with_item(self.harmonize(piece, **options), piece, "chords", "added")
+        if intent == "chords" and piece.notated:
+            chords, numerals = parse_progression(clause.chords or "", piece.key.mode)
+            text = clause.chords if numerals else progression_text(chords)
+            return self.harmonize(piece, f"chords {text}", **options)
+        if intent == "band" or (intent == "add" and piece.notated):
+            return _with_item(self.accompany(piece, clause.text, **options), piece, "band", "added")
+        if intent == "style" and not names_part:
+            return _with_item(self.restyle(piece, clause.text, **options), piece, "band", "new")
+        return None
+
+    def _revised(
+        self,
+        piece: Arrangement,
+        change: Change,
+        place: Place | None,
+        parts: Parts | None,
+        options: Any,
+    ) -> Piece:
+        intent, clause = change.intent, change.clause
+        # Only a style is a caption: "too busy" would ask the model for the opposite.
+        job = read_edit(self.models["midi"], clause.text * (intent == "style"), options, stated="")
+        source = source_of(piece, self.unlike)
+
+        def revision() -> Revision:
+            return Revision(piece, source, job.decoding, clause, place, parts)
+
+        step = (
+            partial(manners.pattern, intent=intent) if is_pattern(intent) else REWRITES.get(intent)
+        )
+        if step and (intent != "sparser" or self.unlike):
+            return self._edit(job, piece, lambda: step(revision()))
+        return (step or _retouch(change))(revision())
+
+
+def _interval(change: Change, usual: int) -> int:
+    return (change.clause.semitones or usual) * (1 if change.intent == "higher" else -1)
+
+
+def _retouch(change: Change) -> Step:
+    intent, clause = change.intent, change.clause
+    if intent in ("higher", "lower"):
+        return lambda own: harmony.shifted(
+            own, _interval(change, 12 if own.targets else USUAL_TRANSPOSITION)
+        )
+    if intent in ("faster", "slower", "tempo"):
+        return partial(timing.tempo_of_bars, intent=intent)
+    if intent == "mode":
+        return partial(harmony.mode, name=clause.mode or "")
+    if intent == "key":
+        return harmony.modulated
+    if intent not in RETOUCHES:
+        raise MusicError(f"{clause.text!r} can only be done to the whole piece")
+    return RETOUCHES[intent]
+
+
+def _with_item(result: Piece, source: Piece, name: str, done: str) -> Piece:
+    tracks = getattr(result, "new_tracks", 0)
+    measured = f"{done}: {', '.join(instruments_of(result)[-tracks:])}" if tracks else done
+    result.report.items.insert(0, Item(name, f"{done} {name}", measured, result != source))
+    return result
