@@ -86,7 +86,7 @@ def joining_parts(decoding: Decoding, song: Song, present: Sequence[Part]) -> li
         request, instruments=tuple(needs), refused=tuple(refused), melody=wants_melody
     )
     parts = planned_parts(decoding, song, request)
-    parts = _beside_the_melody(parts, named, wants_melody)
+    parts = _one_each(_beside_the_melody(parts, named, wants_melody), named)
     return _with_bass_and_chords(parts, roles) if whole_band else parts
 
 
@@ -106,6 +106,18 @@ def _beside_the_melody(
     )
     is_needed = is_named or not others or is_only_harmony or lead.instrument in _BASSES
     return others + [_as(lead, usual_role(lead.instrument))] * is_needed
+
+
+def _one_each(parts: list[Part], named: Sequence[Sequence[str]]) -> list[Part]:
+    """An instrument has a second part only on request, or beside its melody."""
+    kept: list[Part] = []
+    for part in parts:
+        earlier = [
+            own for own in kept if own.instrument == part.instrument and own.role != "melody"
+        ]
+        if len(earlier) < max(sum(part.instrument in options for options in named), 1):
+            kept.append(part)
+    return kept
 
 
 def _with_bass_and_chords(parts: list[Part], present: Collection[str | None]) -> list[Part]:
