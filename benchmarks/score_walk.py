@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 _SEMITONES = dict(zip("CDEFGAB", (0, 2, 4, 5, 7, 9, 11), strict=True))
-_GRID = 24  # places in a quarter: coarse enough to hide durations that a file has rounded
+GRID = 24  # places in a quarter: coarse enough to hide durations that a file has rounded
 
 
 class Item(NamedTuple):
@@ -47,7 +47,7 @@ def items(root: Any) -> Counter[Item]:
                         max(time + (-length if element.tag == "backup" else length), 0),
                     )
                 for kind, value in _contents(
-                    element, children, Fraction(round(start * _GRID), _GRID), tied
+                    element, children, Fraction(round(start * GRID), GRID), tied
                 ):
                     found[Item(kind, number, index, value)] += 1
     return found

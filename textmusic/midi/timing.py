@@ -76,7 +76,8 @@ class Timing:
 
 def find_timing(performance: Performance) -> Timing:
     ticks = onset_ticks(performance)
-    if len(ticks) < LEAST_ONSETS:
+    is_set_up = _states_tempo(performance) and _states_bars(performance)
+    if len(ticks) < (LEAST_ACCENTS if is_set_up else LEAST_ONSETS):
         return Timing(performance)
     starts, lengths = beat_ticks(performance)
     _, phases = beats_and_phases(ticks, starts, lengths)
