@@ -15,7 +15,13 @@ from benchmarks.score_walk import GRID, items
 from textmusic import Piece
 
 Notes = list[tuple[int, int]]  # the place, in steps of the walk's grid, and the pitch
-_ALTERING = ("ornaments", "arpeggiate", "transpose", "glissando", "slide")  # the walk knows none
+_ALTERING = (
+    "ornaments",
+    "arpeggiate",
+    "transpose",
+    "tie",
+    "tied",
+)  # so each note sounds as written
 _ENOUGH = 0.8  # of a part's notes in a bar
 
 

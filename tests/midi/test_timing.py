@@ -96,3 +96,10 @@ def test_the_beat_is_taken_up_again_after_a_long_silence():
         and 480 < np.diff(timing.beats).min() < np.diff(timing.beats).max() < 700
     )
     assert all(np.abs(timing.beats - move(tick)).min() < 35 for tick in range(0, 30720, 480))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_short_fill_cannot_overrule_the_tempo_that_its_file_states(seed):
+    starts = np.cumsum(np.random.default_rng(seed).integers(70, 200, 20)).tolist()
+    fill = Track("", is_drums=True, notes=[PlayedNote(at, at + 40, 38, 80) for at in starts])
+    assert find_timing(Performance([fill], [(0, 95.0)], end=3840)).beat is Beat.STATED

@@ -11,6 +11,7 @@ from tests.notation.written import (
     note,
     score,
     timed,
+    tree,
 )
 from tests.samples import SONG, abc, pitches
 from textmusic import Piece
@@ -228,3 +229,12 @@ def test_unseen_silence_does_not_part_the_pieces_of_a_split_bar():
     bars = [note("C"), note("D", 6) + skip(2), note("E", 2) + skip(6), note("F", 4) + skip(4)]
     piece = score([*bars, note("G")])
     assert [start for _, start, _ in timed(piece)] == [0, 4, 7, 8, 12]
+
+
+def test_a_tremolo_between_two_notes_is_played_in_turn_in_each_format():
+    piece = Piece.from_abc(abc("C2 !trem2!E2 G4|"))
+    for each in in_each_format(piece):
+        assert letters(each) == "CECECECEG" and timed(each)[-1] == (67, 2, 4)
+        assert Piece.from_abc(each.abc).tune.bars[0].notes[1].marks == ("trem2",)
+    assert [each.text for each in tree(piece).iter("type")] == ["half"] * 3
+    assert [each.get("type") for each in tree(piece).iter("tremolo")] == ["start", "stop"]

@@ -13,6 +13,8 @@ from .theory import Chord, Key, Meter, MusicError, Pitch
 ONE = Fraction(1)
 # The velocity of each dynamic mark.
 DYNAMIC_LEVELS = {"ppp": 30, "pp": 42, "p": 56, "mp": 70, "mf": 84, "f": 98, "ff": 110}
+# A tremolo between a note and the one before it, by its strokes. Each note has half its length.
+TWO_NOTE_TREMOLOS = {f"trem{strokes}": strokes for strokes in range(1, 5)}
 
 
 @dataclass(slots=True)
@@ -50,6 +52,12 @@ def check_divisions(lengths: Iterable[Fraction]) -> None:
     for denominator in {length.denominator for length in lengths}:
         if (divisions := math.lcm(divisions, denominator)) > MAX_DIVISIONS:
             raise MusicError("impossible note lengths: they have no common measure")
+
+
+def tremolo_strokes(before: Note, note: Note) -> int:
+    """Of the tremolo between two notes, or 0 if there is none."""
+    strokes = max((TWO_NOTE_TREMOLOS.get(mark, 0) for mark in note.marks), default=0)
+    return strokes if strokes and before.length == note.length and before.pitches else 0
 
 
 def group_tuplets(line: list[Note]) -> None:

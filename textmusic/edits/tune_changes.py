@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ..core.abc_normalize import loose_sheet
-from ..core.abc_score import Bar, Note, Tune, Voice, bar_numbers, split_strains
+from ..core.abc_score import TWO_NOTE_TREMOLOS, Bar, Note, Tune, Voice, bar_numbers, split_strains
 from ..core.abc_sheet import LABELS
 from ..core.theory import Chord, Meter, MusicError
 from ..engine.model import Decoding
@@ -18,6 +18,7 @@ STRAIN_BARS = 8
 GUIDED_BARS = 32  # on each side of a gap: more than the model can see
 # How one note is played. Other marks are about a place in the music, and outlast its notes.
 NOTE_MARKS = {
+    *TWO_NOTE_TREMOLOS,
     *"staccato wedge accent marcato tenuto slide upbow downbow open plus snap thumb".split(),
     *"trill roll turn invertedturn mordent pralltriller arpeggio / // /// //// 0 1 2 3 4 5".split(),
 }

@@ -108,7 +108,11 @@ def add_notations(notations: Element, note: Note) -> None:
             _add_dynamics(item, note)
         elif item.tag == "fingering" and text_of(item) in FINGERINGS:
             mark = text_of(item)
-        elif item.tag == "tremolo" and item.get("type", "single") == "single":
-            mark = TREMOLOS[min(max(int(number(item.text)), 1), len(TREMOLOS)) - 1]
+        elif item.tag == "tremolo":
+            strokes, kind = min(max(int(number(item.text)), 1), len(TREMOLOS)), item.get("type")
+            marks = {"start": None, "stop": f"trem{strokes}", "unmeasured": TREMOLOS[-1]}
+            mark = marks.get(kind or "", TREMOLOS[strokes - 1])
+            if kind in ("start", "stop") and note.ratio <= Fraction(1, 2):
+                note.ratio *= 2  # its note heads show the length of the pair, and make no tuplet
         if mark and mark not in note.marks:
             note.marks += (mark,)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from ..core.abc_drums import drum_place
 from ..core.abc_jumps import Jump, jump_named
 from ..core.abc_notation import beam_starts
-from ..core.abc_score import Bar, Note, clef_octaves
+from ..core.abc_score import TWO_NOTE_TREMOLOS, Bar, Note, clef_octaves, tremolo_strokes
 from ..core.chord_symbols import NO_CHORD
 from ..core.theory import LETTERS, Meter, Pitch
 from .document import add
@@ -32,6 +33,9 @@ HEADS = {
     for name, base in TYPES.items()
     for dots in range(3)
     if base <= 8
+}
+_PAIRED = {
+    f"{kind} {n}": (kind, n) for kind in ("start", "stop") for n in TWO_NOTE_TREMOLOS.values()
 }
 _MOST_SLURS = 16  # open at once in a part: MusicXML has no more numbers for them
 
@@ -59,6 +63,12 @@ def showable(notes: list[Note]) -> list[Note]:
             )
         shown.append(note)
     return shown
+
+
+def _in_tremolo(note: Note, kind: str, strokes: int) -> Note:
+    """Each note of the pair is shown with the length of both."""
+    marks = (*(mark for mark in note.marks if mark not in TWO_NOTE_TREMOLOS), f"{kind} {strokes}")
+    return replace(note, ratio=Fraction(1, 2), marks=marks)
 
 
 def _beams(notes: list[Note], meter: Meter, time: Fraction) -> list[str]:
@@ -127,11 +137,16 @@ class NoteWriter:
             self._stem(measure, notes[0], bar, whole_bar=True)
             return
         notes = showable(notes)
+        for index, (before, note) in enumerate(pairwise(list(notes))):
+            if (strokes := tremolo_strokes(before, note)) and before.ratio == note.ratio == 1:
+                notes[index] = _in_tremolo(before, "start", strokes)
+                notes[index + 1] = _in_tremolo(note, "stop", strokes)
         beams = _beams(notes, bar.meter or Meter(), time)
         for note, following, beam in zip(notes, [*notes[1:], None], beams, strict=False):
             self._before(measure, note, bar)
             runs_on = following and following.ratio == note.ratio and not following.tuplet
-            self._stem(measure, note, bar, beam, closes_tuplet=note.ratio != 1 and not runs_on)
+            closes = note.ratio != 1 and not runs_on and _PAIRED.keys().isdisjoint(note.marks)
+            self._stem(measure, note, bar, beam, closes)
 
     def _before(self, measure: Element, note: Note, bar: Bar) -> None:
         if note.clef:
@@ -284,6 +299,9 @@ class NoteWriter:
                 add(notations, "technical/fingering", mark)
             elif mark in TREMOLOS:
                 add(notations, "ornaments/tremolo", len(mark), type="single")
+            elif mark in _PAIRED:
+                kind, strokes = _PAIRED[mark]
+                add(notations, "ornaments/tremolo", strokes, type=kind)
             elif not any(self._directions((mark,), ())):
                 add(notations, "articulations/other-articulation", mark)
 

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from ..core.abc_score import Bar, Note, Voice, played_bars
+from ..core.abc_score import Bar, Note, Voice, played_bars, tremolo_strokes
 from ..core.midi_performance import TICKS_PER_QUARTER
 from ..core.theory import Meter
 
 _BAR_STRESS, _BEAT_STRESS, _OFFBEAT_STRESS = 12, 4, -6  # added to a velocity
+_MOST_TURNS = 32  # of one tremolo, so that a short file cannot unfold into millions of notes
 
 
 def tick(quarters: Fraction) -> int:
@@ -50,6 +52,20 @@ def visits(voice: Voice, order: str) -> list[Visit]:
     return found
 
 
+def _alternated(line: list[Note]) -> list[Note]:
+    """With each tremolo between two notes written out."""
+    notes: list[Note] = []
+    for note in line:
+        if not (note.marks and notes and (strokes := tremolo_strokes(notes[-1], note))):
+            notes.append(note)
+            continue
+        first, flags = notes.pop(), max(int(1 / (2 * note.length)).bit_length() - 1, 0)
+        turns = min(max(int(note.length * 2 ** min(strokes + flags, 4)), 1), _MOST_TURNS)
+        pair = [replace(each, length=note.length / turns, tied=()) for each in (first, note)]
+        notes += pair + [Note(each.pitches, each.length) for each in pair] * (turns - 1)
+    return notes
+
+
 def events(voice: Voice, played: list[Visit]) -> Iterator[Event]:
     after_short_bar = True
     for visit in played:
@@ -60,7 +76,7 @@ def events(voice: Voice, played: list[Visit]) -> Iterator[Event]:
         transpose = 0 if voice.is_drums else voice.transpose_in(bar)
         for line in bar.lines:
             time, end = visit.start, tick(visit.start)
-            for note in line:
+            for note in _alternated(line):
                 time += note.length
                 start, end = end, tick(time)
                 stress = _OFFBEAT_STRESS if (start - downbeat) % pulse else _BEAT_STRESS
