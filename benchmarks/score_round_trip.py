@@ -4,8 +4,8 @@ python benchmarks/score_round_trip.py FOLDER... [--sample N] [--edits] [--abc] [
     [--schema FILE.xsd]
 
 Each score is loaded, played and saved. `--edits` also has it rewritten in two bars, extended and
-harmonized. `--abc` also sends it through ABC and back. `--drift` has other readers look for parts that
-come apart in its MIDI file. Each failure is printed.
+harmonized. `--abc` also sends it through ABC and back. `--drift` has other readers look for parts
+that come apart in its MIDI file. Each failure is printed.
 """
 
 import argparse
