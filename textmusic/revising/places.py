@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..core.midi_song import Span
+from ..core.plan_terms import SECTION_NAMES
 from ..core.prompt_words import Words
-from ..core.request import SECTION_NAMES
 from ..core.theory import MusicError
 from ..edits.song_grammars import runs_of
 
