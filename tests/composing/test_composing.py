@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tests.samples import JIG, SONG, band, pitches
-from textmusic import MusicError, Piece
+from textmusic import Composer, MusicError, Piece
 from textmusic.cli import main
 from textmusic.core.prompt_reader import read_request
 from textmusic.evaluation.referees import abc_faults
@@ -61,9 +61,15 @@ def test_the_report_measures_rather_than_repeats(tunes):
     assert not piece.report["tempo"].met and not piece.report.met
 
 
-def test_a_long_prompt_is_refused_not_cut(tunes):
-    with pytest.raises(MusicError, match="word pieces"):
-        tunes.compose("zq " * 600)
+def test_a_long_prompt_is_read_whole_by_both_engines(tunes):
+    prompt = "A reel of 2 bars. " + "Gulls wheel over the boats; a fiddler goes by. " * 55
+    prompt += "In F minor"
+    on_torch = Composer.load("abc", engine="torch")
+    fast, plain = (composer.model.engine.encode(prompt) for composer in (tunes, on_torch))
+    assert len(fast) > 600 and fast.shape == plain.shape
+    assert (fast * plain).sum() / ((fast**2).sum() * (plain**2).sum()) ** 0.5 > 0.95
+    assert tunes.compose(prompt, seed=0).report["key"].met
+    assert all(piece.bars == 2 for piece in on_torch.compose([prompt, "a reel of 2 bars"], seed=0))
 
 
 @pytest.mark.parametrize(

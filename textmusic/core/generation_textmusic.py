@@ -22,6 +22,7 @@ from .generation_hooks import (
 )
 from .generation_settings import Settings, refuse_unsupported, sampling_of, stated
 from .grammar import Grammar
+from .limits import prompt_windows
 from .net_attention import Memory
 from .net_cache import TorchScorer
 from .sampling import Sampling, make_rng
@@ -55,7 +56,15 @@ class MusicGenerationMixin:
     def encode(self, caption: Sequence[int]) -> NDArray[np.float32]:
         """The text encoder's last states, [token, width]."""
         ids = torch.tensor([caption], device=self.decoder.embed.weight.device)
-        return self.encoder(input_ids=ids).last_hidden_state[0].float().cpu().numpy()
+        return self.text_states(ids, torch.ones_like(ids))[0].float().cpu().numpy()
+
+    def text_states(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """[row, token, width], of captions of any length."""
+        states = [
+            self.encoder(input_ids=ids[:, own], attention_mask=mask[:, own]).last_hidden_state
+            for own in prompt_windows(ids.shape[1])
+        ]
+        return torch.cat(states, 1)
 
     @torch.inference_mode()
     def scorer(

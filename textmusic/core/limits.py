@@ -21,7 +21,7 @@ MAX_AUDIO_SECONDS = 30 * 60
 MAX_REPEATS = 32
 MAX_VOICES = 128
 MAX_PROMPT_CHARACTERS = 4000
-MAX_PROMPT_TOKENS = 512  # all that the text encoders can read
+MAX_PROMPT_TOKENS = 512  # all that the text encoders can read at once
 MAX_REQUEST_BARS = 2000
 
 
@@ -48,9 +48,7 @@ class LengthLimit(NamedTuple):
 REQUEST_LIMIT = LengthLimit(MAX_REQUEST_BARS, minutes=30)
 
 
-def check_prompt_tokens(count: int) -> None:
-    if count > MAX_PROMPT_TOKENS:
-        raise MusicError(
-            f"the prompt has {count} word pieces, and the model reads {MAX_PROMPT_TOKENS}:"
-            " shorten it"
-        )
+def prompt_windows(count: int) -> list[slice]:
+    """The stretches of a prompt's `count` word pieces, which the encoder reads one at a time."""
+    starts = range(0, max(count, 1), MAX_PROMPT_TOKENS)
+    return [slice(start, start + MAX_PROMPT_TOKENS) for start in starts]

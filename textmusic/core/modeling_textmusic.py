@@ -175,8 +175,7 @@ class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
         rows = attention_mask.bool().any(1)
         rows[0] |= self.training  # processes that share out gradients must run the same modules
         if rows.any():
-            encoded = self.encoder(input_ids=input_ids[rows], attention_mask=attention_mask[rows])
-            states[rows] = encoded.last_hidden_state.to(states.dtype)
+            states[rows] = self.text_states(input_ids[rows], attention_mask[rows]).to(states.dtype)
         return self.decoder.read(states, attention_mask)
 
     def forward(

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cores import SecondCore, usable_cores
+from .limits import prompt_windows
 from .net_constants import PROBE_WIDTH, ROTARY_BASE
 from .scoring import LONGEST_DRAFT, CachedScorer, Feed, Logits
 
@@ -94,7 +95,13 @@ class OnnxNetwork:
 
 def _graph_encoder(graph: Source) -> Callable[[Sequence[int]], Array]:
     session = _session(graph)
-    return lambda ids: session.run(None, {"ids": np.array([ids], np.int64)})[0][0]
+
+    def encode(caption: Sequence[int]) -> Array:
+        ids = np.array([caption], np.int64)
+        windows = prompt_windows(len(caption))
+        return np.concatenate([session.run(None, {"ids": ids[:, own]})[0][0] for own in windows])
+
+    return encode
 
 
 @lru_cache(maxsize=8)

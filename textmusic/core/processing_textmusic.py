@@ -11,7 +11,7 @@ from transformers import BatchFeature, ProcessorMixin
 from transformers.dynamic_module_utils import custom_object_save
 from transformers.utils import cached_file
 
-from .limits import MAX_PROMPT_TOKENS, check_prompt_tokens
+from .limits import MAX_PROMPT_TOKENS
 from .net_encoder import hub_options, load_text_tokenizer
 from .plan_file import read_plan
 from .plan_request import request_for_plan, unconstrained
@@ -91,7 +91,6 @@ class TextMusicProcessor(ProcessorMixin):
             longest = min(sizes["max_length"] or MAX_PROMPT_TOKENS, MAX_PROMPT_TOKENS)
             sizes = sizes | {"max_length": longest}
         encoded = self.text_tokenizer(prompts, return_token_type_ids=False, verbose=False, **sizes)
-        check_prompt_tokens(max(map(len, encoded["input_ids"])))
         masks = zip(prompts, encoded["attention_mask"], strict=True)
         return {
             "input_ids": encoded["input_ids"],

@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from ..core.limits import check_prompt_tokens
 from ..core.onnx_scorer import OnnxNetwork
 from ..core.sampling import Sampling
 from ..core.scoring import CachedScorer
@@ -53,9 +52,7 @@ class OnnxEngine:
         return settings
 
     def _ids(self, text: str) -> tuple[int, ...]:
-        ids = self.text_tokenizer.encode(text).ids
-        check_prompt_tokens(len(ids))
-        return tuple(ids)
+        return tuple(self.text_tokenizer.encode(text).ids)
 
     def encode(self, text: str) -> NDArray[np.float32]:
         return self.network.encode(self._ids(text)).copy()

@@ -8,7 +8,6 @@ import torch
 from numpy.typing import NDArray
 
 from ..core.generation_hooks import ProcessedSampling
-from ..core.limits import check_prompt_tokens
 from ..core.modeling_textmusic import TextMusicForConditionalGeneration
 from ..core.processing_textmusic import TextMusicProcessor
 from ..core.sampling import Sampling
@@ -28,7 +27,6 @@ class TorchEngine:
 
     def _ids(self, text: str) -> torch.Tensor:
         ids = self.text_tokenizer(text, return_tensors="pt", verbose=False)["input_ids"][0]
-        check_prompt_tokens(len(ids))
         return ids.long()
 
     def encode(self, text: str) -> NDArray[np.float32]:
