@@ -24,6 +24,11 @@ def test_a_page_has_the_words_of_the_tune_and_none_is_taken_for_markup():
         assert text in page
 
 
+def test_a_tempos_half_note_is_set_in_the_music_font():
+    data = Piece.from_abc(abc("C8|", meter="C|", more="Q:1/2=90\n")).render(".pdf")
+    assert b"Leipzig" in data and "= 90" in pages(data)[0]
+
+
 def test_an_arrangement_is_a_score_over_several_pages():
     printed = pages(Piece.from_midi(samples.band(bars=24).to_midi()).render(".pdf"))
     assert len(printed) > 1 and all(name in printed[0] for name in ("Tune", "Keys", "Low", "Kit"))

@@ -119,9 +119,16 @@ def compose_set(
             if each.prompt == wanted[index - 1].prompt:
                 own |= {"meter": str(tunes[-1].meters[0]), "tempo": round(tunes[-1].tempo)}
         tunes.append(compose(each.prompt, **own))
-    piece = Piece(tune_text(_joined([tune.tune for tune in tunes], title_for(prompt) or "Set")))
+    piece = Piece(tune_text(_joined([tune.tune for tune in tunes], _title(prompt, tunes))))
     piece.report = _report(prompt, piece, tunes)
     return piece
+
+
+def _title(prompt: str, tunes: Sequence[Piece]) -> str:
+    """The prompt's, unless that would name the set after one of its tunes."""
+    *earlier, last = titles = list(dict.fromkeys(tune.title for tune in tunes))
+    title = title_for(prompt) or "Set"
+    return f"{', '.join(earlier)} and {last}" if earlier and title in titles else title
 
 
 def _joined(tunes: Sequence[Tune], title: str) -> Tune:

@@ -59,7 +59,7 @@ def write_space(folder: Path, exported: Path, votes_repository: str | None = Non
     shutil.copytree(exported, folder / "model")
     needed = space_requirements()
     gradio = needed.pop("gradio")  # a Space installs the one that its card names
-    lines = [f"{name}{each.specifier}\n" for name, each in needed.items()]
+    lines = [f"{str(each).partition(';')[0]}\n" for each in needed.values()]  # without markers
     (folder / "requirements.txt").write_text("".join([*lines, "spaces\n"]), "utf-8")
     oldest = next(bound.version for bound in gradio.specifier if bound.operator == ">=")
     (folder / "README.md").write_text(_CARD.format(gradio=oldest, python=PYTHON), "utf-8")

@@ -29,8 +29,14 @@ _OPTIONS: dict[str, object] = {
 _GLYPHS = {"\uea64": "♭", "\uea65": "♮", "\uea66": "♯", "\ue260": "♭", "\ue261": "♮", "\ue262": "♯"}
 _GLYPHS |= {"\ueca5": "♩", "\ueca7": "♪", "\uecb7": ".", " ": ""}
 _IN_MUSIC_FONT = re.compile(r'<tspan font-family="Leipzig" font-size="(\d+)px">([^<]*)')
-# Verovio would print these, though the chord's own text has them already.
-_ALREADY_SHOWN = re.compile(r'(?s)<degree print-object="no">.{0,999}?</degree>')
+
+
+def _prepared(musicxml: str) -> str:
+    # Verovio would print these, though the chord's own text has them already.
+    musicxml = re.sub(r'(?s)<degree print-object="no">.{0,999}?</degree>', "", musicxml)
+    # It centres a rehearsal mark on the bar line, so a long one would run off the page.
+    label = r"<rehearsal[^<>]*>([^<]{4,})</rehearsal>"
+    return re.sub(label, r'<words font-weight="bold" font-style="normal">\1</words>', musicxml)
 
 
 def _in_text_font(match: re.Match[str]) -> str:
@@ -50,7 +56,7 @@ def engraved_pages(scores: Sequence[tuple[str, dict[str, object]]]) -> list[list
     """The SVG pages of each score, which comes with its own options for Verovio."""
     from ..core.theory import MusicError
 
-    jobs = [(_ALREADY_SHOWN.sub("", musicxml), _OPTIONS | options) for musicxml, options in scores]
+    jobs = [(_prepared(musicxml), _OPTIONS | options) for musicxml, options in scores]
     try:
         done = subprocess.run(
             [sys.executable, "-P", __file__],

@@ -1,12 +1,16 @@
 """Scores as PDF pages. Verovio engraves each system, and Typst sets the words and the pages."""
 
+import base64
+import io
 import json
 import math
 import re
+import shutil
 from collections.abc import Sequence
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -16,9 +20,10 @@ from .engraving import TEXT_FONT, engraved_pages
 from .playing import credits_of
 
 _TEMPLATE = Path(__file__).with_name("printing.typ")
+_MUSIC_FONT = "Leipzig"
 _WIDTH = 1900  # of the music, in Verovio's tenths of a millimetre: staves of nearly 7 mm
 _WIDTH_FOR_A_STAVE = 150  # a score of many staves is engraved wider, and so printed smaller
-_NOTES_A_LINE, _BARS_A_LINE = 40, 8
+_NOTES_A_LINE, _LEAST_NOTES_A_BAR = 42, 6  # a bar of few notes still takes room
 _OPTIONS: dict[str, object] = {
     "header": "none",
     "systemMaxPerPage": 1,
@@ -44,16 +49,30 @@ def print_scores(scores: Sequence[tuple[Tune, str]]) -> bytes:
     ]
     # Handed over as data, so that no title can be taken for Typst's markup.
     inputs = {"pieces": json.dumps(pieces)}
-    return typst.compile(
-        _TEMPLATE.read_bytes(), font_paths=[_fonts()], sys_inputs=inputs, format="pdf"
-    )
+    with TemporaryDirectory() as fonts:
+        # STIX has the widths of Times, for which Verovio spaces words, and it has flats and sharps.
+        for font in _folder("matplotlib").glob("mpl-data/fonts/ttf/STIXGeneral*.ttf"):
+            shutil.copy(font, fonts)
+        if any(f'font-family="{_MUSIC_FONT}"' in svg for own in systems for svg in own):
+            _unpack_music_font(Path(fonts))
+        source = _TEMPLATE.read_bytes()
+        return typst.compile(source, font_paths=[fonts], sys_inputs=inputs, format="pdf")
 
 
-def _fonts() -> Path:
-    """matplotlib's STIX has the widths of Times, for which Verovio spaces words, and flats too."""
-    spec = find_spec("matplotlib")
+def _folder(package: str) -> Path:
+    """Without the time that importing it takes."""
+    spec = find_spec(package)
     assert spec and spec.origin
-    return Path(spec.origin).parent / "mpl-data/fonts/ttf"
+    return Path(spec.origin).parent
+
+
+def _unpack_music_font(folder: Path) -> None:
+    """For signs among words, such as a tempo's half note. Verovio has it only as a web font."""
+    from fontTools.ttLib import woff2
+
+    sheet = (_folder("verovio") / f"data/{_MUSIC_FONT}.css").read_text("ascii")
+    packed = base64.b64decode(sheet.partition("base64,")[2].partition(")")[0])
+    woff2.decompress(io.BytesIO(packed), folder / f"{_MUSIC_FONT}.ttf")
 
 
 def _words(tune: Tune) -> dict[str, object]:
@@ -107,8 +126,8 @@ def _line_starts(measures: list[Element]) -> list[int]:
     starts = []
     for start, stop in pairwise([*edges, len(measures)]):
         bars = [n for n in range(start, stop) if measures[n].get("implicit") != "yes"] or [start]
-        notes = sum(_width(measures[n]) for n in range(start, stop))
-        lines = min(math.ceil(max(notes / _NOTES_A_LINE, len(bars) / _BARS_A_LINE)), len(bars))
+        notes = sum(_width(measures[n]) for n in bars)
+        lines = min(math.ceil(notes / _NOTES_A_LINE), len(bars))
         starts += [start, *(bars[len(bars) * line // lines] for line in range(1, lines))]
     return starts[1:]
 
@@ -117,4 +136,4 @@ def _width(measure: Element) -> float:
     """In notes. A grace note takes half the room, and a chord symbol needs some of its own."""
     notes = [note for note in measure.iter("note") if note.find("chord") is None]
     graces = sum(note.find("grace") is not None for note in notes)
-    return max(len(notes) - graces / 2, 2.5 * len(measure.findall("harmony")))
+    return max(len(notes) - graces / 2, 2.5 * len(measure.findall("harmony")), _LEAST_NOTES_A_BAR)

@@ -8,7 +8,7 @@
 #set page(paper: "a4", margin: (x: margin-x, y: margin-y), footer: context {
   if counter(page).final().first() > 1 { align(center, counter(page).display()) }
 })
-#set text(font: ("STIXGeneral", "Libertinus Serif", "DejaVu Serif"), size: 11pt)
+#set text(font: ("STIXGeneral", "Libertinus Serif"), size: 11pt)
 #set block(spacing: 2mm)
 #set par(spacing: 2mm)
 #show heading: set align(center)
@@ -31,7 +31,7 @@
   block(sticky: true, breakable: false, width: 100%, {
     if piece.title != "" { heading(piece.title) }
     if piece.subtitles != () { align(center, lines(piece.subtitles)) }
-    grid(columns: (1fr, 1fr), align: (left + bottom, right + bottom),
+    grid(columns: (auto, 1fr), column-gutter: 8mm, align: (left + bottom, right + bottom),
       emph(lines(piece.left)), lines(piece.right))
   })
   for svg in piece.systems { block(system(svg)) }
