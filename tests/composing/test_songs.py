@@ -6,6 +6,7 @@ import pytest
 
 from tests.composing.test_planning import by_noise, plan_of
 from tests.samples import Noise
+from textmusic import MusicError
 from textmusic.core.midi_song import Song, SongBar, Span, phrase_of
 from textmusic.core.plan_dynamics import allowed_energies
 from textmusic.core.plan_forms import usual_forms
@@ -56,3 +57,36 @@ def test_a_length_has_many_forms(bars):
     forms = usual_forms("song", bars, (), 1, False)
     assert {sum(span.bars for span in form) for form in forms} == {bars}
     assert len({tuple(span.name for span in form) for form in forms}) >= 4
+
+
+@pytest.mark.parametrize("prompt", ["lofi beat without a melody", "backing track, no lead melody"])
+def test_a_melody_can_be_refused(bands, prompt):
+    plans = [bands.plan(prompt, seed=seed) for seed in range(4)]
+    assert "melody" not in {part.role for plan in plans for part in plan.parts}
+    assert bands.compose(prompt, bars=2, seed=0).report["melody"].met
+
+
+def test_a_lettered_section_returns_with_its_chords(bands):
+    plan = bands.plan("A section: Dm Bb F, B section: Gm Dm A7, AABA", seed=0)
+    assert [(s.letter, str(s.chords[0][0])) for s in plan.sections] == [
+        *[("A", "Dm")] * 2,
+        ("B", "Gm"),
+        ("A", "Dm"),
+    ]
+    plan = bands.plan("32 bars, AABA, chords Dm Bb F C A7", seed=0)
+    assert len({s.chords for s in plan.sections if s.letter == "A"}) == 1
+
+
+def test_a_plan_takes_a_prompts_words():
+    plan = plan_of(
+        "{instrument='Rhodes'}, {instrument='upright bass'}",
+        "{name='drop', bars=4, chords='Am - F - C', rest=['bass']}, {name='coda', bars=2,"
+        " chords='Am | %'}",
+    )
+    drop, coda = plan.sections
+    assert (plan.labels[0], drop.name, drop.efforts[1]) == ("electric piano", "chorus", "rest")
+    assert (len(drop.chords), len(coda.chords), plan.bars_of("ending")) == (3, 2, (5, 6))
+    with pytest.raises(MusicError, match="say which guitar: .*clean guitar"):
+        plan_of("{instrument='guitar'}")
+    with pytest.raises(MusicError, match="'iv' is not a chord symbol"):
+        plan_of("{instrument='piano'}", "{name='verse', bars=4, chords='iv V'}")

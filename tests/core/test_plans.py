@@ -138,7 +138,7 @@ def test_a_plan_survives_its_file(seed):
         ("four on the floor", "five", "line 8: kick cannot be 'five': choose from none"),
         ('"pad"', '"melody"', "line 10: only one part"),
         ('register = "high"', 'kick = "none"', "line 9: this violin part has no 'kick'"),
-        ("F G/B", "F X7", "line 16: cannot play 'F X7'"),
+        ("F G/B", "F X7", "line 16: 'X7' is not a chord symbol"),
         ("violin 2", "viola", "line 17: rest cannot be 'viola'"),
         ("bars = 4", "bars = 0", "line 21: bars must be"),
         ("bars = 4\n", "", "line 20: bars must be"),

@@ -90,3 +90,39 @@ def test_a_tune_says_that_it_has_no_sections_or_loop():
     request = read_request("8 bar verse, 8 bar chorus, loopable", "abc")
     assert (request.sections, request.loop, request.bars) == ((), False, 16)
     assert (request.unheeded, request.unmet[0][0]) == (("verse", "chorus"), "a loop")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "sections", "bars"),
+    [
+        (
+            "A section 8 bars: Dm Bb F C, B section 4 bars: Gm Dm A7, AABA, jazz trio",
+            "theme 8 Dm Bb F C, theme 8 Dm Bb F C, theme 4 Gm Dm A7, theme 8 Dm Bb F C",
+            28,
+        ),
+        ("part A: C F G. part B: Am Em F", "theme C F G, theme Am Em F", None),
+        ("verse, chorus, post-chorus, verse, tag. pop", "verse, chorus, break, verse, outro", None),
+        ("intro, verse, vamp, chorus, verse", "intro, verse, chorus, verse", None),
+        ("boss battle with a 4 bar intro then a 16 bar loop", "intro 4, theme 16", 20),
+    ],
+)
+def test_letters_loops_and_rarer_names_are_laid_out(prompt, sections, bars):
+    test_a_piece_laid_out_in_order(prompt, sections, bars)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "sections", "listed"),
+    [
+        ("rock with a solo after the second chorus", "solo, chorus", "after the second chorus"),
+        ("verse chorus verse, drums come in at the end", "verse, chorus, verse", "come in"),
+        ("pop song with a final double chorus", "chorus", "double chorus"),
+    ],
+)
+def test_where_something_happens_is_listed_as_unheeded(prompt, sections, listed):
+    request = read_request(prompt, "midi")
+    assert (layout(request), request.unheeded) == (sections, (listed,))
+
+
+def test_a_key_for_each_section_is_a_change_that_is_not_met():
+    request = read_request("verse in A minor, chorus in C major, synthwave", "midi")
+    assert layout(request) == "verse, chorus" and "C major" in request.unmet[0][0]

@@ -207,9 +207,11 @@ class SongGrammar(Planning[Song]):
 
     def _leading_back(self, task: BarTask, index: int, left: int) -> BarTask:
         """A loop has no ending. Its last bars are written as a gap before its first ones."""
-        gap = min(PREVIEW_BARS, self.plan.bars // 2)
+        first, *others = self.plan.sections
+        start = first.bars if first.name == "intro" and others else 0  # which is played once
+        gap = min(PREVIEW_BARS, (self.plan.bars - start) // 2)
         if left == gap:
-            self.task, self.preview = "infill", self.window.preview(0, None, bars=gap)
+            self.task, self.preview = "infill", self.window.preview(start, None, bars=gap)
             self.slide(index)
         return task._replace(left=None, gap=left if left <= gap else None)
 

@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from string import ascii_uppercase
 from typing import Any
@@ -13,7 +13,9 @@ from .instruments import INSTRUMENTS, UNPITCHED
 from .limits import MAX_PROMPT_CHARACTERS, MAX_REQUEST_BARS
 from .plan_model import Manner, Part, Plan, Progression, Section
 from .plan_terms import EFFORTS, ENERGIES, ROLES, SECTION_NAMES, TRAITS, manners_of
+from .prompt_names import look_up
 from .prompt_pitch import parse_key
+from .prompt_sections import section_named
 from .prompt_time import checked_meter
 from .theory import Chord, MusicError
 
@@ -120,11 +122,29 @@ def _only(table: Mapping[str, Any], known: Iterable[str], what: str) -> None:
             raise _Mistake(key, f"{what} has no {key!r}: choose from {', '.join(known)}")
 
 
-def _word(table: Mapping[str, Any], key: str, words: Iterable[str], needed: bool = False) -> Any:
-    """The table's word for `key`, in any case. None, if it has none and none is needed."""
+def _instruments_called(name: str) -> Sequence[str]:
+    return mention.options if (mention := look_up(name)) else ()
+
+
+def _word(
+    table: Mapping[str, Any],
+    key: str,
+    words: Iterable[str],
+    needed: bool = False,
+    meanings: Callable[[str], Sequence[str | None]] = lambda word: (),
+) -> Any:
+    """The table's word for `key`, in any case. None, if it has none and none is needed.
+
+    Another word will do if just one of its `meanings` is among `words`.
+    """
     known, value = {word.lower(): word for word in words}, table.get(key)
     if value is None and not needed:
         return None
+    if isinstance(value, str) and value.strip().lower() not in known:
+        meant = [word for word in known.values() if word in meanings(value.strip())]
+        if len(meant) > 1:
+            raise _Mistake(key, f"say which {value}: {', '.join(meant)}")
+        value = next(iter(meant), value)
     if not isinstance(value, str) or value.strip().lower() not in known:
         problem = f"{key} is missing" if value is None else f"{key} cannot be {value!r}"
         raise _Mistake(key, f"{problem}: choose from {', '.join(known.values())}")
@@ -176,7 +196,7 @@ def _marks(table: Mapping[str, Any], choices: Mapping[str, Sequence[str]]) -> di
 
 
 def _part(table: Mapping[str, Any], earlier: Sequence[Part]) -> Part:
-    instrument = _word(table, "instrument", INSTRUMENTS, needed=True)
+    instrument = _word(table, "instrument", INSTRUMENTS, True, _instruments_called)
     unpitched = instrument in UNPITCHED
     role = _word(table, "role", [role for role in ROLES if (role == "drums") == unpitched])
     role = role or ("drums" if unpitched else None)
@@ -194,7 +214,7 @@ def _part(table: Mapping[str, Any], earlier: Sequence[Part]) -> Part:
 
 def _section(table: Mapping[str, Any], plan: Plan, earlier: Sequence[Section]) -> Section:
     _only(table, ("name", "letter", "bars", "energy", "chords", *EFFORTS, "manner"), "a section")
-    name = _word(table, "name", SECTION_NAMES, needed=True)
+    name = _word(table, "name", SECTION_NAMES, True, lambda word: [section_named(word)])
     letter = _word(table, "letter", ascii_uppercase) or _usual_letter(name, earlier)
     bars = _whole(table, "bars", 1, MAX_REQUEST_BARS)
     if bars + sum(section.bars for section in earlier) > MAX_REQUEST_BARS:
@@ -212,15 +232,18 @@ def _usual_letter(name: str, earlier: Sequence[Section]) -> str:
 
 def _chords(table: Mapping[str, Any]) -> Progression:
     text = _typed(table, "chords", "", 'text such as "Am | F | C G"')
+    text = re.sub(r" [-–] |, ", " ", text)
     bars = [bar.split() for bar in text.split("|")] if "|" in text else [[s] for s in text.split()]
-    progression = []
+    progression: list[tuple[Chord, ...]] = []
     for symbols in filter(None, bars):
-        chords = tuple(filter(None, map(Chord.parse, symbols)))
-        if len(chords) != len(symbols) or len(chords) > 2:
-            raise _Mistake(
-                "chords", f"cannot play {' '.join(symbols)!r}: a bar takes one or two chords"
-            )
-        progression.append(chords)
+        if symbols == ["%"] and progression:
+            progression.append(progression[-1])
+            continue
+        if unknown := [symbol for symbol in symbols if not Chord.parse(symbol)]:
+            raise _Mistake("chords", f"{unknown[0]!r} is not a chord symbol such as Am7 or G/B")
+        if len(symbols) > 2:
+            raise _Mistake("chords", f"{' '.join(symbols)!r}: a bar takes one or two chords")
+        progression.append(tuple(filter(None, map(Chord.parse, symbols))))
     return tuple(progression)
 
 
@@ -228,7 +251,7 @@ def _efforts(table: Mapping[str, Any], labels: Sequence[str]) -> tuple[str, ...]
     efforts: dict[str, str] = {}
     for effort in EFFORTS:
         for label in _typed(table, effort, [], "a list of parts"):
-            label = _word({effort: label}, effort, labels)
+            label = _word({effort: label}, effort, labels, meanings=_instruments_called)
             if efforts.setdefault(label, effort) != effort:
                 raise _Mistake(effort, f"{label} is under both {efforts[label]} and {effort}")
     if [*efforts.values()].count("rest") == len(labels):

@@ -81,8 +81,8 @@ def exact_form(sections: Sequence[StatedSection], bars: int | None, cycle: int) 
         weights = [lengths[place] for place in free]
         for place, share in zip(free, _shared_out(bars - stated, weights), strict=True):
             lengths[place] = share
-    codes = {name: code for code, name in _NAMES.items()}
-    return lettered([codes[section.name] for section in sections], lengths)
+    letters = section_letters([section.label for section in sections])
+    return tuple(map(Span, (section.name for section in sections), letters, lengths))
 
 
 def _whole_cycles(bars: int, cycle: int) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from .grammar import Steps
@@ -79,7 +80,8 @@ class Planning(BandGrammar[T]):
         if instrument in UNPITCHED:
             return ["drums"]
         roles = ["bass", "melody"] if _is_bass(instrument) else [r for r in ROLES if r != "drums"]
-        if any(part.role == "melody" or part.instrument == instrument for part in earlier):
+        is_taken = any(part.role == "melody" or part.instrument == instrument for part in earlier)
+        if is_taken or self.request.melody is False:
             return [role for role in roles if role != "melody"]
         others_needed = any(need != (instrument,) for need in needs)
         is_last_chance = not others_needed and not self.request.more_instruments
@@ -162,14 +164,19 @@ class Planning(BandGrammar[T]):
         return (yield from self.choose(kind, choices)) if self.vocabulary.has_plans else choices[0]
 
     def _chords(self, span: Span, earlier: Sequence[Section]) -> Progression:
-        """A section's own stated chords, or else the piece's, from where they have got to."""
+        """A section's own stated chords, or else the piece's, from where they have got to.
+
+        A strain of a lettered form returns with the chords that it had.
+        """
         request = self.request
-        stated = [section for section in request.sections if section.name == span.name]
+        stated = [own for own in request.sections if own.label in (span.name, span.letter)]
         if request.sections_exact:
             stated.insert(0, request.sections[len(earlier)])
         chords = next((section.chords for section in stated if section.chords), ())
         if not chords and request.chords:
-            reached = sum(section.bars for section in earlier) % len(request.chords)
+            before = takewhile(lambda section: section.letter != span.letter, earlier)
+            reached = sum(s.bars for s in (before if request.form else earlier))
+            reached %= len(request.chords)
             chords = request.chords[reached:] + request.chords[:reached]
         return chords
 

@@ -203,7 +203,8 @@ def take_progressions(words: Words) -> list[str]:
         r"(?: are| is| of| go(?:es)?)?:? \|? ?)?"
     )
     runs = "|".join(rf"{chord}(?:{_BETWEEN}{chord}){{1,63}}" for chord in (_NUMERAL, _SYMBOL))
-    pattern = rf"{cue}(?<![\w#/])(?<!\bin )(?<!key of )({runs})(?![\w#']| (?i:major|minor))"
+    no_chord = r"[\w#']| (?i:major|minor)|[ -](?i:section|part)\b"
+    pattern = rf"{cue}(?<![\w#/])(?<!\bin )(?<!key of )(?<!ection )(?<!part )({runs})(?!{no_chord})"
     return words.read(pattern, progression, re.NOFLAG, mark="§")
 
 

@@ -20,7 +20,7 @@ from .prompt_pitch import (
     take_progressions,
     twelve_bars,
 )
-from .prompt_sections import Layout, read_loop, read_sections
+from .prompt_sections import Layout, in_form, read_loop, read_sections
 from .prompt_time import (
     checked_meter,
     read_bare_tempo,
@@ -61,7 +61,7 @@ def read_request(
     words.settled = {name for name, value in overridden.items() if value is not None}
     words.unheeded = read_unheeded(words)
     words.take(rf"\b(?:{TUNING})(?!\w)")  # or "drop D" would be a key
-    melody = not tune and _names_melody(words)
+    melody = None if tune else _read_melody(words)
     loops = read_loop(words) if loop is None else loop
     # Each reader takes its own words away, so those with the most telling patterns go first.
     pitch_range = read_range(words)
@@ -69,9 +69,11 @@ def read_request(
     progressions = take_progressions(words)
     stated_meter = read_meter(words)
     blues, choruses = _read_blues(words)
-    layout = read_sections(words, progressions)
+    layout = read_sections(words, progressions, tune)
     stated_bars, seconds = read_length(words)
     form, lead_sheet = read_form(words), _read_lead_sheet(words, tune)
+    layout = in_form(layout, form)
+    form = None if any(section.letter for section in layout.sections) else form
     tonic, mode = read_key(words)
     band = band_of(instruments, words) if instruments else read_band(words, tune)
     meters = read_types(words, stated_meter if meter is None else checked_meter(meter), tune)
@@ -125,9 +127,15 @@ def read_request(
     return with_both_lengths(_checked(request, tune), tune)
 
 
-def _names_melody(words: Words) -> bool:
-    melody = r"\bmelod(?:y|ies)\b(?![ -](?:free|less))"
-    return words.has(melody) and not words.has(rf"{REFUSAL}(?: [\w-]+){{0,3}} {melody}")
+def _read_melody(words: Words) -> bool | None:
+    """In "no sad melody" and "no melody in the intro", it is neither asked for nor refused."""
+    melody = r"\bmelod(?:y|ies)\b"
+    plain = r"(?: (?:an?|any|the|real|lead|main|clear|distinct|obvious))*"
+    everywhere = r"(?! (?:in|on|for|during|until|at|from)\b)"
+    if words.has(rf"\b(?:no|without){plain} {melody}{everywhere}|\bmelody[ -]?(?:free|less)\b"):
+        return False
+    refused = words.has(rf"{REFUSAL}(?: [\w-]+){{0,3}} {melody}")
+    return True if words.has(melody) and not refused else None
 
 
 def _fitted(
@@ -225,7 +233,7 @@ def _with_chords(request: Request, layout: Layout, blues: bool, mode: str | None
         for chords, numerals in parsed
     )
     sections = tuple(
-        StatedSection(section.name, section.bars, chords)
+        StatedSection(section.name, section.bars, chords, section.letter)
         for section, chords in zip(layout.sections, of_sections, strict=True)
     )
     return replace(request, chords=own, sections=sections)

@@ -35,8 +35,16 @@ _TEMPO_CHANGES = (
     r"|speed(?:s|ing) up|slow(?:s|ing) down|(?:gets?|getting) (?:faster|slower)"
     r"|(?:tempo|key|meter) changes?|chang\w+ (?:of |in )?(?:tempo|key)|modulations?"
 )
+_SECTION = r"(?:pre-?)?chorus|verse|bridge|drop|solo|break"
+# Where something happens. A plan can hold it, and a prompt cannot.
+_PLACING = (
+    r"(?:comes?|coming|kicks?) in(?= at| on| after| later| for|\s*(?:$|[,.;]))|drops? out"
+    r"|(?:enters?|joins?(?: in)?) (?:at|on|after|later)"
+    rf"|(?:start|begin|open)(?:s|ing)? (?:with|on) (?:just|only|solo|the (?:{_SECTION}))"
+    rf"|(?:after|before) the (?:\w+ )?(?:{_SECTION})|(?:double|half[ -]time|quiet) (?:{_SECTION})"
+)
 _UNHEEDED = any_of(
-    _SINGING, TUNING, _SPEECH, _PRODUCTION, _SOUND_EFFECTS, _TECHNIQUES, _TEMPO_CHANGES
+    _SINGING, TUNING, _SPEECH, _PRODUCTION, _SOUND_EFFECTS, _TECHNIQUES, _TEMPO_CHANGES, _PLACING
 )
 
 

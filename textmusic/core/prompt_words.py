@@ -98,6 +98,7 @@ class Words:
         self.settled: set[str] = set()
         self.unmet: list[tuple[str, str]] = []
         self.unheeded: list[str] = []
+        self.has_sections = False  # whose names have been taken out
         if not re.fullmatch(r'\s*"[^"]*"\s*', self.text):
             self.take(r'"[^"]{1,200}"')
         self.take(r"\b(?:Title|Source)\s?[-:][^;]*")
@@ -137,7 +138,7 @@ class Words:
         distinct = list(dict.fromkeys(values))
         if len(distinct) > 1 and what not in self.settled:
             names = [show(value) for value in distinct[:2]]
-            if self.has(
+            if self.has_sections or self.has(
                 r"\b(then|modulat\w+|switch\w*|chang\w+|mov\w+|shift\w*|alternat\w+|section|part|bridge|starts?)\b"
             ):
                 self.unmet.append(

@@ -16,6 +16,11 @@ class StatedSection(NamedTuple):
     name: str  # one of SECTION_NAMES
     bars: int | None = None
     chords: Progression = ()
+    letter: str | None = None  # of a theme that the prompt calls by one
+
+    @property
+    def label(self) -> str:
+        return self.letter or self.name
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,8 @@ class Request:
         unmet: Things that were read but cannot be had, each with the reason.
         sections: Sections that the piece must have. Their chords take the place of `chords`.
         sections_exact: Whether `sections` is the whole piece, in order.
-        melody: Whether the prompt speaks of a melody, which some part then has to play.
-        loop: Whether the last bar leads back into the first.
+        melody: Whether some part has to play a melody, or none may.
+        loop: Whether the last bar leads back into the first after any introduction.
         unheeded: Musical words in the prompt that nothing can act on.
         caption: The prompt as the text encoder should see it.
         plan: One to write the notes under. Otherwise the model writes it first.
@@ -73,7 +78,7 @@ class Request:
     sections: tuple[StatedSection, ...] = ()
     sections_exact: bool = False
     loop: bool = False
-    melody: bool = False
+    melody: bool | None = None
     tempo_implied: bool = False
     unheeded: tuple[str, ...] = ()
     caption: str = field(default="", compare=False)

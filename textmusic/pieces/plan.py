@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..core import plan_model
 from ..core.plan_file import plan_text, read_plan
+from ..core.prompt_sections import section_named
 from ..core.theory import MusicError
 from ..files import PathLike, decode_text, read_bytes, write_atomically
 
@@ -43,7 +44,7 @@ class Plan(plan_model.Plan):
         ordinal, name, number = match.groups() if match else (None, "", None)
         found, start = [], 1
         for own in self.sections:
-            if name in (own.name, own.letter.lower()):
+            if own.name in (name, section_named(name)) or name == own.letter.lower():
                 found.append((start, start + own.bars - 1))
             start += own.bars
         if ordinal in ("last", "final"):

@@ -27,6 +27,9 @@ def plan_items(piece: Piece, request: Request, plan: Plan) -> Iterator[Item]:
     yield from _chords(piece, plan)
     for number in range(len(plan.parts)):
         yield from _manners(piece, plan, number)
+    if request.melody is False:
+        lead = piece.song.lead
+        yield Item("melody", "none", f"on {lead}" if lead else "no part has one", not lead)
     if request.loop:
         loops = is_loop(piece.performance)
         yield Item("loop", "a loop", f"{piece.bars} bars that loop" if loops else "no loop", loops)
