@@ -8,16 +8,17 @@ if TYPE_CHECKING:
     from .core.theory import MusicError
     from .pieces.book import load_book, save_book
     from .pieces.piece import Piece
-    from .pieces.plan import Plan
+    from .pieces.plan import Plan, TunePlan
 
 __version__ = "0.1.0"
-__all__ = ["Composer", "MusicError", "Piece", "Plan", "load_book", "save_book"]
+__all__ = ["Composer", "MusicError", "Piece", "Plan", "TunePlan", "load_book", "save_book"]
 
 _HOMES = {
     "Composer": ".composing.composer",
     "MusicError": ".core.theory",
     "Piece": ".pieces.piece",
     "Plan": ".pieces.plan",
+    "TunePlan": ".pieces.plan",
     "load_book": ".pieces.book",
     "save_book": ".pieces.book",
 }

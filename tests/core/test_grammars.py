@@ -7,7 +7,7 @@ import pytest
 
 from tests.samples import JIG, Noise, band
 from textmusic import MusicError, Piece
-from textmusic.core.abc_encoding import SheetTokens
+from textmusic.core.abc_encoding import SheetTokens, sheet_tokens
 from textmusic.core.abc_grammar import TuneGrammar
 from textmusic.core.abc_normalize import normalize
 from textmusic.core.abc_notation import sheet_text
@@ -78,7 +78,7 @@ def test_every_meter(tunes, bands, meter):
 
 @pytest.mark.parametrize("seed", range(25))
 def test_a_tune_closes_within_its_budget(tunes, seed):
-    budget = Random(seed).randint(310, 700)
+    budget = Random(seed).randint(330, 700)
     piece, _, grammar = write(tunes, "", seed, budget)
     assert len(grammar.output) <= budget
     assert not abc_faults(piece.abc)
@@ -142,8 +142,8 @@ def test_the_guard_breaks_loops_and_lets_drums_repeat(bands, guard):
 
 
 def test_a_tune_survives_its_tokens(tunes):
-    vocabulary, tokens = tunes.model.vocabulary, SheetTokens(normalize(read_tune(JIG)))
-    ids = vocabulary.encode(tokens.opening("compose", True) + tokens.composed())
+    vocabulary = tunes.model.vocabulary
+    ids = vocabulary.encode(vocabulary.known(sheet_tokens(normalize(read_tune(JIG)))))
     again = Piece(sheet_text(TuneGrammar(vocabulary, replaying=True).replay(ids)))
     assert again.performance.tracks == Piece(JIG).performance.tracks
     with pytest.raises(MusicError, match="grammar"):

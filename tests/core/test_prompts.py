@@ -132,7 +132,7 @@ def test_statements(prompt, fields):
         ("Cmaj7 Am9 Dm9 G13", ["Cmaj7", "Am9", "Dm9", "G13"]),
         ("C6/9 A7(b9) Dm11 G7alt", ["C6/9", "A7(b9)", "Dm11", "G7alt"]),
         ("Dm7 G7 | Cmaj7 |", ["Dm7 G7", "Cmaj7"]),
-        ("ii7-V7-I in Bb", ["Cm7", "F7", "Bb"]),
+        ("ii7-V7-I in Bb", ["", "", "", "", "Cm7", "F7", "Bb", "Bb"]),
         ("i - VI - III - VII in E minor", ["Em", "C", "G", "D"]),
         ("12-bar blues in A", ["A7"] * 4 + ["D7"] * 2 + ["A7"] * 2 + ["E7", "D7", "A7", "A7"]),
     ],

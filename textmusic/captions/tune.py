@@ -7,6 +7,7 @@ from itertools import pairwise
 from random import Random
 from typing import Any
 
+from ..core.abc_marks import BALKANS, Marks, measure_marks
 from ..core.abc_notation import key_text
 from ..core.abc_sheet import Sheet
 from ..core.dances import find_type
@@ -26,7 +27,7 @@ _REGIONS = {
     "Celtic": ("Irish", "Scottish", "Welsh", "Breton"),
     "Scandinavian": ("Swedish", "Danish", "Norwegian"),
     "Nordic": ("Swedish", "Danish", "Norwegian", "Finnish"),
-    "Balkan": ("Bulgarian", "Serbian", "Macedonian", "Romanian", "Greek", "Croatian", "Albanian"),
+    "Balkan": BALKANS,
     "Jewish": ("klezmer", "Israeli"),
 }
 
@@ -45,7 +46,7 @@ class TuneFacts:
     chords: tuple[str, ...]
     traits: tuple[tuple[str, ...], ...]
     moods: tuple[tuple[str, ...], ...]
-    open_ending: bool  # whether the last note is other than the tonic
+    marks: Marks
 
 
 def _notes_a_quarter(sheet: Sheet) -> float:
@@ -82,6 +83,8 @@ def measure_tune(sheet: Sheet, context: dict[str, Any], bars: int | None = None)
     tempo = sheet.tempo or usual_tempo(sheet, context)
     pace = _notes_a_quarter(sheet) * tempo * float(sheet.meter.pulse) / 60
     minor, fast, slow = sheet.key.is_minor, pace > 4.7, pace < 2.9
+    marks = measure_marks(sheet, context.get("type"))
+    signs = Counter(mark for note in notes for mark in note.marks)
 
     traits = {
         ("dotted rhythms", "a dotted, bouncing rhythm"): dotted > 0.15,
@@ -99,6 +102,12 @@ def measure_tune(sheet: Sheet, context: dict[str, Any], bars: int | None = None)
         ("chromatic notes", "many accidentals"): foreign > 0.07,
         ("the freygish scale", "augmented seconds"): min(degrees[1], degrees[4]) > 0.04 * count,
         ("changing meters", "mixed meter"): len({bar.meter for bar in sheet.bars}) > 1,
+        ("ornaments", "ornamentation", "embellishments", "decoration"): marks["ornaments"] > 1,
+        ("grace notes", "cuts"): sum(bool(note.graces) for note in notes) > 3,
+        ("trills",): signs["trill"] > 2,
+        ("rolls",): signs["roll"] > 1,
+        ("slurs", "slurred bowing", "legato phrasing"): marks["slurs"] > 1,
+        ("staccato notes", "detached notes"): marks["staccatos"] > 1,
         ("first and second endings",): any(section.endings for section in sheet.sections),
     }
     moods = {
@@ -110,8 +119,11 @@ def measure_tune(sheet: Sheet, context: dict[str, Any], bars: int | None = None)
         ("sweet", "tender", "warm", "serene"): not minor and slow,
         ("jaunty", "bouncy", "swaggering", "playful"): dotted > 0.15 and not slow,
         ("flowing", "lyrical", "graceful"): leaps < 0.3 and not fast,
-        ("simple", "easy", "beginner's"): span <= 14 and foreign == 0 and pace < 4,
-        ("virtuosic", "intricate", "showy"): span >= 22 and pace > 5,
+        ("simple", "easy", "beginner's"): span <= 14 and foreign == 0 and marks["density"] < 2,
+        ("virtuosic", "intricate", "showy", "difficult"): span >= 21 and marks["density"] > 2,
+        ("busy", "notey", "florid"): marks["density"] == 4,
+        ("plain", "sparse", "spare"): marks["density"] == 0,
+        ("ornamented", "ornate", "decorated"): marks["ornaments"] == 3,
     }
     chords = Counter(str(note.chord) for bar in sheet.bars for note in bar.notes if note.chord)
     return TuneFacts(
@@ -125,7 +137,7 @@ def measure_tune(sheet: Sheet, context: dict[str, Any], bars: int | None = None)
         tuple(name for name, _ in chords.most_common(4)),
         tuple(words for words, holds in traits.items() if holds and words),
         tuple(words for words, holds in moods.items() if holds),
-        numbers[-1] % 12 != pitch_class(sheet.key.tonic),
+        marks,
     )
 
 
@@ -179,6 +191,7 @@ def _details(facts: TuneFacts, rng: Random, detail: float) -> list[str]:
         )
     if facts.chords and rng.random() < 0.5 + detail / 2:
         ways = ["with chord symbols", "with chords", "as a lead sheet", "with guitar chords"]
+        ways += ["with seventh chords", "with jazz chords"] * (facts.marks["sevenths"] > 2)
         details.append(rng.choice(ways))
     return details
 

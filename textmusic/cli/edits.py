@@ -22,6 +22,9 @@ _EDITS = {
     "harmonize": "put chord symbols on a melody",
     "accompany": "add parts, or arrange a tune for a band",
     "restyle": "keep the melody and write a new band",
+    "ornament": "add grace notes, trills and slurs to a tune",
+    "second-voice": "add a harmony or a bass under a tune",
+    "vary": "add a variation on a strain of a tune",
 }
 
 
@@ -55,6 +58,8 @@ def add_commands(commands: Commands) -> None:
             edit.add_argument(
                 "--melody", help="the track to keep (default: the one most like a melody)"
             )
+        elif name == "vary":
+            edit.add_argument("--strain", type=int, default=1, help="counted from 1 (default: 1)")
         add_model_options(edit)
 
 
@@ -71,7 +76,7 @@ def _edit(arguments: argparse.Namespace) -> None:
 
     check_delivery(arguments, [arguments.input])
     piece = Piece.load(arguments.input, arguments.tune)
-    options = options_of(arguments, "bars", "parts", "melody")
+    options = options_of(arguments, "bars", "parts", "melody", "strain")
     is_revision = arguments.command == "revise"
     words = (
         {"instruction": arguments.words}
@@ -79,7 +84,9 @@ def _edit(arguments: argparse.Namespace) -> None:
         else {"prompt": arguments.prompt or arguments.words or ""}
     )
     composer = load_composer(arguments, piece.kind)
-    takes = composer.variations(arguments.n, arguments.command, piece, **words, **options)
+    takes = composer.variations(
+        arguments.n, arguments.command.replace("-", "_"), piece, **words, **options
+    )
     for take in takes:
         take.report.notes += piece.warnings
     deliver(takes, arguments)

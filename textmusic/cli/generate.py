@@ -67,7 +67,9 @@ def _compose(prompts: list[Any], usual: str, arguments: argparse.Namespace) -> l
     from ..composing.options import nth_options
 
     def model_of(prompt: Any) -> str:
-        if arguments.model or arguments.plan or arguments.loop:
+        if arguments.plan:
+            return arguments.model or prompt.kind
+        if arguments.model or arguments.loop:
             return arguments.model or "midi"
         return model_for(prompt, usual, arguments.instruments)
 

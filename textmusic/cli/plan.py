@@ -6,7 +6,9 @@ from .shared import Commands, add_command, add_model_options, load_composer, opt
 
 
 def add_commands(commands: Commands) -> None:
-    plan = add_command(commands, "plan", "write the plan of an arrangement, to edit", _plan)
+    plan = add_command(
+        commands, "plan", "write the plan of an arrangement or a tune, to edit", _plan
+    )
     source = plan.add_mutually_exclusive_group(required=True)
     source.add_argument("prompt", nargs="?")
     source.add_argument("--of", metavar="FILE", help="measure the plan of this music instead")
@@ -17,6 +19,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _plan(arguments: argparse.Namespace) -> None:
+    from ..composing.choosing import model_for
     from ..pieces.piece import Piece
     from ..pieces.plan import checked_plan_path
 
@@ -26,7 +29,10 @@ def _plan(arguments: argparse.Namespace) -> None:
         plan = Piece.load(arguments.of).plan
     else:
         options = options_of(arguments, "bars", "loop")
-        plan = load_composer(arguments, "midi").plan(arguments.prompt, **options)
+        usual = (
+            "midi" if arguments.loop else model_for(arguments.prompt, "midi", arguments.instruments)
+        )
+        plan = load_composer(arguments, usual).plan(arguments.prompt, **options)
     if arguments.output:
         plan.save(arguments.output)
     print(plan, end="")

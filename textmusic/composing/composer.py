@@ -1,6 +1,7 @@
 """The one way in for every front end: prompt, job, tokens, piece."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, Unpack, overload
 
@@ -13,13 +14,15 @@ from ..engine.model import Model
 from ..files import PathLike
 from ..pieces.arrangement import Arrangement
 from ..pieces.piece import Piece
-from ..pieces.plan import Plan
+from ..pieces.plan import AnyPlan, Plan
+from ..pieces.tune_checks import measure_tune_plan
 from . import redraws
 from .jobs import Job, read_job
 from .models import Models, load_model
 from .options import Options, nth_options
 from .revising import Reviser
 from .sets import Wanted, compose_set, read_set
+from .tune_editor import finished
 
 AT_ONCE = 64  # prompts of a list whose draws are held in memory together
 
@@ -51,27 +54,33 @@ class Composer(Reviser):
         """
         return cls(load_model(model, engine, device, unconditional_model))
 
-    def plan(self, prompt: str, **options: Unpack[Options]) -> Plan:
-        """The plan of an arrangement, to read, edit and hand to `compose`."""
-        model = self._planner()
+    def plan(self, prompt: str, **options: Unpack[Options]) -> Any:
+        """The `Plan` or the `TunePlan` of a piece, to read, edit and hand to `compose`."""
+        model = self._planner(self.model.kind)
         decoding = read_job(model, prompt, options).decoding
-        grammar = PlanGrammar(model.vocabulary, decoding.request, model.context_size)
-        return Plan.of(decoding.run(grammar))
+        if model.format.follows_plans:
+            grammar = PlanGrammar(model.vocabulary, decoding.request, model.context_size)
+            return Plan.of(decoding.run(grammar))
+        # The tune model settles each strain's length only as it gets there.
+        draft = _piece(model.format.content(decoding.run(model.grammar(decoding.request))))
+        return replace(measure_tune_plan(draft, decoding.request), prompt=prompt)
 
-    def _planner(self) -> Model:
-        model = self.models["midi"]
+    def _planner(self, kind: str) -> Model:
+        model = self.models[kind]
         model.require_grammar("follow a plan")
         return model
 
-    def _model_for(self, prompt: str | Plan) -> Model:
-        return self._planner() if isinstance(prompt, Plan) else self.model
+    def _model_for(self, prompt: str | AnyPlan) -> Model:
+        return self._planner(prompt.kind) if isinstance(prompt, AnyPlan) else self.model
 
     @overload
-    def compose(self, prompt: str | Plan, **options: Unpack[Options]) -> Piece: ...  # type: ignore[overload-overlap]
+    def compose(self, prompt: str | AnyPlan, **options: Unpack[Options]) -> Piece: ...  # type: ignore[overload-overlap]
     @overload
-    def compose(self, prompt: Sequence[str | Plan], **options: Unpack[Options]) -> list[Piece]: ...
     def compose(
-        self, prompt: str | Plan | Sequence[str | Plan], **options: Unpack[Options]
+        self, prompt: Sequence[str | AnyPlan], **options: Unpack[Options]
+    ) -> list[Piece]: ...
+    def compose(
+        self, prompt: str | AnyPlan | Sequence[str | AnyPlan], **options: Unpack[Options]
     ) -> Piece | list[Piece]:
         """A list of prompts or plans gives a list, in which piece n has the seed `seed + n`."""
         if not isinstance(prompt, list | tuple):
@@ -95,7 +104,7 @@ class Composer(Reviser):
                 pieces += self._compose(model, own[start : start + AT_ONCE])
         return pieces
 
-    def _set_in(self, prompt: str | Plan) -> list[Wanted]:
+    def _set_in(self, prompt: str | AnyPlan) -> list[Wanted]:
         readable = isinstance(prompt, str) and len(prompt) <= MAX_PROMPT_CHARACTERS
         return read_set(str(prompt)) if readable and self.model.format.writes_sets else []
 
@@ -107,6 +116,7 @@ class Composer(Reviser):
                 _piece(model.format.titled(model.format.content(made), decoding.prompt))
                 for decoding, made in zip(decodings, model.run(decodings, grammars), strict=True)
             ]
+            pieces = list(map(finished, decodings, pieces))
             for number, grammar in zip(numbers, grammars, strict=True):
                 if grammar.plan:
                     jobs[number].keep_plan(grammar.plan)
@@ -125,7 +135,7 @@ class Composer(Reviser):
         return redraws.best_draws(len(jobs), draw, faults)
 
     def stream(
-        self, prompt: str | Plan, endless: bool = False, **options: Unpack[Options]
+        self, prompt: str | AnyPlan, endless: bool = False, **options: Unpack[Options]
     ) -> Iterator[Piece]:
         """Each bar as a piece of its own, as soon as it is written. Nothing is checked for copying.
 

@@ -103,7 +103,7 @@ class Editor:
             options["temperature"] = HARMONY_TEMPERATURE
         options["check_copying"] = False
         job = read_edit(self.models["abc"], prompt, options)
-        job.asked = replace(job.asked, lead_sheet=True)
+        job.asked = replace(job.asked, lead_sheet=True, traits={})
         return self._edit(job, piece, lambda: self._edits(piece).harmonize(job.decoding, piece))
 
     def accompany(self, piece: Piece, prompt: str = "", **options: Unpack[EditOptions]) -> Piece:
@@ -237,4 +237,5 @@ def _about_parts(asked: Request) -> Request:
         seconds=None,
         chords=(),
         pitch_range=None,
+        traits={},
     )

@@ -1,10 +1,12 @@
 """Reading a prompt and its options into one job for a model."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+from ..core.abc_plan import TunePlan, request_for_tune
 from ..core.plan_model import Plan
 from ..core.plan_request import request_for_plan, unconstrained
 from ..core.prompt_reader import read_request
@@ -47,16 +49,23 @@ class Job:
 
 
 def read_job(
-    model: Model, prompt: str | Plan, options: Mapping[str, Any], stated: str | None = None
+    model: Model,
+    prompt: str | Plan | TunePlan,
+    options: Mapping[str, Any],
+    stated: str | None = None,
 ) -> Job:
     """`stated` is the text that rules read, where that is not the whole prompt."""
     given = given_options(options)
     constrain, request_options = given.get("constrain", True), picked(given, REQUEST_OPTIONS)
-    if isinstance(prompt, Plan):
+    loosened: Callable[[Request], Request] = unconstrained
+    if isinstance(prompt, TunePlan):
+        asked, prompt = request_for_tune(prompt, **request_options), prompt.caption
+        loosened = partial(replace, holds_to_plan=False)
+    elif isinstance(prompt, Plan):
         asked, prompt = request_for_plan(prompt, **request_options), prompt.prompt
     else:
         asked = read_request(prompt if stated is None else stated, model.kind, **request_options)
-    enforced = asked if constrain else unconstrained(asked)
+    enforced = asked if constrain else loosened(asked)
     sampling = replace(model.sampling, **picked(given, SAMPLING_OPTIONS))
     decoding = Decoding(model, prompt, enforced, sampling, **picked(given, DECODING_OPTIONS))
     return Job(decoding, asked, constrain, given.get("check_copying", True))

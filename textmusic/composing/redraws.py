@@ -5,6 +5,7 @@ Each function that finds a fault returns its weight, and tells the piece's repor
 
 from collections.abc import Callable, Sequence
 
+from ..core.abc_traits import MEASURED_TRAITS
 from ..core.theory import MusicError
 from ..engine.copying import Passage
 from ..pieces.piece import Piece
@@ -12,7 +13,7 @@ from ..pieces.report import Item
 
 DRAWS = 5  # at most
 CLEAR_KEY = 0.1  # how much better than any other a key's profile should correlate
-LEFT_TO_THE_MODEL = ("form", "heard key")
+LEFT_TO_THE_MODEL = ("form", "heard key", *MEASURED_TRAITS, "second")
 COPY_WEIGHT = len(LEFT_TO_THE_MODEL) + 1  # a copy is the worst fault
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Unpack
 
 from ..core.midi_song import Span
-from ..core.plan_file import progression_text
+from ..core.plan_toml import progression_text
 from ..core.prompt_pitch import parse_progression
 from ..core.theory import Key, MusicError
 from ..edits.parts import Parts, are_all
@@ -22,14 +22,15 @@ from ..revising.places import Place, place_of
 from ..revising.reading import Change, Reader, is_pattern, unheeded_words
 from ..revising.revision import Revision
 from .arrangement_editing import source_of
-from .editing import Editor
 from .jobs import read_edit
 from .options import REQUEST_OPTIONS, EditOptions, given_options
+from .tune_editor import TuneEditor
 
 Step = Callable[[Revision], Arrangement]
 USUAL_TRANSPOSITION = 2  # semitones
 MOST_VARIATIONS = 64
-EDIT_NAMES = ("revise", "extend", "infill", "harmonize", "accompany", "restyle")
+EDIT_NAMES: tuple[str, ...] = ("revise", "extend", "infill", "harmonize", "accompany", "restyle")
+EDIT_NAMES += ("ornament", "second_voice", "vary")
 
 # Changes that have one result, and need no model.
 RETOUCHES: dict[str, Step] = {
@@ -72,7 +73,7 @@ REWRITES: dict[str, Step] = {
 }
 
 
-class Reviser(Editor):
+class Reviser(TuneEditor):
     """The edits that are asked for in words, or several times over."""
 
     def revise(

@@ -8,6 +8,7 @@ from ..edits import scores, songs, tunes
 from ..edits.arranging import find_voice, tune_for_band
 from ..edits.backed_piece import BackedPiece
 from ..edits.source import Source
+from ..edits.tune_changes import Continuation, continuation
 from ..engine.model import Decoding
 from ..midi.timing import Timing
 from ..pieces.piece import Piece
@@ -18,9 +19,7 @@ Parts = str | int | Sequence[str | int] | None
 
 class TuneEdits:
     def extend(self, decoding: Decoding, piece: Piece, count: int) -> Piece:
-        if isinstance(piece, ScorePiece):
-            return piece.with_musicxml(scores.extend(decoding, piece.content, count))
-        return piece.with_abc(tunes.extend(decoding, piece.abc, count))
+        return appended(piece, continuation(decoding, piece.tune, count))
 
     def infill(
         self, decoding: Decoding, piece: Piece, first: int, last: int, parts: Parts, named: Parts
@@ -47,6 +46,12 @@ class TuneEdits:
 
     def restyle(self, decoding: Decoding, piece: Piece, melody: str | int | None) -> Piece:
         return _backed(decoding, piece, find_voice(piece.tune, melody))
+
+
+def appended(piece: Piece, more: Continuation) -> Piece:
+    if isinstance(piece, ScorePiece):
+        return piece.with_musicxml(scores.extended(piece.content, more))
+    return piece.with_abc(tunes.extended(piece.abc, more))
 
 
 def _backed(decoding: Decoding, piece: Piece, only: Voice | None) -> Piece:

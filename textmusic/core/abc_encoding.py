@@ -1,9 +1,21 @@
 """Lead sheets as tokens. `docs/tokens.md` shows the layout; `abc_grammar.py` reads it back."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
+from .abc_marks import (
+    MARK_TOKENS,
+    MARKS,
+    MEASURED,
+    STYLE,
+    Marks,
+    mark_tokens,
+    measure_marks,
+    style_marks,
+)
+from .abc_ornaments import ORNAMENT_TOKENS, ornament_tokens, slurred_notes
 from .abc_score import Bar
+from .abc_seconds import SECOND_TOKENS
 from .abc_sheet import (
     LABELS,
     MAX_ENDING_BARS,
@@ -13,6 +25,7 @@ from .abc_sheet import (
     ticks,
 )
 from .grammar import COMMON_TOKENS, MAX_GAP, Header
+from .plan_tokens import condition_code
 from .theory import METERS, QUALITIES, Chord, Meter, Pitch, nearest_spelling
 from .vocabulary import END, Token, Vocabulary
 
@@ -65,10 +78,31 @@ ABC_TOKENS: list[Token] = [
     *(("bass", root) for root in ROOTS),
     ("harmony", None),
     ("same", None),
+    *MARK_TOKENS,
+    *ORNAMENT_TOKENS,
+    *SECOND_TOKENS,
 ]
+CHORD_KINDS = ("chord", "bass")
+SOUNDING = ("note", "hold")
 
 
 class AbcVocabulary(Vocabulary):
+    conditions = tuple(MARKS)
+
+    @property
+    def has_plans(self) -> bool:
+        """False for a checkpoint of version 1, which has no marks, ornaments or second voices."""
+        return "type" in self.values
+
+    def known(self, tokens: Iterable[Token]) -> list[Token]:
+        """Without those that an older checkpoint lacks."""
+        return [token for token in tokens if token in self.ids]
+
+    def conditioned(self, opening: list[Token], body: list[Token], marks: Marks) -> list[int]:
+        """The ids of a sequence whose body carries `marks`."""
+        code = condition_code(self, marks)
+        return self.encode(self.known(opening)) + [i + code for i in self.encode(body)]
+
     def traits(self, token: Token) -> list[Hashable]:
         if token[0] == "note":
             step, alter = token[1]
@@ -107,13 +141,16 @@ def split_length(length: int) -> list[int]:
     return parts
 
 
-def bar_tokens(bar: Bar, frame: Frame, held: bool = False, chords: bool = True) -> list[Token]:
-    """A bar's notes. A length is written when it changes; `held` ties in the first note."""
-    tokens: list[Token] = []
+def bar_tokens(bar: Bar, frame: Frame, held: bool = False) -> list[Token]:
+    """A bar's plain notes. `held` ties in the first."""
+    return [token for tokens in note_tokens(bar, frame, held) for token in tokens]
+
+
+def note_tokens(bar: Bar, frame: Frame, held: bool = False) -> Iterator[list[Token]]:
+    """Those of each note in a bar. A length is written when it changes."""
     current, unit = None, None  # `unit` is the one length that a tuplet's notes have
     for index, note in enumerate(bar.notes):
-        if chords and note.chord:
-            tokens += chord_tokens(note.chord, frame)
+        tokens = chord_tokens(note.chord, frame) if note.chord else []
         if note.tuplet:
             p, q, count = note.tuplet
             sounding = sum((n.length for n in bar.notes[index : index + count]), Fraction())
@@ -134,7 +171,17 @@ def bar_tokens(bar: Bar, frame: Frame, held: bool = False, chords: bool = True) 
                 tokens.append(("hold", None) if held else _pitch_token(max(note.pitches), frame))
             held = True
         held = bool(note.tied)
-    return tokens
+        yield tokens
+
+
+def split_after(tokens: list[Token], kinds: Sequence[str]) -> tuple[list[Token], list[Token]]:
+    """A note's tokens, up to the first of these `kinds` and after it. With none, all are after."""
+    cut = next((place for place, (kind, _) in enumerate(tokens, 1) if kind in kinds), 0)
+    return tokens[:cut], tokens[cut:]
+
+
+def without_chords(tokens: list[Token]) -> list[Token]:
+    return [token for token in tokens if token[0] not in CHORD_KINDS]
 
 
 def chord_slots(bar: Bar, frame: Frame) -> list[Token]:
@@ -155,31 +202,31 @@ def _pickup(length: Fraction) -> int:
 
 def layout(sheet: Sheet, mixed: bool) -> Iterator[tuple[list[Token], Bar]]:
     """Each written bar, after the tokens that say where it stands."""
-    marks: list[Token] = [("lead_in", _pickup(sheet.lead_in.length) if sheet.lead_in else 0)]
+    place: list[Token] = [("lead_in", _pickup(sheet.lead_in.length) if sheet.lead_in else 0)]
     if sheet.lead_in:
-        yield marks, sheet.lead_in
-        marks = []
+        yield place, sheet.lead_in
+        place = []
     for section in sheet.sections:
         ending = len(section.endings[0]) if section.endings else 0
-        marks.append(("last", section is sheet.sections[-1]))
-        marks.append(("section", (section.label, 1 + section.repeated)))
-        marks += [("endings", min(ending, MAX_ENDING_BARS))] if section.repeated else []
-        marks.append(("pickup", _pickup(section.pickup.length) if section.pickup else 0))
+        place.append(("last", section is sheet.sections[-1]))
+        place.append(("section", (section.label, 1 + section.repeated)))
+        place += [("endings", min(ending, MAX_ENDING_BARS))] if section.repeated else []
+        place.append(("pickup", _pickup(section.pickup.length) if section.pickup else 0))
         if section.pickup:
-            yield marks, section.pickup
-            marks = []
+            yield place, section.pickup
+            place = []
         for number, run in enumerate([section.body, *section.endings]):
-            marks += [("ending", number)] if number else []
+            place += [("ending", number)] if number else []
             closing = section is sheet.sections[-1] and number == len(section.endings)
             for index, bar in enumerate(run):
                 left = len(run) - index + (0 if number else ending)
-                marks.append(("bar", left if left <= MAX_SECTION_BARS else None))
-                marks += [("last", True)] if closing and left <= CADENCE_BARS else []
-                marks += [("meter", bar.meter if bar.meter in METERS else None)] if mixed else []
+                place.append(("bar", left if left <= MAX_SECTION_BARS else None))
+                place += [("last", True)] if closing and left <= CADENCE_BARS else []
+                place += [("meter", bar.meter if bar.meter in METERS else None)] if mixed else []
                 if left == 1:
-                    marks.append(("short", _pickup((bar.meter or Meter()).quarters - bar.length)))
-                yield marks, bar
-                marks = []
+                    place.append(("short", _pickup((bar.meter or Meter()).quarters - bar.length)))
+                yield place, bar
+                place = []
 
 
 class SheetTokens:
@@ -190,43 +237,63 @@ class SheetTokens:
         self.form, self.played = sheet.form, sheet.played
         self.frame = Frame.around(sheet.key, sheet.bars)
         self.mixed = any(bar.meter != sheet.meter for bar in sheet.bars)
-        self.marks: list[list[Token]] = []
-        self.notes: list[list[Token]] = []
+        self.places: list[list[Token]] = []
+        self.notes: list[list[list[Token]]] = []  # each note's, in each bar
+        self.ornaments: list[list[list[Token]]] = []
         self.slots: list[list[Token]] = []
-        held = False
-        for marks, bar in layout(sheet, self.mixed):
-            self.marks.append(marks)
-            self.notes.append(bar_tokens(bar, self.frame, held))
+        held, slurred = False, set(map(id, slurred_notes(sheet.bars)))
+        for place, bar in layout(sheet, self.mixed):
+            self.places.append(place)
+            self.notes.append(list(note_tokens(bar, self.frame, held)))
+            self.ornaments.append([ornament_tokens(n, id(n) in slurred) for n in bar.notes])
             self.slots.append(chord_slots(bar, self.frame))
             held = bool(bar.notes[-1].tied)
-        self.has_chords = any(token[0] == "chord" for notes in self.notes for token in notes)
+        self.has_chords = any(note.chord for bar in sheet.bars for note in bar.notes)
 
     def opening(
-        self, task: str, chords: bool, unknown: frozenset[str] = frozenset()
+        self, task: str, chords: bool, marks: Marks, unknown: frozenset[str] = frozenset()
     ) -> list[Token]:
         """The header, with the `unknown` fields blanked."""
         header = self.header._replace(**dict.fromkeys(unknown & set(Header._fields)))
         counted = self.played <= MAX_COUNTED_BARS and "bars" not in unknown
         return [
             *header.tokens(task),
+            *mark_tokens(STYLE, marks),
             ("mixed", self.mixed),
             ("chords", chords),
             ("centre", self.frame.centre),
             ("octave", self.frame.octave),
             ("form", self.form if self.form in FORMS and "form" not in unknown else None),
             ("bars", self.played if counted else None),
+            *mark_tokens(MEASURED, marks),
         ]
 
     def bar(self, index: int, chords: bool = True) -> list[Token]:
-        notes = self.notes[index]
-        return self.marks[index] + [t for t in notes if chords or t[0] not in ("chord", "bass")]
+        tokens = self.places[index] + [token for note in self.notes[index] for token in note]
+        return tokens if chords else without_chords(tokens)
 
     def run(self, start: int, stop: int, chords: bool = True) -> list[Token]:
         indices = range(start, min(stop, len(self.notes)))
         return [token for index in indices for token in self.bar(index, chords)]
 
-    def composed(self, chords: bool = True) -> list[Token]:
-        return [("body", None), *self.run(0, len(self.notes), chords), END]
+    def composed(self, chords: bool = True, ornaments: bool = True) -> list[Token]:
+        tokens: list[Token] = [("body", None)]
+        for place, notes, own in zip(self.places, self.notes, self.ornaments, strict=True):
+            tokens += place
+            for note, added in zip(notes, own, strict=True):
+                lead, rest = split_after(note, ["note"]) if added and ornaments else ([], note)
+                tokens += [*lead, *added, *rest] if lead else note
+        return [*(tokens if chords else without_chords(tokens)), END]
+
+    def seconded(self, line: Sequence[Token]) -> list[Token]:
+        """The plain tune, with a token of `line` after each note that is no rest."""
+        tokens, coming = [("body", None)], iter(line)
+        for place, notes in zip(self.places, self.notes, strict=True):
+            tokens += place
+            for note in notes:
+                lead, rest = split_after(note, SOUNDING)
+                tokens += [*lead, next(coming), *rest] if lead else note
+        return [*tokens, END]
 
     def harmonized(self) -> list[Token]:
         """The melody, with each bar's chords one bar late, so that they know what comes next."""
@@ -239,13 +306,19 @@ class SheetTokens:
         """The bars that follow a gap, shown ahead of the tune."""
         return [("after", None), *self.run(stop, stop + PREVIEW_BARS, chords), ("body", None)]
 
-    def gap_marks(self, index: int, stop: int) -> list[Token]:
-        return [*self.marks[index], ("gap", min(stop - index, MAX_GAP))]
+    def gap_place(self, index: int, stop: int) -> list[Token]:
+        return [*self.places[index], ("gap", min(stop - index, MAX_GAP))]
 
     def infilled(self, start: int, stop: int, chords: bool = True) -> list[Token]:
         tokens = [*self.preview(stop, chords), *self.run(0, start, chords)]
         for index in range(start, stop):
             tokens += (
-                self.gap_marks(index, stop) + self.bar(index, chords)[len(self.marks[index]) :]
+                self.gap_place(index, stop) + self.bar(index, chords)[len(self.places[index]) :]
             )
         return tokens
+
+
+def sheet_tokens(sheet: Sheet) -> list[Token]:
+    """The whole sequence that composes a sheet, as a tune of no particular style."""
+    tokens, marks = SheetTokens(sheet), measure_marks(sheet) | style_marks(None, None)
+    return tokens.opening("compose", tokens.has_chords, marks) + tokens.composed()

@@ -3,11 +3,16 @@
 Every path through it gives bars that are full, repeats that close, and the promised length.
 """
 
+from collections.abc import Mapping, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from math import lcm
+from typing import Any, NamedTuple
 
-from .abc_encoding import CADENCE_BARS, FORMS, MAX_COUNTED_BARS, PICKUPS
+from .abc_encoding import CADENCE_BARS, FORMS, MAX_COUNTED_BARS, PICKUPS, AbcVocabulary
+from .abc_guards import BAR_DRAWS, MOST_BAR_DRAWS, BarGuard
+from .abc_marks import MEASURED, PLAIN, STYLE, Marks, least
 from .abc_melody import HURRIED_BAR_TOKENS, MelodyGrammar
+from .abc_score import Bar
 from .abc_sheet import (
     LABELS,
     MAX_ENDING_BARS,
@@ -18,13 +23,17 @@ from .abc_sheet import (
     Sheet,
     ticks,
 )
+from .abc_traits import choices_for
+from .dances import type_named
 from .grammar import Steps
 from .request import Request, strain_sizes
-from .theory import Meter, MusicError, Pitch
-from .vocabulary import END, Vocabulary
+from .theory import Chord, Meter, MusicError, Pitch
+from .vocabulary import END
 
-HEADER_TOKENS = 16
+HEADER_TOKENS = 32
 SHORTEST_TUNE = 8  # bars, unless fewer are asked for
+SHORTEST_DANCE = 16
+SEVENTH_TYPES = ("jazz standard", "blues")  # in other styles, only the model adds sevenths
 SLIDE_AFTER = 700  # tokens of context, past which a new section keeps only the one before it
 USUAL_CENTRES = range(29, 40)  # a melody's median note lies from D4 to G5
 
@@ -42,7 +51,7 @@ class TuneGrammar(MelodyGrammar[Sheet]):
     """Writes a sheet that meets `request`. With `replaying`, it accepts what any request allows."""
 
     def __init__(
-        self, vocabulary: Vocabulary, request: Request | None = None, replaying: bool = False
+        self, vocabulary: AbcVocabulary, request: Request | None = None, replaying: bool = False
     ) -> None:
         super().__init__(vocabulary)
         self.request = request or Request()
@@ -50,12 +59,17 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         self.sheet = Sheet(self.key, self.meter)
         self.mixed = self.has_chords = False
         self.counted = True  # False when replaying a tune whose header gives no length
+        self.has_plans = vocabulary.has_plans
+        self.marks: dict[str, Any] = {}
+        self.guard = BarGuard(self.sheet, {}, {})
+        self.phrase = 1  # in a dance, each strain is played for a multiple of twice this many bars
         self.planned: list[Shape] = []
         self.owed_pickup: int | None = None  # what the last bar left for the next section
 
     def write(self) -> Steps[Sheet]:
         yield from self._write_opening()
         self.put(("body", None))
+        self.free_chords = self.has_chords and not self.request.chords
         if length := (yield from self.choose("lead_in", self._pickups())):
             self.sheet.lead_in = yield from self.write_bar(length)
             self.owed_pickup = 0
@@ -72,13 +86,19 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         request = self.request
         self.key, self.meter, tempo = yield from self.write_header(request)
         self.sheet = Sheet(self.key, self.meter, tempo)
+        yield from self._write_marks(STYLE)
+        dance = type_named(self.marks.get("type") or request.traits.get("type"))
+        if dance and self.has_plans and self.meter in (dance.meters or [self.meter]):
+            self.sheet.kind = dance.name
+        if dance and dance.phrase and request.holds_to_plan and not self.replaying:
+            self.phrase = dance.phrase
         steady = request.meters or request.seconds or request.chords or request.lead_sheet
+        steady = steady or self.phrase > 2
         self.mixed = yield from self.choose("mixed", [False] if steady else None)
         wanted = True if request.chords else request.lead_sheet
         if self.mixed and not self.replaying:  # abc2midi cannot strum across changes of meter
             wanted = False
         self.has_chords = yield from self.choose("chords", None if wanted is None else [wanted])
-        self.free_chords = self.has_chords and not request.chords
 
         frames = self._frames()
         centre = yield from self.choose("centre", [frame.centre for frame in frames])
@@ -94,7 +114,32 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         if form and bars and request.bars is None:
             bars = len(form) * max(1, round(bars / len(form)))
         yield from self._write_length(bars)
-        self.planned = plan_form(form, self.bars_owed) if form else []
+        if self.bars_owed % (2 * self.phrase):  # a length was asked for that cannot be danced
+            self.phrase = 1
+        self.planned = _planned_shapes(request, self.bars_owed)
+        yield from self._write_marks(MEASURED)
+        self.follow(self.marks, self._held_marks())
+        self.guard = BarGuard(self.sheet, self.held, choices_for(request.traits))
+        if self.marks.get("type") in SEVENTH_TYPES or "harmony" in request.traits:
+            self.least_sevenths = least("sevenths", self.held) * (self.held.get("sevenths", 0) > 1)
+
+    def _write_marks(self, kinds: Mapping[str, Sequence[Any]]) -> Steps[None]:
+        choices = dict(choices_for(self.request.traits))
+        if not self.has_chords:
+            choices["sevenths"] = (0,)
+        for kind, values in kinds.items() if self.has_plans else ():
+            allowed = (None, *values) if self.replaying else choices.get(kind, values)
+            self.marks[kind] = yield from self.choose(kind, allowed)
+
+    def _held_marks(self) -> Marks:
+        """Replaying holds to nothing, since a tune may have been written off its levels."""
+        if not self.has_plans:
+            return PLAIN
+        if self.replaying or not self.request.holds_to_plan:
+            return {}
+        # Chords may call for accidentals that a melody alone would lack.
+        chromatic = self.has_chords and "accidentals" not in choices_for(self.request.traits)
+        return {k: v for k, v in self.marks.items() if not (chromatic and k == "accidentals")}
 
     def _frames(self) -> list[Frame]:
         """Registers that leave the melody room above and below."""
@@ -116,17 +161,20 @@ class TuneGrammar(MelodyGrammar[Sheet]):
 
     def _write_length(self, bars: int | None) -> Steps[None]:
         form = self.request.form
-        step = 4 * len(form) if form else len(self.request.chords) or 1
-        least = bars or (1 if self.replaying else -(-SHORTEST_TUNE // step) * step)
         most = (self.budget - HEADER_TOKENS) / HURRIED_BAR_TOKENS - 1
-        if least > most:
-            needed = HEADER_TOKENS + (least + 1) * HURRIED_BAR_TOKENS
-            raise MusicError(f"{least} bars need a budget of at least {needed} tokens")
-        counts = range(least, int(min(bars or MAX_COUNTED_BARS, MAX_COUNTED_BARS, most)) + 1, step)
+        cycle, shortest = len(self.request.chords) or 1, SHORTEST_TUNE
+        step = lcm(4, cycle) * len(form) if form else cycle
+        if self.phrase > 1 and most >= 2 * SHORTEST_DANCE:
+            step, shortest = lcm(step, 2 * self.phrase), SHORTEST_DANCE
+        fewest = bars or (1 if self.replaying else -(-shortest // step) * step)
+        if fewest > most:
+            needed = HEADER_TOKENS + (fewest + 1) * HURRIED_BAR_TOKENS
+            raise MusicError(f"{fewest} bars need a budget of at least {needed} tokens")
+        counts = range(fewest, int(min(bars or MAX_COUNTED_BARS, MAX_COUNTED_BARS, most)) + 1, step)
         may_be_unknown = self.replaying or not counts  # as it is in a tune too long to count
         count = yield from self.choose("bars", [*counts, None] if may_be_unknown else counts)
         self.counted = bool(count) or not self.replaying
-        self.bars_owed = count or (least if self.counted else 10**6)
+        self.bars_owed = count or (fewest if self.counted else 10**6)
 
     def _pickups(self) -> list[int]:
         if (
@@ -147,6 +195,7 @@ class TuneGrammar(MelodyGrammar[Sheet]):
             for passes in (1, 2)
             for size in range(1, MAX_SECTION_BARS + 1)
             if not self.counted or (size * passes == room if last else size * passes < room)
+            if self.phrase == 1 or size * passes % (2 * self.phrase) == 0
             if passes == 1 or size % cycle == 0  # a repeat must meet the same chords again
         ]
 
@@ -163,12 +212,12 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         if section.repeated:
             longest = 0 if self.hurried else min(max(sizes) - 1, MAX_ENDING_BARS)
             ending = yield from self.choose("endings", range(longest + 1))
-        self.last = None
+        self.last, self.free_chords = None, self.has_chords and not self.request.chords
         pickups = self._pickups() if self.owed_pickup is None else [self.owed_pickup]
         if pickup := (yield from self.choose("pickup", pickups)):
             section.pickup = yield from self.write_bar(pickup)
         size = yield from self.choose("bar", [size for size in sizes if size > ending])
-        self.owes_chord = self.free_chords and not self.replaying and not self.sheet.sections
+        self.owes_chord = self.has_chords and not self.replaying and not self.sheet.sections
         yield from self._write_runs(section, size, ending, pickup, last)
         self.sheet.sections.append(section)
         self.bars_owed = 0 if last else self.bars_owed
@@ -201,11 +250,42 @@ class TuneGrammar(MelodyGrammar[Sheet]):
                     self.owed_pickup = yield from self.choose("short", shorts)
                 chords = self.request.chords_in(start + size - left, self.key.tonic)
                 length = ticks(self.meter.quarters) - self.owed_pickup
-                run.append((yield from self.write_bar(length, chords)))
+                final = last and number == len(section.endings) and left == 1
+                to_come = self.bars_owed // (1 + section.repeated)
+                bar = yield from self._write_sound_bar(length, chords, to_come, left == 1, final)
+                run.append(bar)
                 self.bars_owed -= 2 if section.repeated and not number else 1
 
+    def _write_sound_bar(
+        self, length: int, chords: Sequence[Chord], to_come: int, closes: bool, final: bool
+    ) -> Steps[Bar]:
+        """`closes` is for a strain's last bar, and `final` for the tune's."""
+        self.free_chords = self.has_chords and not chords
+        self.owes_chord = self.owes_chord and not chords
+        guard, before = self.guard, self.tally.chord
 
-def plan_form(form: str, bars: int) -> list[Shape]:
+        def worth(bar: Bar) -> int:
+            if self.replaying:
+                return 0
+            if guard.is_stuck(bar) or (final and guard.misses_its_final(bar)):
+                return MOST_BAR_DRAWS
+            stale = not final and guard.repeats_too_much(bar, to_come)
+            strays = not closes and guard.strays(bar)
+            return BAR_DRAWS * (stale or strays or guard.misses_its_chords(bar, before))
+
+        bar = yield from self.best_bar(lambda: self.write_bar(length, chords), worth)
+        guard.keep(bar)
+        return bar
+
+
+def _planned_shapes(request: Request, bars: int) -> list[Shape]:
+    """There are none if the form is left to the model."""
+    shapes = [Shape(False, s.letter, 1 + s.repeat, s.bars) for s in request.strains]
+    shapes = shapes or (_form_shapes(request.form, bars) if request.form else [])
+    return [shape._replace(last=number == len(shapes)) for number, shape in enumerate(shapes, 1)]
+
+
+def _form_shapes(form: str, bars: int) -> list[Shape]:
     """The sections of a form. A letter twice running is one repeated section."""
     sizes = strain_sizes(form, bars)
     if max(sizes.values()) > MAX_SECTION_BARS:
@@ -217,4 +297,4 @@ def plan_form(form: str, bars: int) -> list[Shape]:
     for label, group in groupby(form):
         (pairs, odd), size = divmod(len(list(group)), 2), sizes[label]
         plan += [Shape(False, label, 2, size)] * pairs + [Shape(False, label, 1, size)] * odd
-    return [*plan[:-1], plan[-1]._replace(last=True)]
+    return plan

@@ -5,12 +5,14 @@ cause that `prepare` lists.
 """
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 from fractions import Fraction
 from typing import Any
 
-from .abc_score import Bar, Note, Strain, Tune, split_strains
+from .abc_ornaments import SIGNS, tidy_slurs
+from .abc_score import Bar, Note, Strain, Tune, bar_numbers, played_bars, split_strains
 from .abc_sheet import LABELS, MAX_ENDING_BARS, MAX_SECTION_BARS, Section, Sheet
 from .theory import METERS, MODES, Key, Meter, MusicError, pitch_class
 
@@ -19,9 +21,9 @@ SAME_STRAIN = 0.72  # the likeness of two sections' pitches at which they share 
 
 
 def normalize(tune: Tune, repairs: Counter[str] | None = None, shortest: int = MIN_BARS) -> Sheet:
-    """The melody and chords of `tune`, which is left as it is."""
+    """The melody, chords and ornaments of `tune`, which is left as it is."""
     repairs = Counter() if repairs is None else repairs
-    bars = _without_outer_silence(_top_line(tune))
+    bars = _without_outer_silence(_top_line(tune, ornaments=True))
     if len(tune.voices) > 1:
         repairs["melody taken from several voices"] += 1
     _settle_meter(bars, repairs)
@@ -46,9 +48,9 @@ def normalize(tune: Tune, repairs: Counter[str] | None = None, shortest: int = M
     return sheet
 
 
-def loose_sheet(tune: Tune) -> Sheet:
-    """The melody with nothing repaired: the sheet's bars are copies of the tune's, one for one."""
-    bars = _top_line(tune)
+def loose_sheet(tune: Tune, ornaments: bool = False) -> Sheet:
+    """The melody with nothing repaired: its bars are copies of the tune's, one for one."""
+    bars = _top_line(tune, ornaments)
     sheet = Sheet(heard_key(bars), _meter(bars[0]))
     if bars[0].tempo:
         sheet.tempo = round(bars[0].tempo / sheet.meter.pulse)
@@ -72,18 +74,39 @@ def loose_sheet(tune: Tune) -> Sheet:
     return sheet
 
 
-def _top_line(tune: Tune) -> list[Bar]:
-    """A copy of the first voice: its top notes, without ornaments, under plain chords."""
+def whole_sheet(tune: Tune) -> Sheet:
+    """The normal form, unless it would lose bars or there is none."""
+    played = bar_numbers(played_bars(tune.bars, tune.order))[-1]
+    with suppress(MusicError):
+        if (sheet := normalize(tune, shortest=1)).played == played:
+            return sheet
+    return loose_sheet(tune, ornaments=True)
 
-    def plain(note: Note) -> Note:
+
+def _top_line(tune: Tune, ornaments: bool) -> list[Bar]:
+    """A copy of the first voice: its top notes, under plain chords.
+
+    Each note's `span` is the index of its bar in the tune, and its own there.
+    """
+
+    def copy(note: Note, span: tuple[int, int]) -> Note:
         top = (max(note.pitches),) if note.pitches else ()
         tied = top if top and top[0] in note.tied else ()
         chord = note.chord and note.chord.simplified()
-        return Note(top, note.length, note.ratio, note.tuplet, tied, chord)
+        new = Note(top, note.length, note.ratio, note.tuplet, tied, chord, span=span)
+        if ornaments:
+            new.slurs_opened, new.slurs_closed = note.slurs_opened, note.slurs_closed
+        if ornaments and top:
+            new.graces = note.graces
+            new.marks = tuple(mark for mark in note.marks if mark in (*SIGNS, "staccato"))
+        return new
+
+    def line(index: int, bar: Bar) -> list[Note]:
+        return [copy(note, (index, place)) for place, note in enumerate(bar.notes)]
 
     bare: dict[str, Any] = {"marks": (), "words": (), "jumps": frozenset(), "transpose": None}
     bare["meter_as_c"] = False
-    return [replace(b, notes=list(map(plain, b.notes)), overlays=[], **bare) for b in tune.bars]
+    return [replace(b, notes=line(n, b), overlays=[], **bare) for n, b in enumerate(tune.bars)]
 
 
 def _without_outer_silence(bars: list[Bar]) -> list[Bar]:
@@ -239,12 +262,13 @@ def _fit(bar: Bar, pickup: Fraction, repairs: Counter[str]) -> None:
 
 
 def _finish(sheet: Sheet) -> None:
-    """Drop ties that lead nowhere or across a jump, and letter the sections."""
+    """Drop ties and slurs that lead nowhere or across a jump, and letter the sections."""
     runs = [[sheet.lead_in]] if sheet.lead_in else []
     for section in sheet.sections:
         runs += [[section.pickup, *section.body] if section.pickup else section.body]
         runs += section.endings
     for run in runs:
+        tidy_slurs(run)
         notes = [note for bar in run for note in bar.notes]
         for note, following in zip(notes, [*notes[1:], None], strict=True):
             if following is None or following.pitches != note.pitches:

@@ -155,7 +155,7 @@ def beam_starts(meter: Meter, notes: list[Note]) -> set[Fraction]:
     return {step * count for count in range(int(meter.quarters / step) + 1)}
 
 
-def _unit(tune: Tune) -> Fraction:
+def usual_unit(tune: Tune) -> Fraction:
     lengths = Counter(note.length / note.ratio for bar in tune.bars for note in bar.notes)
     short = sum(count for length, count in lengths.items() if length < Fraction(1, 2))
     long = sum(count for length, count in lengths.items() if length >= 1)
@@ -287,7 +287,7 @@ def voice_text(voice: Voice, unit: Fraction, opening: Bar) -> list[str]:
 
 
 def tune_text(tune: Tune, number: int = 1) -> str:
-    first, unit, parts = tune.bars[0], _unit(tune), parts_of(tune)
+    first, unit, parts = tune.bars[0], usual_unit(tune), parts_of(tune)
     numbers = {id(voice): index for index, voice in enumerate(tune.voices, 1)}
     lines = [f"X:{number}"]
     for letter in "TCORABDFGHNSZ":
@@ -313,4 +313,5 @@ def sheet_text(sheet: Sheet, title: str = "") -> str:
     bars = sheet.marked_bars()
     low = Frame.around(sheet.key, bars).written_centre < Pitch.from_midi(60).step
     voice = Voice(bars, clef="bass" if low else "treble")
-    return tune_text(Tune([voice], {"T": [title or f"Tune in {sheet.key}"]}))
+    fields = {"T": [title or f"Tune in {sheet.key}"], "R": [sheet.kind] * bool(sheet.kind)}
+    return tune_text(Tune([voice], fields))

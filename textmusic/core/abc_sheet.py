@@ -44,6 +44,7 @@ class Sheet:
     tempo: int | None = None  # in the meter's pulse
     lead_in: Bar | None = None  # a pickup that stands before the first repeat
     sections: list[Section] = field(default_factory=list)
+    kind: str = ""  # the type of tune that it was composed as
 
     @property
     def played(self) -> int:

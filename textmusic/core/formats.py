@@ -10,6 +10,7 @@ from typing import Any
 from .abc_encoding import AbcVocabulary
 from .abc_grammar import TuneGrammar
 from .abc_notation import sheet_text, tune_text
+from .abc_ornaments import tidy_slurs
 from .abc_score import Tune, Voice
 from .abc_text import CharacterVocabulary, SubwordVocabulary, TextGrammar
 from .grammar import Grammar
@@ -94,7 +95,9 @@ class TuneFormat(MusicFormat):
 
     def bar_content(self, grammar: Any, bar: Any) -> str:
         tempo = grammar.sheet.tempo * float(grammar.sheet.meter.pulse)
-        return tune_text(Tune([Voice([replace(bar, tempo=tempo)])]))
+        alone = replace(bar, tempo=tempo, notes=[replace(note) for note in bar.notes])
+        tidy_slurs([alone])
+        return tune_text(Tune([Voice([alone])]))
 
 
 class SongFormat(MusicFormat):

@@ -20,6 +20,7 @@ Steps = Generator[Mask, int, T]
 MIN_TEMPO, MAX_TEMPO = 20, 399
 TASKS = ("compose", "harmonize", "accompany", "live", "infill")
 MAX_GAP = 8
+EASY_SIGNATURES = range(3)  # up to two sharps
 
 COMMON_TOKENS: list[Token] = [
     PAD,
@@ -122,11 +123,13 @@ class Grammar(Generic[T]):
         """The model fills in whatever the request leaves open."""
         self.put(START, ("task", task))
         # Left to itself, the model is kept to signatures that people can read.
-        widest = 7 if request.tonic is not None else 6
+        easy = request.traits.get("difficulty") == "easy"
+        signatures = EASY_SIGNATURES if easy else range(-6, 7)
+        signatures = signatures if request.tonic is None else range(-7, 8)
 
         def tonics(mode: str) -> list[int]:
             wanted = range(-8, 13) if request.tonic is None else [request.tonic]
-            return [tonic for tonic in wanted if abs(Key(tonic, mode).signature) <= widest]
+            return [tonic for tonic in wanted if Key(tonic, mode).signature in signatures]
 
         mode = yield from self.choose("mode", [m for m in request.modes or MODES if tonics(m)])
         tonic = yield from self.choose("tonic", tonics(mode))

@@ -25,7 +25,7 @@ from .midi_song import (
     notes_of,
     phrase_of,
 )
-from .plan_tokens import PLAN_TOKENS, Cue
+from .plan_tokens import CONDITIONS, PLAN_TOKENS, Cue
 from .theory import (
     METERS,
     QUALITIES,
@@ -100,6 +100,7 @@ def read_phrase(events: Sequence[Token], shift: int) -> Phrase:
 
 class SongVocabulary(MergingVocabulary):
     event_kinds = EVENTS
+    conditions = CONDITIONS
 
     def __init__(self, tokens: Sequence[Token]) -> None:
         super().__init__(tokens)

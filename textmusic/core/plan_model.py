@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 from .instruments import KEYBOARDS, RANKS
 from .theory import Chord, Key, Meter
@@ -53,6 +54,8 @@ class Plan:
             one player's hands, and share a track.
         prompt: The words that it was made from, which the model reads again beside it.
     """
+
+    kind: ClassVar[str] = "midi"  # of the model that follows it
 
     key: Key | None
     meter: Meter

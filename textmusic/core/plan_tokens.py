@@ -58,13 +58,14 @@ def plan_tokens(plan: Plan) -> list[Token]:
 
 def condition_sizes(vocabulary: Vocabulary) -> list[int]:
     """How many values each condition has, with "unknown". None, for tokens from before plans."""
-    return [len(vocabulary.values[kind]) + 1 for kind in CONDITIONS if kind in vocabulary.values]
+    values = vocabulary.values
+    return [len(values[kind]) + 1 for kind in vocabulary.conditions if kind in values]
 
 
 def condition_code(vocabulary: Vocabulary, conditions: Mapping[str, str | None]) -> int:
     """What to add to a token's id: a digit for each condition, in which 0 is unknown."""
     code, place = 0, TOKEN_IDS
-    for kind in CONDITIONS:
+    for kind in vocabulary.conditions:
         values = vocabulary.values.get(kind, [])
         if conditions.get(kind) in values:
             code += place * (values.index(conditions[kind]) + 1)

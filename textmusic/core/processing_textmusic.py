@@ -11,10 +11,12 @@ from transformers import BatchFeature, ProcessorMixin
 from transformers.dynamic_module_utils import custom_object_save
 from transformers.utils import cached_file
 
+from .abc_plan import read_tune_plan, request_for_tune
 from .limits import MAX_PROMPT_TOKENS
 from .net_encoder import hub_options, load_text_tokenizer
 from .plan_file import read_plan
 from .plan_request import request_for_plan, unconstrained
+from .plan_toml import read_document
 from .prompt_reader import read_request
 from .request import Request
 from .theory import MusicError
@@ -78,7 +80,7 @@ class TextMusicProcessor(ProcessorMixin):
             captions = self._captions(texts if text else [""] * len(labels), sizes)
             return BatchFeature(captions | {"labels": labels}, tensor_type=return_tensors)
         requests = [self._request(own, plan, options) for own in texts]
-        prompts = [r.plan.prompt if r.plan else own for own, r in zip(texts, requests, strict=True)]
+        prompts = texts if plan is None else [request.caption for request in requests]
         inputs = BatchFeature(self._captions(prompts, sizes), tensor_type=return_tensors)
         inputs["grammars"] = [
             self.tokenizer.grammar(r if constrain else unconstrained(r)) for r in requests
@@ -115,10 +117,17 @@ class TextMusicProcessor(ProcessorMixin):
         music_format = self.tokenizer.format
         if plan is None:
             return read_request(text, music_format.kind, **options)
-        if not music_format.follows_plans:
-            raise MusicError("only an arrangement model follows a plan")
+        document = read_document(str(plan))
+        if "strains" in document and music_format.kind == "abc" and music_format.edits:
+            tune = read_tune_plan(str(plan), document)
+            return replace(request_for_tune(tune, **options), caption=text or tune.caption)
+        if "strains" in document or not music_format.follows_plans:
+            raise MusicError(
+                "only an arrangement model follows an arrangement's plan, and a tune model a tune's"
+            )
         given = read_plan(str(plan))
-        return request_for_plan(replace(given, prompt=text or given.prompt), **options)
+        prompt = text or given.prompt
+        return replace(request_for_plan(replace(given, prompt=prompt), **options), caption=prompt)
 
     def batch_decode(self, sequences: Any, **_: Any) -> list[str | bytes]:
         """ABC text, or the bytes of a MIDI file, for each row."""

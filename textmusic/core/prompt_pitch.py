@@ -247,6 +247,10 @@ def key_of_progression(bars: Progression, tonics: range | list[int], modes: tupl
     return max((Key(t, m) for m in modes for t in tonics if abs(t - MODES[m]) <= 7), key=fit)
 
 
+def range_text(low: int, high: int) -> str:
+    return f"{Pitch.from_midi(low).name} to {Pitch.from_midi(high).name}"
+
+
 def read_range(words: Words) -> tuple[int, int] | None:
     note = r"([A-G][#b]?)(\d)\b"
     pattern = (

@@ -30,6 +30,7 @@ from .prompt_time import (
     read_tempo_word,
     read_types,
 )
+from .prompt_tune import as_a_player_means, names_pipes, read_parts, read_traits
 from .prompt_unheeded import TUNING, read_unheeded
 from .prompt_words import REFUSAL, Words
 from .request import Progression, Request, StatedSection, strain_sizes
@@ -59,6 +60,8 @@ def read_request(
     words, tune = Words(prompt), FORMATS[music_format].notated
     overridden = {"key": key, "meter": meter, "tempo": tempo, "length": bars}
     words.settled = {name for name, value in overridden.items() if value is not None}
+    traits, pipes = (read_traits(words), names_pipes(words)) if tune else ({}, False)
+    parts = read_parts(words, traits.get("type")) if tune else None
     words.unheeded = read_unheeded(words)
     words.take(rf"\b(?:{TUNING})(?!\w)")  # or "drop D" would be a key
     melody = None if tune else _read_melody(words)
@@ -109,7 +112,8 @@ def read_request(
         beat=beat,
         bars=stated_bars,
         seconds=seconds,
-        form=form,
+        form=form or parts,
+        traits=traits,
         instruments=band.wanted,
         more_instruments=not band.exact,
         refused=band.refused,
@@ -124,6 +128,7 @@ def read_request(
         caption=encoder_text(prompt),
     )
     request = _with_chords(request, layout, blues, mode)
+    request = as_a_player_means(request, pipes) if tune else request
     return with_both_lengths(_checked(request, tune), tune)
 
 

@@ -1,5 +1,6 @@
 """What a user has asked for, in the terms that decoding can enforce."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import gcd
 from typing import NamedTuple
@@ -23,6 +24,19 @@ class StatedSection(NamedTuple):
         return self.letter or self.name
 
 
+class StatedStrain(NamedTuple):
+    """A strain of a tune's plan. Its chords are repeated to its end, and a bar may have none."""
+
+    letter: str
+    bars: int  # of one pass
+    repeat: bool = False
+    chords: Progression = ()
+
+    @property
+    def played(self) -> int:
+        return self.bars * (1 + self.repeat)
+
+
 @dataclass(frozen=True)
 class Request:
     """Empty and None fields are left to the model.
@@ -37,6 +51,8 @@ class Request:
         beat: The note that `tempo` counts, in quarters, if it was named.
         bars: As played, with repeats.
         form: A letter for each strain as played: "AABB".
+        strains: Of a tune, where a plan gives their lengths.
+        traits: Of a tune, from the names in `TUNE_TRAITS`.
         instruments: A part for each entry, on any of the entry's instruments. Entries
             may repeat.
         more_instruments: Whether the model may add parts to `instruments`.
@@ -44,7 +60,8 @@ class Request:
         pitch_range: The lowest and highest MIDI pitch of the melody.
         range_of: The instrument that `pitch_range` belongs to.
         lead_sheet: Whether a tune has chord symbols.
-        chords: The chords of each bar, one or two, repeated to the end.
+        chords: The chords of each bar, one or two, repeated to the end. In a tune, a bar that
+            has none is left to the model.
         numerals: Whether `chords`, and those of `sections`, are relative to a tonic of C.
         unmet: Things that were read but cannot be had, each with the reason.
         sections: Sections that the piece must have. Their chords take the place of `chords`.
@@ -84,6 +101,8 @@ class Request:
     caption: str = field(default="", compare=False)
     plan: Plan | None = None
     holds_to_plan: bool = True
+    strains: tuple[StatedStrain, ...] = ()
+    traits: Mapping[str, str] = field(default_factory=dict)
 
     def chords_in(self, bar: int, tonic: int) -> tuple[Chord, ...]:
         """The chords asked for in a bar, counted from 0, of a piece on `tonic`."""

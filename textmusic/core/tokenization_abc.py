@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .abc_encoding import SheetTokens
+from .abc_encoding import sheet_tokens
 from .abc_normalize import normalize
 from .abc_reader import read_tune
 from .tokenization_textmusic import MusicTokenizer
@@ -10,14 +10,13 @@ from .vocabulary import END_ID, PAD_ID, START_ID, token_name
 
 
 class AbcTokenizer(MusicTokenizer):
-    """Encodes a tune's melody and chord symbols in normal form, without ornaments or words."""
+    """Encodes a tune's melody, chord symbols and ornaments in normal form, without its words."""
 
     music_format = "abc"
 
     def _tokenize(self, text: str, **_: Any) -> list[str]:
-        sheet = SheetTokens(normalize(read_tune(text), shortest=1))
-        tokens = sheet.opening("compose", sheet.has_chords) + sheet.composed()
-        return [token_name(token) for token in tokens]
+        tokens = sheet_tokens(normalize(read_tune(text), shortest=1))
+        return [token_name(token) for token in tokens if token in self.vocabulary.ids]
 
     def _decode(self, token_ids: Any, *_: Any, **__: Any) -> str:
         """A whole tune as ABC, and anything less, such as a streamer has, as its tokens' names."""

@@ -38,6 +38,8 @@ def parse_token(name: str) -> Token:
 class Vocabulary:
     """Numbers a list of tokens. The value None means 'unknown' for kinds that take a value."""
 
+    conditions: tuple[str, ...] = ()  # the kinds whose values an id can carry
+
     def __init__(self, tokens: Sequence[Token]) -> None:
         self.tokens = list(tokens)
         self.ids = {token: index for index, token in enumerate(self.tokens)}

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
 from itertools import groupby
@@ -16,12 +17,13 @@ from numpy.typing import NDArray
 from ..captions.tune import measure_tune, tune_caption, usual_tempo
 from ..captions.tune_context import looks_modern, tune_context
 from ..core.abc_book import split_book
-from ..core.abc_encoding import ABC_TOKENS, AbcVocabulary, SheetTokens
+from ..core.abc_encoding import ABC_TOKENS, AbcVocabulary, SheetTokens, sheet_tokens
 from ..core.abc_grammar import TuneGrammar
 from ..core.abc_normalize import normalize
 from ..core.abc_notation import sheet_text
 from ..core.abc_reader import read_tune
 from ..core.abc_score import Tune
+from ..core.abc_seconds import DUET_WEIGHT, second_lines
 from ..core.abc_sheet import Sheet
 from ..core.theory import MusicError
 from ..engine.copying import fingerprint, tune_melody
@@ -67,15 +69,19 @@ def read_file(path: Path, name: str, labels: Labels, options: ReadOptions) -> Ou
             sheet = normalize(tune, repairs)
             context = tune_context(tune, path.stem, label)
             text = sheet_text(sheet, context.get("title", ""))
+            seconds = [[value for _, value in line] for line in second_lines(tune, sheet)]
             sheet = _checked(text, context)
         except MusicError as error:
             outcome.dropped.append((identity, str(error)))
             continue
         caption = tune_caption(measure_tune(sheet, context), context, Random(identity))
         row = Row(identity, text, caption, label.get("captions") or file_label.get("captions", []))
+        count = sum(bool(note.pitches) for bar in sheet.bars for note in bar.notes)
+        if seconds and len(seconds[0]) == count:
+            context["seconds"] = seconds
         row.context, row.style = json.dumps(context), context.get("type", "")
         row.group = label.get("group", "")
-        digest = stable_hash(repr(SheetTokens(sheet).composed()))
+        digest = stable_hash(repr(SheetTokens(sheet).composed(ornaments=False)))
         figures = melody_figures(sheet)
         title = re.sub(r"\W|^the ", "", context.get("title", "").lower())
         recalled_by = context.get("title", "") if options.old_only else ""
@@ -88,9 +94,7 @@ def read_file(path: Path, name: str, labels: Labels, options: ReadOptions) -> Ou
 def _checked(text: str, context: dict[str, str]) -> Sheet:
     """The sheet that training will read from `text`, if the grammar can write it exactly."""
     sheet = normalize(read_tune(text))
-    tokens = SheetTokens(sheet)
-    tokens.header = tokens.header._replace(tempo=usual_tempo(sheet, context))
-    ids = _vocabulary().encode(tokens.opening("compose", tokens.has_chords) + tokens.composed())
+    ids = _vocabulary().encode(sheet_tokens(replace(sheet, tempo=usual_tempo(sheet, context))))
     try:
         TuneGrammar(_vocabulary(), replaying=True).replay(ids)
     except MusicError:
@@ -116,7 +120,8 @@ def melody_figures(sheet: Sheet) -> tuple[NDArray[np.int64], ...]:
 
 
 def set_weights(rows: list[Row]) -> None:
-    """A tune with many variants is not drawn many times as often."""
+    """A tune with many variants is not drawn many times as often, and a duet is drawn more."""
     sizes = Counter(row.group for row in rows)
     for row in rows:
         row.weight = sizes[row.group] ** -0.3
+        row.weight *= DUET_WEIGHT if "seconds" in json.loads(row.context) else 1

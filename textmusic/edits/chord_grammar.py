@@ -5,15 +5,16 @@ from fractions import Fraction
 
 import numpy as np
 
-from ..core.abc_encoding import chord_token
+from ..core.abc_encoding import AbcVocabulary, chord_token
+from ..core.abc_marks import least
 from ..core.abc_score import Bar
 from ..core.abc_sheet import Sheet
 from ..core.grammar import Steps
 from ..core.request import Request
 from ..core.theory import Chord, Meter
-from ..core.vocabulary import Mask, Token, Vocabulary
+from ..core.vocabulary import Mask, Token
 from .accompaniment import Accompaniment, Weights, second_half
-from .tune_grammars import MOST_TOKENS, SheetGrammar
+from .tune_grammars import BODY, MOST_TOKENS, SheetGrammar
 
 LEAST_FIT = 0.5  # the share of a half bar's melody that a chord's triad must hold
 LEAST_FIT_TO_STAY = 0.3  # the same, for a chord that goes on into the second half
@@ -39,10 +40,16 @@ class ChordGrammar(SheetGrammar[list[list[Chord | None]]]):
     """Gives, for each bar, the chord of each half; None where it does not change."""
 
     def __init__(
-        self, vocabulary: Vocabulary, sheet: Sheet, request: Request, accompaniment: Accompaniment
+        self,
+        vocabulary: AbcVocabulary,
+        sheet: Sheet,
+        request: Request,
+        accompaniment: Accompaniment,
     ) -> None:
         super().__init__(vocabulary, sheet, request)
-        self.accompaniment = accompaniment
+        self.accompaniment, self.key = accompaniment, sheet.key
+        if request.traits.get("harmony") == "sevenths":
+            self.least_sevenths = least("sevenths", self.marks)
         self.triads = np.zeros((len(vocabulary), 12))
         self.added_tones = np.zeros_like(self.triads)
         self.has_third = np.zeros(len(vocabulary), bool)
@@ -62,15 +69,15 @@ class ChordGrammar(SheetGrammar[list[list[Chord | None]]]):
 
     def write(self) -> Steps[list[list[Chord | None]]]:
         tokens = self.tokens
-        opening = [*tokens.opening("harmonize", True), ("body", None)]
+        header = tokens.opening("harmonize", True, self.marks)
         written, full_bars = [], 0
         for index, bar in enumerate(self.bars):
             if not self.context or len(self.context) > MOST_TOKENS:
-                self.recall(opening, index + 1, self._step)
+                self.recall(header, [BODY], index + 1, self._step)
             self.put(*tokens.run(index + 1, index + 2, chords=False), ("harmony", None))
-            kinds = [kind for kind, _ in tokens.marks[index]]
-            if "section" in kinds or "ending" in kinds:
-                self.sounding = None  # the player may come here from another chord
+            kinds = [kind for kind, _ in tokens.places[index]]
+            if self.follows_a_jump(index):
+                self.sounding = None
             given = self.request.chords_in(full_bars, self.sheet.key.tonic)
             if "bar" not in kinds:  # a pickup
                 self.put(*(slots := [SAME, SAME]))
@@ -103,7 +110,10 @@ class ChordGrammar(SheetGrammar[list[list[Chord | None]]]):
                 mask = self._spelled(2 * others + weights)
             else:
                 mask = self._fitting(weights, half)
-            slots.append(token := (yield from self.pick(mask)))
+            token = yield from self.pick(mask)
+            if token != SAME and not others.any():
+                token = chord_token(self.coloured(self._chord(token)), self.frame)
+            slots.append(token)
             self.sounding = self.sounding if token == SAME else self.output[-1]
         return slots
 

@@ -20,8 +20,8 @@ from ..musicxml.note_writer import NoteWriter, pitch_element
 from ..musicxml.part_reader import Stem, read_pitch
 from ..musicxml.reader import Line, read_score
 from ..musicxml.timing import Timed
-from ..musicxml.writer import close_bar
-from .tune_changes import Rewrite, bar_range, continuation, new_chords, onsets, rewrites
+from ..musicxml.writer import close_bar, open_bar
+from .tune_changes import Continuation, Rewrite, bar_range, new_chords, onsets, rewrites
 
 # The schema fixes the order of a note's children.
 _AFTER_NOTATIONS = ("lyric", "play", "listen")
@@ -76,7 +76,7 @@ def infill(decoding: Decoding, text: str, first: int, last: int, voice: int = 0)
     ]
     lengths = [note.length for change in changes for note in change.notes]
     divisions = fit_divisions(melody.part, [*lengths, *(item.length for item in old_items)])
-    writer, timed = _writer(melody, divisions), timed_measures(melody.part)
+    writer, timed = line_writer(melody, divisions), timed_measures(melody.part)
     measures = melody.part.findall("measure")
     removed: list[Element] = []
     added: list[Element] = []
@@ -99,7 +99,7 @@ def infill(decoding: Decoding, text: str, first: int, last: int, voice: int = 0)
     return serialize(root, text)
 
 
-def _writer(line: Line, divisions: Fraction) -> NoteWriter:
+def line_writer(line: Line, divisions: Fraction) -> NoteWriter:
     staff = line.staff if line.part.find("measure/note/staff") is not None else ""
     return NoteWriter(divisions, line.label, staff, clef_octaves(line.voice.clef))
 
@@ -174,7 +174,7 @@ def _mend_accidentals(items: list[Timed], bar: Bar, staff: str) -> None:
             _insert_before(note, add(Element(""), "accidental", sign), _AFTER_ACCIDENTAL)
 
 
-def _attach(note: Element, notation: Element) -> None:
+def attach(note: Element, notation: Element) -> None:
     _insert_before(note, notations := Element("notations"), _AFTER_NOTATIONS)
     notations.append(notation)
 
@@ -188,7 +188,7 @@ def _keep_fermatas(stems: list[Stem], new: list[Timed]) -> None:
             each for element in stem.elements for each in element.iterfind("notations/*")
         ):
             if notation.tag in ("fermata", "dynamics"):
-                _attach(nearest.element, notation)
+                attach(nearest.element, notation)
 
 
 def _keep_crossing_slurs(old: list[Element], new: list[Element]) -> None:
@@ -197,9 +197,9 @@ def _keep_crossing_slurs(old: list[Element], new: list[Element]) -> None:
         if slur.get("type") == "start":
             opened[slur.get("number", "1")] = slur
         elif slur.get("type") == "stop" and opened.pop(slur.get("number", "1"), None) is None:
-            _attach(new[0], slur)
+            attach(new[0], slur)
     for slur in opened.values():
-        _attach(new[-1], slur)
+        attach(new[-1], slur)
 
 
 def _open_long_rests(root: Element, chosen: range) -> None:
@@ -228,10 +228,10 @@ def _complete_parts(lines: list[Line]) -> None:
             _append(part, staves, missing, melody=None)
 
 
-def extend(decoding: Decoding, text: str, count: int) -> str:
-    """Finish the last bar if it is incomplete, then add `count` bars. Other staves rest in them."""
-    tune, lines = read_score(root := parse(text))
-    completion, added = continuation(decoding, tune, count)
+def extended(text: str, more: Continuation) -> str:
+    """Other staves rest in the new bars."""
+    _, lines = read_score(root := parse(text))
+    completion, added = more
     _complete_parts(lines)
     for part, staves in _parts(lines).items():
         last = part.findall("measure")[-1]
@@ -259,7 +259,9 @@ def _complete(part: Element, staves: list[Line], notes: list[Note], melody: Line
     items = timed_measures(part)[-1]
     for line in staves:
         place = before_bar_line(items)
-        new = _written(_writer(line, divisions), bar, _notes_on(line, notes, melody), bar.length)
+        new = _written(
+            line_writer(line, divisions), bar, _notes_on(line, notes, melody), bar.length
+        )
         items[place:place] = new
     if staves[0] is melody:
         _mend_accidentals(items, bar, melody.staff)
@@ -270,7 +272,7 @@ def _append(part: Element, staves: list[Line], bars: list[Bar], melody: Line | N
     notes = (note for bar in bars for line in staves for note in _notes_on(line, bar.notes, melody))
     divisions = fit_divisions(part, (note.length for note in notes))
     measures = part.findall("measure")
-    writers = [_writer(line, divisions) for line in staves]
+    writers = [line_writer(line, divisions) for line in staves]
     label = measures[-1].get("number", "")
     own = staves[0].voice.bars[: len(measures)]
     numbers = bar_numbers([*own, *bars])[len(own) - 1 :]
@@ -285,5 +287,7 @@ def _append(part: Element, staves: list[Line], bars: list[Bar], melody: Line | N
         ]
         measure.text, measure.tail = measures[-1].text, measures[-1].tail
         refill(measure, items, divisions)
+        open_bar(opening := Element("measure"), bar)
+        measure[:0] = list(opening)
         close_bar(measure, bar, (), last=melody is not None and bar is bars[-1])
         lay_out(measure)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from ..core.abc_normalize import loose_sheet
 from ..core.abc_score import TWO_NOTE_TREMOLOS, Bar, Note, Tune, Voice, bar_numbers, split_strains
 from ..core.abc_sheet import LABELS
+from ..core.request import Request
 from ..core.theory import Chord, Meter, MusicError
 from ..engine.model import Decoding
+from ..pieces.tune_checks import style_of
 from .accompaniment import Accompaniment, second_half
 from .chord_grammar import ChordGrammar
 from .tune_grammars import Gap, GapGrammar
@@ -45,10 +47,18 @@ def onsets(notes: list[Note]) -> list[Fraction]:
     return [Fraction(), *accumulate(note.length for note in notes)]
 
 
+def in_its_style(request: Request, tune: Tune) -> Request:
+    """With the type and the tradition that a tune's headers name, unless others are asked for."""
+    return replace(request, traits={**style_of(tune), **request.traits})
+
+
 def new_chords(decoding: Decoding, tune: Tune) -> list[tuple[int, int, Chord]]:
     """Each chord symbol, after the index of its bar and of its note there."""
     grammar = ChordGrammar(
-        decoding.model.vocabulary, loose_sheet(tune), decoding.request, Accompaniment(tune)
+        decoding.model.vocabulary,
+        loose_sheet(tune),
+        in_its_style(decoding.request, tune),
+        Accompaniment(tune),
     )
     placed: dict[tuple[int, int], Chord] = {}
     sounding = None
@@ -73,7 +83,7 @@ def bar_range(tune: Tune, first: int, last: int) -> range:
 
 def rewrites(decoding: Decoding, tune: Tune, chosen: range, sung: bool) -> list[Rewrite]:
     """A new melody for the `chosen` bars: in the old rhythm, if it is `sung`."""
-    request = decoding.request
+    request = in_its_style(decoding.request, tune)
     has_chords = any(note.chord for bar in tune.bars for note in bar.notes)
     if not has_chords and (accompaniment := Accompaniment(tune)).voices:
         # The model reads one line, so it is told of the others as chords, which are not printed.
@@ -154,7 +164,9 @@ def continuation(decoding: Decoding, tune: Tune, count: int) -> Continuation:
         used.add(section.label)
     gaps = [Gap(own - 1, head=len(last.notes))] * unfinished
     gaps += [Gap(index) for index in range(own, len(sheet.bars))]
-    grammar = GapGrammar(decoding.model.vocabulary, sheet, decoding.request, gaps, infill=False)
+    grammar = GapGrammar(
+        decoding.model.vocabulary, sheet, in_its_style(decoding.request, tune), gaps, infill=False
+    )
     written = decoding.run(grammar)
     for index, bar in enumerate(added, own):
         bar.notes = written[index]

@@ -15,9 +15,9 @@ from ..core.theory import Meter, MusicError
 from ..engine.model import Decoding
 from .tune_changes import (
     NOTE_MARKS,
+    Continuation,
     Rewrite,
     bar_range,
-    continuation,
     new_chords,
     onsets,
     rewrites,
@@ -164,10 +164,10 @@ def _repitched(text: str, old: Note, new: Note, speller: BarText) -> Iterator[Sp
             yield (*match.span(), speller.pitch(new.pitches[0]) + length + tie)
 
 
-def extend(decoding: Decoding, text: str, count: int) -> str:
-    """Finish the last bar if it is incomplete, then add `count` written bars, to be played last."""
+def extended(text: str, more: Continuation) -> str:
+    """The new bars are played last, and other voices rest in them."""
     tune = read_tune(text)
-    completion, added = continuation(decoding, tune, count)
+    completion, added = more
     splices = _as_last_part(text, tune, added)
     splices += _appending(text, tune.voices[0], completion, added)
     for voice in tune.voices[1:]:

@@ -51,6 +51,9 @@ MEASURES = {
     "moods": Measure("moods", midi="moods"),
     "loops": Measure("loops", midi="loops"),
     "harmony": Measure("harmony", abc="harmonizing"),
+    "types": Measure("realism", abc="realism_within_types"),
+    "jazz": Measure("tune_harmony", abc="lead_sheets"),
+    "duets": Measure("tune_harmony", abc="second_voices"),
     "copying": Measure("originality", abc="tune_copying", midi="song_copying"),
     "grid": Measure("agreement", midi="grid"),
 }

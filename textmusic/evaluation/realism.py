@@ -20,7 +20,10 @@ from ..pieces.piece import Piece
 from ..publishing.results import Result, Z, average, mean, share
 from .experiment import Experiment
 from .features import Features, clashing, full_bars, song_features, tune_features
+from .tune_scores import is_degenerate
 
+COMMON_TYPES = ("reel", "jig", "hornpipe")
+TUNES_OF_A_TYPE = 100
 FOREST_BARS = 8
 FEWEST_PAIRS = 10
 # On one choice of folds, two samples of the same music have scored as low as 0.40.
@@ -45,11 +48,16 @@ def _opening_features(piece: Piece) -> Features:
     return song_features(replace(song, bars=song.bars[:FOREST_BARS]))
 
 
-def _forest(experiment: Experiment, features: Callable[[Piece], Features]) -> list[Result]:
+def _forest(
+    experiment: Experiment,
+    features: Callable[[Piece], Features],
+    pieces: Sequence[Piece | None],
+    suffix: str = "",
+) -> list[Result]:
     """Repeated cross-validation. Real music's score is that of training pieces against the
-    references, with new pieces of the same styles in each repeat.
+    references, with new pieces of the same styles in each repeat. Only the first row has it.
     """
-    pairs = zip(experiment.pieces, experiment.references, strict=True)
+    pairs = zip(pieces, experiment.references, strict=True)
     composed = [(piece, reference) for piece, reference in pairs if piece]
     groups = [reference.row.group for _, reference in composed]
     if len(set(groups)) < FEWEST_PAIRS:
@@ -57,16 +65,25 @@ def _forest(experiment: Experiment, features: Callable[[Piece], Features]) -> li
     ours = [features(piece) for piece, _ in composed]
     real = [features(reference.piece) for _, reference in composed]
     styles = [reference.row.style for _, reference in composed]
-    scores, controls = [], []
-    for seed in range(REPEATS):
+    controls = []
+    for seed in range(0 if suffix else REPEATS):
         rows = _of_styles(experiment.data.rows("train"), styles, Random(seed))
         others = [features(experiment.reference(row).piece) for row in rows]
-        scores.append(forest_auc(ours, real, groups, seed))
         controls.append(forest_auc(others, real, groups, seed))
-    auc, n = fmean(scores), len(composed)
-    margin = Z * _standard_error(auc, n)
-    name = "a forest tells ours from real, AUC"
-    return [Result(name, auc, n, auc - margin, min(auc + margin, 1), real=fmean(controls))]
+    name = f"a forest tells ours from real{suffix}, AUC"
+    return [_auc_result(name, ours, real, groups, average(controls))]
+
+
+def _auc_result(
+    name: str,
+    ours: Sequence[Features],
+    real: Sequence[Features],
+    groups: Sequence[str],
+    control: float | None = None,
+) -> Result:
+    auc = fmean(forest_auc(ours, real, groups, seed) for seed in range(REPEATS))
+    margin = Z * _standard_error(auc, len(ours))
+    return Result(name, auc, len(ours), auc - margin, min(auc + margin, 1), real=control)
 
 
 def _of_styles(rows: Rows, styles: Sequence[str], rng: Random) -> list[Row]:
@@ -99,14 +116,51 @@ def song_realism(experiment: Experiment) -> list[Result]:
     ours = [clashing(piece.heard.song) for piece in experiment.pieces if piece]
     real = [clashing(reference.piece.heard.song) for reference in experiment.references]
     name = "semitones and tritones among notes sounding together"
-    return _forest(experiment, _opening_features) + mean(name, ours, "share", average(real))
+    return _forest(experiment, _opening_features, experiment.pieces) + mean(
+        name, ours, "share", average(real)
+    )
 
 
 def tune_realism(experiment: Experiment) -> list[Result]:
-    ours, real = experiment.pieces, [reference.piece for reference in experiment.references]
-    results = _forest(experiment, lambda piece: tune_features(piece.tune))
-    usual = average([ends_on_tonic(piece) for piece in real])
-    results += share("tunes that end on the tonic", [ends_on_tonic(piece) for piece in ours], usual)
-    usual = average([returning(piece) for piece in real])
-    results += mean("phrases that return", [returning(piece) for piece in ours], "share", usual)
+    real, results = [reference.piece for reference in experiment.references], []
+    captions = [reference.caption for reference in experiment.references]
+    loose = experiment.compose(captions, constrain=False, check_copying=False)
+    for ours, suffix in ((experiment.pieces, ""), (loose, ", unconstrained")):
+        results += _forest(experiment, lambda piece: tune_features(piece.tune), ours, suffix)
+        for name, holds in (
+            ("end on the tonic", ends_on_tonic),
+            ("are degenerate", _is_degenerate),
+        ):
+            usual = average(list(map(holds, real)))
+            results += share(f"tunes that {name}{suffix}", list(map(holds, ours)), usual)
+        usual = average(list(map(returning, real)))
+        results += mean(f"phrases that return{suffix}", list(map(returning, ours)), "share", usual)
+    return results
+
+
+def _is_degenerate(piece: Piece | None) -> bool:
+    return piece is None or is_degenerate(piece.abc)
+
+
+def realism_within_types(experiment: Experiment) -> list[Result]:
+    """Each real tune faces one that was asked for by its type and meter alone.
+
+    A split has few tunes of a type, so a second row adds training tunes to them.
+    """
+    training, results = experiment.data.rows("train"), []
+    styles = training.column("style")
+    for kind in COMMON_TYPES:
+        rows = experiment.sample([row for row in experiment.held_out if row.style == kind])
+        held_out, spare = len(rows), [n for n, style in enumerate(styles) if style == kind]
+        wanted = min(max(min(TUNES_OF_A_TYPE, experiment.limit) - held_out, 0), len(spare))
+        rows += training.take(Random(0).sample(spare, wanted))
+        real = [Piece(row.music) for row in rows]
+        ours = experiment.compose([f"a {kind} in {piece.meters[0]}" for piece in real])
+        for count, which in ((held_out, "held-out"), (len(rows), "held-out and training")):
+            kept = [n for n, piece in enumerate(ours[:count]) if piece]
+            groups = [rows[n].group for n in kept]
+            if len(set(groups)) >= FEWEST_PAIRS:
+                sides = ([tune_features(own[n].tune) for n in kept] for own in (ours, real))  # type: ignore[union-attr]
+                name = f"a forest tells our {kind}s from {which} ones, AUC"
+                results.append(_auc_result(name, next(sides), next(sides), groups))
     return results

@@ -29,6 +29,7 @@ GENRES = {
 }
 WORDINGS = ("{}", "a {} song", "{} music", "a {} track")
 TRAINING_EXAMPLES = 400  # of each style, for a judge
+FEWEST_DRAWS = 40  # of a tune type that has ten held-out tunes or more
 FEWEST_SONGS, FEWEST_TUNES = 20, 50  # in training, for a style to be judged
 
 
@@ -103,11 +104,15 @@ def tune_types(experiment: Experiment) -> list[Result]:
     judged = experiment.sample(
         [(row, m, n) for row, (m, n) in cases if m in judges and n in examples[m]]
     )
-    pieces = experiment.compose([f"a {name} in {meter}" for _, meter, name in judged])
+    # A rare type's prompts are used again, with other seeds, so that its row says something.
+    counts = Counter(name for _, _, name in judged)
+    least = min(FEWEST_DRAWS, experiment.limit)
+    again = [c for c in judged if counts[c[2]] >= 10 for _ in range(ceil(least / counts[c[2]]) - 1)]
+    pieces = experiment.compose([f"a {name} in {meter}" for _, meter, name in judged + again])
     ours, real = defaultdict[str, list[bool]](list), defaultdict[str, list[bool]](list)
-    for (row, meter, name), piece in zip(judged, pieces, strict=True):
+    for number, ((row, meter, name), piece) in enumerate(zip(judged + again, pieces, strict=True)):
         heard = [tune_features(Piece(row.music).tune), tune_features(piece.tune) if piece else None]
         for outcomes, right in zip((real, ours), _named(judges[meter], heard, name), strict=True):
-            outcomes["the tune type"].append(right)
+            outcomes["the tune type"] += [right] * (number < len(judged))
             outcomes[name].append(right)
     return [row for n in ours for row in share(f"a judge names {n}", ours[n], fmean(real[n]))]

@@ -110,7 +110,7 @@ class PartWriter:
             pickup = numbers[index] == (numbers[index - 1] if index else 0)
             measure = add(part, "measure", number=str(numbers[index]))
             measure.attrib |= {"implicit": "yes"} if pickup else {}
-            _open_bar(measure, bar)
+            open_bar(measure, bar)
             self._attributes(measure, index)
             if bar.part and self.first:
                 add(
@@ -225,7 +225,7 @@ def _ending_ends(bars: list[Bar]) -> dict[int, tuple[int, ...]]:
     return ends
 
 
-def _open_bar(measure: Element, bar: Bar) -> None:
+def open_bar(measure: Element, bar: Bar) -> None:
     if bar.opens or bar.ending:
         line = add(measure, "barline", location="left")
         if bar.opens:

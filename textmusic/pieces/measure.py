@@ -8,12 +8,15 @@ from ..core.abc_normalize import loose_sheet
 from ..core.abc_score import bar_numbers, played_bars
 from ..core.instruments import HAND_PERCUSSION, INSTRUMENTS, PERCUSSION
 from ..core.midi_performance import Performance, Track
+from ..core.plan_toml import progression_text
+from ..core.prompt_pitch import range_text
 from ..core.request import Request
-from ..core.theory import Chord, Key, Pitch, pitch_class, spell
+from ..core.theory import Chord, Key, pitch_class, spell
 from ..midi.reader import instrument_of
 from .piece import Piece
 from .plan_checks import plan_items
 from .report import Item
+from .tune_checks import trait_items
 
 KEY_BARS = 8
 CHORDS_HEARD = 0.6  # the share of bars whose chord's root must be heard in an arrangement
@@ -26,7 +29,7 @@ def measure(piece: Piece, request: Request) -> list[Item]:
     checks = _WrittenChecks if piece.notated else _PlayedChecks
     unmet = [Item(what, what, reason, False) for what, reason in request.unmet]
     planned = plan_items(piece, request, request.plan) if request.plan else ()
-    return [*checks(piece, request).items(), *planned, *unmet]
+    return [*checks(piece, request).items(), *planned, *trait_items(piece, request.traits), *unmet]
 
 
 def instruments_of(piece: Piece) -> list[str]:
@@ -148,20 +151,19 @@ class _Checks:
             low, high = self.request.pitch_range
             pitches = [note.pitch for note in self.melody_track().notes]
             met = low <= min(pitches) and max(pitches) <= high
-            yield Item("range", _span(low, high), _span(min(pitches), max(pitches)), met)
+            yield Item("range", range_text(low, high), range_text(min(pitches), max(pitches)), met)
 
     def chord_item(self, found: Sequence[Chord | None], needed: float, how: str) -> Item:
         """`found` holds each bar's first chord, of which a share `needed` must have its root."""
         request, tonic = self.request, self.piece.key.tonic
-        right = sum(
-            pitch_class(chord.root) == pitch_class(request.chords_in(bar, tonic)[0].root)
-            for bar, chord in enumerate(found)
-            if chord
-        )
+        given = [(chord, request.chords_in(bar, tonic)) for bar, chord in enumerate(found)]
+        pairs = [(chord, asked[0]) for chord, asked in given if asked]
+        right = sum(pitch_class(a.root) == pitch_class(b.root) for a, b in pairs if a)
         cycle = [request.chords_in(bar, tonic) for bar in range(len(request.chords))]
-        asked = " | ".join(" ".join(map(str, chords)) for chords in cycle)
-        measured = f"{how} in {right} of {len(found)} bars"
-        return Item("chords", asked, measured, right >= needed * len(found))
+        measured = f"{how} in {right} of {len(pairs)} bars"
+        return Item(
+            "chords", progression_text(tuple(cycle)), measured, right >= needed * len(pairs)
+        )
 
 
 class _WrittenChecks(_Checks):
@@ -263,7 +265,3 @@ def _same_strain(first: list[BarNotes], second: list[BarNotes], size: int) -> bo
 
 def _general_name(choices: tuple[str, ...]) -> str:
     return choices[0] if len(choices) == 1 else INSTRUMENTS[choices[0]].family
-
-
-def _span(low: int, high: int) -> str:
-    return f"{Pitch.from_midi(low).name} to {Pitch.from_midi(high).name}"

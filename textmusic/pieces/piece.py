@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from ..midi.listen import Heard
     from ..midi.reader import MidiDocument
     from ..rendering.audio import Mixer
-    from .plan import Plan
     from .stems import Stem
 
 MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
@@ -201,8 +200,8 @@ class Piece:
         return self.heard.song
 
     @cached_property
-    def plan(self) -> "Plan":
-        """Who plays, how, and in what form, as measured from the notes."""
+    def plan(self) -> Any:
+        """As measured from the notes: an arrangement's `Plan`, or a tune's `TunePlan`."""
         from ..core.plan_measure import measure_plan
         from .plan import Plan
 

@@ -2,9 +2,12 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
-from ..core import plan_model
+from ..core import abc_plan, plan_model
+from ..core.abc_plan import read_tune_plan, tune_plan_text
 from ..core.plan_file import plan_text, read_plan
+from ..core.plan_toml import read_document
 from ..core.prompt_sections import section_named
 from ..core.theory import MusicError
 from ..files import PathLike, decode_text, read_bytes, write_atomically
@@ -13,19 +16,17 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", 
 _SECTION = re.compile(rf"(?:the )?(?:(last|final|{'|'.join(_ORDINALS)}) )?(.+?)(?: (\d{{1,4}}))?")
 
 
-class Plan(plan_model.Plan):
-    """Made by `Composer.plan`, `Piece.plan`, `Plan.load` or `Plan.from_toml`. It never changes."""
+class _PlanFile:
+    """Either kind of plan reads both: a file is a tune's if it has `strains`."""
+
+    @staticmethod
+    def from_toml(text: str) -> Any:
+        if "strains" in (document := read_document(text)):
+            return TunePlan(**vars(read_tune_plan(text, document)))
+        return Plan.of(read_plan(text))
 
     @classmethod
-    def of(cls, plan: plan_model.Plan) -> "Plan":
-        return cls(**vars(plan))
-
-    @classmethod
-    def from_toml(cls, text: str) -> "Plan":
-        return cls.of(read_plan(text))
-
-    @classmethod
-    def load(cls, path: PathLike) -> "Plan":
+    def load(cls, path: PathLike) -> Any:
         try:
             return cls.from_toml(decode_text(read_bytes(path)))
         except MusicError as error:
@@ -34,6 +35,21 @@ class Plan(plan_model.Plan):
     def save(self, path: PathLike) -> Path:
         write_atomically(checked_plan_path(path), str(self))
         return Path(path)
+
+
+class TunePlan(abc_plan.TunePlan, _PlanFile):
+    """A tune's plan, which is made and used as a `Plan` is."""
+
+    def __str__(self) -> str:
+        return tune_plan_text(self)
+
+
+class Plan(plan_model.Plan, _PlanFile):
+    """Made by `Composer.plan`, `Piece.plan`, `Plan.load` or `Plan.from_toml`. It never changes."""
+
+    @classmethod
+    def of(cls, plan: plan_model.Plan) -> "Plan":
+        return cls(**vars(plan))
 
     def __str__(self) -> str:
         return plan_text(self)
@@ -60,6 +76,9 @@ class Plan(plan_model.Plan):
             form = ", ".join(f"{own.name} ({own.letter})" for own in self.sections)
             raise MusicError(f"the piece has no {section!r}: its sections are {form}")
         return found[int(number or 1) - 1]
+
+
+AnyPlan = Plan | TunePlan
 
 
 def checked_plan_path(path: PathLike) -> PathLike:

@@ -7,12 +7,12 @@ from ..core.instruments import UNPITCHED
 from ..core.midi_harmony import bass_tone, colour_tones, halves, sounding
 from ..core.midi_song import SongBar, is_loop
 from ..core.plan_energy import measure_arc, measure_sections
-from ..core.plan_file import progression_text
 from ..core.plan_marks import is_met
 from ..core.plan_measure import measure_manner, measure_traits
 from ..core.plan_model import Plan, Section
 from ..core.plan_onsets import playing_of
 from ..core.plan_terms import SCALES
+from ..core.plan_toml import progression_text
 from ..core.request import Request
 from ..core.theory import Chord, pitch_class
 from .piece import Piece

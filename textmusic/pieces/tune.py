@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..converting import abc
 from ..converting.interval import check_tune_range
@@ -64,6 +64,16 @@ class WrittenPiece(Piece):
     def tempo(self) -> float:
         return opening_tempo(self.tune) / float(self.meters[0].pulse)
 
+    @cached_property
+    def plan(self) -> Any:
+        """A tune's, for a melody with at most a second voice. A larger score is an arrangement."""
+        from .tune_checks import measure_tune_plan
+
+        voices = self.tune.voices
+        if len(voices) > 2 or len(parts_of(self.tune)) < len(voices) or voices[0].is_drums:
+            return super().plan
+        return measure_tune_plan(self)
+
     def melodies(self) -> list["Melody"]:
         from ..engine.copying import tune_melody
 
@@ -78,14 +88,9 @@ class WrittenPiece(Piece):
     def describe(self) -> str:
         from ..captions.tune import describe_tune, measure_tune
         from ..captions.tune_context import tune_context
-        from ..core.abc_normalize import loose_sheet, normalize
+        from ..core.abc_normalize import whole_sheet
 
-        try:
-            sheet = normalize(self.tune, Counter(), shortest=1)
-        except MusicError:
-            sheet = None
-        if sheet is None or sheet.played != self.bars:
-            sheet = loose_sheet(self.tune)
+        sheet = whole_sheet(self.tune)
         context = tune_context(self.tune, "", {})
         text = describe_tune(measure_tune(sheet, context, bars=self.bars), context)
         voices, parts = len(self.tune.voices), len(parts_of(self.tune))

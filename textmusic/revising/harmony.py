@@ -11,8 +11,8 @@ from ..core.instruments import UNPITCHED
 from ..core.midi_harmony import bass_tone, colour_tones, halves
 from ..core.midi_performance import PlayedNote
 from ..core.midi_song import GRID, SongBar
-from ..core.plan_file import progression_text
 from ..core.plan_measure import main_key
+from ..core.plan_toml import progression_text
 from ..core.prompt_pitch import parse_progression, readable
 from ..core.theory import QUALITIES, Chord, Key, MusicError, nearest_spelling, pitch_class
 from ..edits.players import Note, Player, onsets_of

@@ -10,12 +10,14 @@ from itertools import groupby
 from random import Random
 
 from ..core.abc_encoding import LENGTHS, PITCHES, split_length
+from ..core.abc_ornaments import ORNAMENT_KINDS
 from ..core.vocabulary import Token
 
 RHYTHM_SHARE = 0.3  # of bars
 PITCH_SHARE = 0.025  # of notes
 TIMED = ("note", "rest", "hold")
-IN_A_BAR = (*TIMED, "length", "tuplet", "chord", "bass")
+_REDIVIDED = (*TIMED, "length", "chord", "bass")  # a bar with anything else keeps its rhythm
+IN_A_BAR = (*_REDIVIDED, "tuplet", "under", *ORNAMENT_KINDS)
 _PITCHES = frozenset(PITCHES)
 
 Marked = tuple[Token, bool]  # and whether it was altered
@@ -26,7 +28,7 @@ def corrupt(tokens: Sequence[Token], rng: Random) -> list[Marked]:
     marked: list[Marked] = []
     for inside, group in groupby(tokens, lambda token: token[0] in IN_A_BAR):
         run = list(group)
-        if inside and all(kind != "tuplet" for kind, _ in run) and rng.random() < RHYTHM_SHARE:
+        if inside and all(kind in _REDIVIDED for kind, _ in run) and rng.random() < RHYTHM_SHARE:
             marked += _new_rhythm(run, rng)
         else:
             marked += [(token, False) for token in run]
