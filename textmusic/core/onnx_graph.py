@@ -108,6 +108,10 @@ class Graph:
 
     def model(self) -> "onnx.ModelProto":
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(_RUNTIME_DOMAIN, 1)]
+        needed = {name for node in self._graph.node for name in node.input}
+        needed |= {output.name for output in self._graph.output}
+        for node in self._graph.node:  # an optional output without a name is not worked out
+            node.output[:] = [name if name in needed else "" for name in node.output]
         return helper.make_model(self._graph, opset_imports=opsets, ir_version=IR_VERSION)
 
 
