@@ -57,6 +57,10 @@ def jobs(bars: int) -> dict[str, Job]:
         "Harmonize a tune": Job("harmonize", "abc", TUNE, suffix=".abc"),
         "Accompany a tune": Job("accompany", "midi", TUNE),
         "Restyle a song": Job("restyle", "midi", SONG),
+        "Revise a song: busier drums": Job("revise", "midi", SONG, instruction="busier drums"),
+        "Revise a tune: add chords": Job(
+            "revise", "abc", TUNE, suffix=".abc", instruction="add chords"
+        ),
         "Describe a song": Job("describe", "midi", SONG),
         "Transpose a tune": Job("convert", "abc", TUNE, {"transpose": 2}, suffix=".abc"),
         "Transpose a song": Job("convert", "midi", SONG, {"transpose": 2}),
