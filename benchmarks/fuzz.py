@@ -23,7 +23,10 @@ import atheris
 with atheris.instrument_imports(include=["textmusic"]):
     from textmusic import MusicError, Piece
     from textmusic.captions import song, tune, tune_context  # noqa: F401
+    from textmusic.composing.choosing import model_for
+    from textmusic.composing.sets import read_set
     from textmusic.core.prompt_reader import read_request
+    from textmusic.core.prompt_title import title_for
     from textmusic.data import cleaning, labels
     from textmusic.midi import listen, reader, timing, transcribe  # noqa: F401
     from textmusic.musicxml import writer  # noqa: F401
@@ -41,7 +44,8 @@ WORDS = {
     "abc": "|: :| :: [1 [2 |] (3 (5:4:5 Z9 [K:Bbm] [M:7/8] [L:1/64] [Q:1/4=9] [V:2] [P:B] & {g} !f!"
     " \nP:(AB)3\n \nw:a-b_*|\n \nV:3\n \nX:2\n \nM:none\n \nK:none\n \n+:x\n %%MIDI octave=-3 \\u"
     ' !D.C.! !D.S.! !fine! !dacoda! S O !<(! !<)! !ped! T H !///! "rit." "Largo" "N.C." "C13(b9)"'
-    " [K:clef=bass-8] [K:transpose=-9] clef=perc (12:7:3 \nU:h=!p!\n \n%%score\t{(1\t2)|3}\n",
+    " !trem2! ^/ [K:clef=bass-8] [K:transpose=-9] clef=perc"
+    " (12:7:3 \nU:h=!p!\n \n%%score\t{(1\t2)|3}\n",
     "musicxml": "<chord/> <grace/> <rest/> <backup><duration>9</duration></backup> 0 -1 999999 1e9"
     " <forward><duration>3</duration></forward> <voice>2</voice> <staff>2</staff> <cue/> .5"
     " <offset>-7</offset> <divisions>7</divisions> <unpitched/> <clef><sign>C</sign></clef>",
@@ -55,6 +59,9 @@ def _use(piece: Piece) -> None:
     for use in (piece.describe, piece.musicxml, lambda: piece.midi, lambda: piece.abc):
         with contextlib.suppress(MusicError):
             use()
+    with contextlib.suppress(MusicError):
+        changed = piece.transpose(3).with_tempo(90)
+        _ = (changed.for_instrument("Eb") if piece.notated else changed).bars
 
 
 def abc(data: bytes) -> None:
@@ -73,9 +80,13 @@ def musicxml(data: bytes) -> None:
 
 
 def prompt(data: bytes) -> None:
+    text = data.decode(errors="replace")
+    title_for(text), model_for(text)
+    with contextlib.suppress(MusicError):
+        read_set(text)
     for kind in ("abc", "midi"):
         with contextlib.suppress(MusicError):
-            read_request(data.decode(errors="replace"), kind)
+            read_request(text, kind)
 
 
 def table(data: bytes) -> None:

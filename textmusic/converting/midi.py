@@ -89,4 +89,4 @@ def _phrase(phrase: Phrase, semitones: int) -> Phrase:
         pitch += semitones
         return max(min(pitch, HIGHEST - (HIGHEST - pitch) % 12), LOWEST + (pitch - LOWEST) % 12)
 
-    return phrase_of([(at, moved(pitch), *rest) for at, pitch, *rest in notes_of(phrase)])
+    return phrase_of([(at, moved(p), length, level) for at, p, length, level in notes_of(phrase)])

@@ -48,7 +48,7 @@ def _in_text_font(match: re.Match[str]) -> str:
 
 def engrave(musicxml: str, footer: Sequence[str] = (), width: int | None = None) -> str:
     """`footer` is lines of text for below the music. `width` is in pixels, at one staff size."""
-    options = {"pageWidth": round((width or USUAL_WIDTH) * 100 / _SCALE)}
+    options: dict[str, object] = {"pageWidth": round((width or USUAL_WIDTH) * 100 / _SCALE)}
     return _stacked(engraved_pages([(musicxml, options)])[0], footer)
 
 

@@ -55,8 +55,7 @@ def print_scores(scores: Sequence[tuple[Tune, str]]) -> bytes:
             shutil.copy(font, fonts)
         if any(f'font-family="{_MUSIC_FONT}"' in svg for own in systems for svg in own):
             _unpack_music_font(Path(fonts))
-        source = _TEMPLATE.read_bytes()
-        return typst.compile(source, font_paths=[fonts], sys_inputs=inputs, format="pdf")
+        return typst.compile(str(_TEMPLATE), font_paths=[fonts], sys_inputs=inputs, format="pdf")
 
 
 def _folder(package: str) -> Path:
