@@ -24,8 +24,8 @@ with atheris.instrument_imports(include=["textmusic"]):
     from textmusic import MusicError, Piece
     from textmusic.captions import song, tune, tune_context  # noqa: F401
     from textmusic.composing.choosing import model_for
-    from textmusic.composing.sets import read_set
     from textmusic.core.prompt_reader import read_request
+    from textmusic.core.prompt_sets import read_set
     from textmusic.core.prompt_title import title_for
     from textmusic.data import cleaning, labels
     from textmusic.midi import listen, reader, timing, transcribe  # noqa: F401

@@ -9,8 +9,10 @@ from tests import samples
 from textmusic import MusicError, Piece
 from textmusic.cli import main
 from textmusic.composing.choosing import model_for
-from textmusic.composing.sets import following_keys, read_set
+from textmusic.composing.sets import _joined, following_keys
+from textmusic.core.abc_notation import tune_text
 from textmusic.core.prompt_reader import read_request
+from textmusic.core.prompt_sets import read_set
 from textmusic.core.prompt_title import title_for, with_heading
 from textmusic.core.theory import MODES, Key
 from textmusic.evaluation.referees import abc_faults
@@ -28,6 +30,9 @@ from textmusic.evaluation.referees import abc_faults
         ("Please write me a lively D major jig with chords", "Lively Jig"),
         ("a 16-bar waltz for my granddaughter", "Waltz for My Granddaughter"),
         ("a waltz for D whistle", "Waltz"),
+        ("a strathspey called Mrs. MacLeod of Raasay at 120 bpm", "Mrs. MacLeod of Raasay"),
+        ('a hornpipe called "A Minor Setback" in G', "A Minor Setback"),
+        ("a reel called Boy in a Boat for whistle", "Boy in a Boat"),
         ("in D major, 6/8", ""),
     ],
 )
@@ -62,6 +67,8 @@ def test_composed_pieces_are_named(tunes, bands):
         ("a reel for our ceilidh band", "abc"),
         ("a lead sheet for a pop song", "abc"),
         ("an Irish waltz", "abc"),
+        ("a reel called Drums of Kintail", "abc"),
+        ("a set of 3 polkas in D, G, D", "abc"),
         ("a waltz", None),
         ("a reel for fiddle and guitar", None),
         ("music for my Instagram reel", None),
@@ -90,6 +97,10 @@ def test_the_command_gives_each_prompt_its_model(tmp_path, capsys):
         ("a set of lively reels", [("a lively reel", None)] * 3),
         ("two slip jigs in D and Em", [("slip jig", "D"), ("slip jig", "Em")]),
         ("a strathspey and reel set in A", [("a strathspey in A", None), ("a reel in A", None)]),
+        ("two jigs and a fast reel", [("jig", None), ("jig", None), ("fast reel", None)]),
+        ("a jig into a reel", [("a jig", None), ("a reel", None)]),
+        ("a jig or a reel", []),
+        ("a jig called Three Reels and a Pint", []),
         ("a set dance", []),
         ("a jig set in a pub", []),
         ("16 bars of reels", []),
@@ -122,6 +133,26 @@ def test_a_set_is_one_piece_that_plays_its_tunes_in_turn(tunes):
     assert piece == tunes.compose("a set of three jigs", bars=8, seed=2)
     with pytest.raises(MusicError, match="up to 8 tunes"):
         tunes.compose("a set of 90 reels")
+
+
+@pytest.mark.parametrize("first", ["|:A|B2cd|e3:|", "|:B2cd|(3efe d2:|", "A|:B2cd|1 e4:|2 e3|]"])
+@pytest.mark.parametrize("second", ["G4|A4|]", "|:F|G4|A3:|", "EFG|:G4|A4:|"])
+def test_no_beat_is_lost_or_gained_between_two_tunes(first, second):
+    tunes = [Piece.from_abc(samples.abc(body, unit="1/4")) for body in (first, second)]
+    joined = Piece(tune_text(_joined([tune.tune for tune in tunes], "Set")))
+    downbeats = [
+        n.start
+        for n in joined.performance.tracks[0].notes
+        if n.pitch in (67, 71) and n.end - n.start > 480
+    ]
+    assert len(downbeats) > 2 and len({tick % 1920 for tick in downbeats}) == 1
+    assert not abc_faults(joined.abc)
+
+
+def test_a_title_asks_for_nothing_and_a_band_owns_up_to_a_set():
+    request = read_request("a jig called Three Reels and a Flute in G", "abc")
+    assert (str(request.meters[0]), request.tonic, request.pitch_range) == ("6/8", 1, None)
+    assert read_request("a set of reels with drums", "midi").unmet[0][0] == "a set"
 
 
 def test_a_title_inside_a_set_stands_over_its_own_tune():

@@ -164,3 +164,21 @@ def test_the_command_does_both(tmp_path):
     source.write_text(samples.JIG)
     main(["convert", str(source), "-o", str(output), "--transpose", "-2", "--tempo", "96"])
     assert re.search(r"Q:3/8=96\nK:C\n", output.read_text())
+
+
+def test_a_whole_book_is_transposed_with_its_numbers_and_its_prose(tmp_path):
+    def book(first, second):
+        text = f"%abc-2.1\nZ:Me\n\nX: 10\n{first}|\n\nFor Strip the Willow.\n\n"
+        text += f"X:20\n{second}|\n\nX:30\nK:H\nabc|\n"
+        return text.replace("\n", "\r\n").encode()
+
+    (source := tmp_path / "in.abc").write_bytes(book("K:D\nDEF", "K:Em\nEFG"))
+    main(["convert", str(source), "-o", str(tmp_path / "out.abc"), "--transpose", "G"])
+    assert (tmp_path / "out.abc").read_bytes() == book("K:G\nGAB", "K:Gm\nGAB")
+    main(["convert", str(source), str(CASES / "dc.abc"), "-o", str(tmp_path / "both.abc")])
+    assert (tmp_path / "both.abc").read_text().count("X:") == 3
+
+
+def test_a_tempo_keeps_the_beat_that_it_was_written_in():
+    piece = Piece.from_abc(abc("C6|[Q:3/4=50]D6|", meter="3/4", more="Q:1/4=100\n"))
+    assert re.findall(r"Q:([\d/=]+)", piece.with_tempo(120).abc) == ["1/4=120", "3/4=60"]

@@ -41,7 +41,7 @@ def test_a_book_has_contents_and_splits_no_tune(tmp_path, capsys):
     ]
     (book := tmp_path / "book.abc").write_text("\n".join([*tunes, "X:9\nT:Bad\nK:H\nabc|\n"]))
     main(["convert", str(book), "-o", str(tmp_path / "book.pdf")])
-    assert "left out: X:9 Bad cannot be read: unreadable key" in capsys.readouterr().err
+    assert "X:9 Bad cannot be read: unreadable key" in capsys.readouterr().err
     contents, *music = pages((tmp_path / "book.pdf").read_bytes())
     assert contents.startswith("Contents") and 2 < len(music) < 8
     for number, piece in enumerate(load_book(book).pieces):
@@ -74,7 +74,19 @@ def test_a_part_starts_from_the_transposition_that_each_voice_has():
         assert {v.transpose_in(bar) % 12 for v in part.tune.voices for bar in v.bars} == {3}
 
 
+def test_one_players_part_has_the_tempos_and_jumps_of_the_score(tmp_path):
+    top = 'V:1 name="Fiddle"\nSC8|[Q:1/4=60]D8!fine!|E8!D.S.!|]'
+    (source := tmp_path / "duo.abc").write_text(abc(f'{top}\nV:2 name="Clarinet"\nE8|F8|G8|]'))
+    main(f"convert {source} -o {tmp_path}/part.abc --player clar --for Bb".split())
+    duo, part = Piece.load(source), Piece.load(tmp_path / "part.abc")
+    assert (heard(part), part.seconds, str(part.key)) == (heard(duo)[1:], duo.seconds, "D major")
+    with pytest.raises(MusicError, match=r"no part 'tuba'.*1 Fiddle; 2 Clarinet"):
+        duo.part("tuba")
+
+
 def test_a_high_tune_stays_within_a_saxophone():
     assert Piece.from_abc(abc("g2 b2 d'4|")).for_instrument("Eb").tune.voices[0].transpose == 3
-    with pytest.raises(MusicError, match="choose from Bb, Eb"):
+    wide = Piece.from_abc(abc("G,4 B,4|b8|")).for_instrument("Alto saxophone")
+    assert wide.tune.voices[0].transpose == -9 and wide.report.notes[0].endswith("bar 2")
+    with pytest.raises(MusicError, match=r"choose from Bb \(clarinet"):
         Piece.from_abc(samples.JIG).for_instrument("kazoo")

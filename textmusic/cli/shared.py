@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -47,6 +48,10 @@ def add_output(command: argparse.ArgumentParser, required: bool = True) -> None:
     command.add_argument("-o", "--output", action="append", default=[], help=text)
     command.add_argument("--stems", metavar="DIR", help="a MIDI and a WAV file for each part")
     command.add_argument("--sound-font", metavar="FILE", help="a .sf2 file, to play WAV files on")
+    command.add_argument("--player", help="only this part, by its name or number")
+    command.add_argument(
+        "--for", dest="pitch", metavar="KEY", help="written for an instrument in Bb, Eb, F or A"
+    )
     command.set_defaults(needs_output=required)
     command.add_argument("--force", action="store_true", help="replace a book of several tunes")
 
@@ -153,8 +158,18 @@ def save_stems(pieces: Sequence["Piece"], arguments: argparse.Namespace) -> list
     return folders
 
 
+def for_player(piece: "Piece", arguments: argparse.Namespace) -> "Piece":
+    """As `--player` and `--for` ask, with the report that it had."""
+    part = piece if arguments.player is None else piece.part(arguments.player)
+    part = part if arguments.pitch is None else part.for_instrument(arguments.pitch)
+    if part is not piece:
+        part.report = replace(piece.report, notes=piece.report.notes + part.report.notes)
+    return part
+
+
 def deliver(pieces: Sequence["Piece"], arguments: argparse.Namespace) -> None:
     """Save the pieces, or print their ABC if there is no output, and print their reports."""
+    pieces = [for_player(piece, arguments) for piece in pieces]
     saved = [_save(pieces, Path(output), arguments.sound_font) for output in arguments.output]
     folders = save_stems(pieces, arguments) if arguments.stems else []
     for index, piece in enumerate(pieces):

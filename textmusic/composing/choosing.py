@@ -5,6 +5,7 @@ import re
 from ..core.instruments import INSTRUMENTS, UNPITCHED
 from ..core.limits import MAX_PROMPT_CHARACTERS
 from ..core.prompt_band import band_of, read_band
+from ..core.prompt_sets import asks_for_set
 from ..core.prompt_time import named_types
 from ..core.prompt_words import Words, any_of, is_refused
 from ..core.theory import MusicError
@@ -41,7 +42,7 @@ _SHARED_TYPES = (
 
 def model_for(prompt: str, default: str = "abc", instruments: str | None = None) -> str:
     """The name "midi" for a band, or "abc" for a tune. It is `default` for neither, or both."""
-    words = Words(prompt[:MAX_PROMPT_CHARACTERS])
+    words = Words(prompt := prompt[:MAX_PROMPT_CHARACTERS])
     words.take(_PURPOSE)
 
     def says(pattern: str) -> bool:
@@ -50,7 +51,7 @@ def model_for(prompt: str, default: str = "abc", instruments: str | None = None)
     is_sheet, is_band, is_band_style = says(_SHEET), says(_BAND), says(_BAND_STYLES)
     types = named_types(words)
     is_tune = says(_TUNE) or any(kind.name not in _SHARED_TYPES for kind in types)
-    is_tune = is_tune or (bool(types) and says(_TRADITION))
+    is_tune = is_tune or (bool(types) and (says(_TRADITION) or asks_for_set(prompt)))
     players = _players(words, instruments)
     if is_sheet and len(players) < 3:
         return "abc"

@@ -8,6 +8,7 @@ from typing import Any, Unpack, overload
 from ..core.limits import MAX_PROMPT_CHARACTERS
 from ..core.midi_song import Song
 from ..core.plan_grammar import PlanGrammar
+from ..core.prompt_sets import SetTune, read_set
 from ..core.theory import MusicError
 from ..engine.copying import Passage
 from ..engine.model import Model
@@ -21,7 +22,7 @@ from .jobs import Job, read_job
 from .models import Models, load_model
 from .options import Options, nth_options
 from .revising import Reviser
-from .sets import Wanted, compose_set, read_set
+from .sets import compose_set
 from .tune_editor import finished
 
 AT_ONCE = 64  # prompts of a list whose draws are held in memory together
@@ -104,7 +105,7 @@ class Composer(Reviser):
                 pieces += self._compose(model, own[start : start + AT_ONCE])
         return pieces
 
-    def _set_in(self, prompt: str | AnyPlan) -> list[Wanted]:
+    def _set_in(self, prompt: str | AnyPlan) -> list[SetTune]:
         readable = isinstance(prompt, str) and len(prompt) <= MAX_PROMPT_CHARACTERS
         return read_set(str(prompt)) if readable and self.model.format.writes_sets else []
 

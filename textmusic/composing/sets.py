@@ -1,85 +1,28 @@
 """A set: several tunes that are played one after another, in keys that follow well."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from random import Random
-from typing import NamedTuple
 
+from ..core.abc_form import padded
 from ..core.abc_notation import tune_text
-from ..core.abc_score import Tune, split_strains
-from ..core.dances import TUNE_TYPES
+from ..core.abc_score import Bar, Note, Tune, split_strains
 from ..core.prompt_pitch import parse_key
 from ..core.prompt_reader import read_request
-from ..core.prompt_time import named_types
+from ..core.prompt_sets import SetTune
 from ..core.prompt_title import title_for
-from ..core.prompt_words import NUMBER_IN_WORDS, Words
 from ..core.request import Request
-from ..core.theory import Key, MusicError
+from ..core.theory import Key, Meter
 from ..pieces.piece import Piece
 from ..pieces.report import Item, Report
 from .options import Options
 
-USUAL_TUNES, MOST_TUNES = 3, 8
-_MOST_WORDS_BEFORE = 5  # as in "could you please write me"
 _SEED_STEP = 1_000_003  # between the tunes, so that the sets of seeds n and n + 1 share none
-_TYPE = "|".join([*(kind.pattern.pattern for kind in TUNE_TYPES), r"\btunes?\b"])
-_TITLES = r'"[^"]*"|\b(?:called|titled|title|source|from)\b[^,;]*'
-_COUNT = rf"(?<![\w/.#-])(?P<count>\d{{1,3}}|{NUMBER_IN_WORDS}|pair of|couple of) "
-_SET = r"(?<!drum )\b(?:set|medley)\b(?![ -]dance| (?:to|in|at) (?!(?-i:[A-G])\b|\d))"
-_UNITS = r"bars?|measures?|parts?|strains?|bpm|beats?|sec\w*|min\w*|time|of|in|for|with|and"
-_KEY = r"(?-i:[A-G])[#b♯♭]?(?:m\b| (?:major|minor|dorian|mixolydian))?(?![\w#])"
-_KEYS = rf"\bin {_KEY}(?:(?:,? and |,? then | into |, ?|/){_KEY})+"
 _SESSION_KEYS = (
     "C,G,D,A,A minor,E minor,B minor,D minor,A dorian,E dorian,D mixolydian,A mixolydian"
 )
 _SIGNATURES_BY_RANGE = {(62, 83): (1, 2), (67, 81): (2,)}  # that a whistle has, and the pipes
-
-
-class Wanted(NamedTuple):
-    """One tune of a set."""
-
-    prompt: str
-    key: str | None = None
-
-
-def read_set(prompt: str) -> list[Wanted]:
-    """A prompt for each tune, or none if this asks for no set."""
-    untitled = re.sub(_TITLES, lambda match: " " * len(match[0]), prompt, flags=re.I)
-    types = list(re.finditer(_TYPE, untitled, re.I))
-    if not types:
-        return []
-    first = types[0]
-    before = prompt[: first.start()]
-    counted = re.search(rf"{_COUNT}(?=(?:(?!(?:{_UNITS})\b)[a-z'-]+,? ){{0,3}}$)", before, re.I)
-    counted = counted if first[0].lower().endswith("s") else None
-    named = re.search(rf"{_SET}(?: of|:)", before, re.I) or re.match(
-        rf"(?:\W*(?:and |into )?(?:an? )?(?:{_TYPE}))*\s{_SET}", prompt[first.start() :], re.I
-    )
-    # "Three reels" must open the prompt: later, a count may be that of a book, or of anything.
-    opens = counted and len(before[: counted.start()].split()) <= _MOST_WORDS_BEFORE
-    if not named and (not opens or first[0].lower() in ("songs", "blues")):
-        return []
-    if counted:
-        before = before[: counted.start()] + before[counted.end() :]
-    kinds = [kind.name for kind in named_types(Words(prompt))]
-    mixed = len(kinds) > 1 and not counted
-    count = len(kinds) if mixed else _count(counted["count"]) if counted else USUAL_TUNES
-    if not 1 <= count <= MOST_TUNES:
-        raise MusicError(f"a set has up to {MOST_TUNES} tunes, not {count}")
-    rest = prompt[types[-1 if mixed else 0].end() :]
-    keys: Sequence[str | None] = [None] * count
-    if listed := re.search(_KEYS, rest):
-        keys, rest = re.findall(_KEY, listed[0]), rest.replace(listed[0], "")
-        if len(keys) != count and (counted or mixed):
-            raise MusicError(f"the prompt asks for {count} tunes, but gives {len(keys)} keys")
-    names = kinds if mixed else [next(iter(kinds), "tune")] * len(keys)
-    singles = (re.sub(rf"{_SET}(?: of|:)?", "", before + n + rest, flags=re.I) for n in names)
-    return [Wanted(" ".join(text.split()), key) for text, key in zip(singles, keys, strict=True)]
-
-
-def _count(text: str) -> int:
-    return 2 if text.lower().endswith(" of") else int(Words(text).text)
 
 
 def following_keys(earlier: Sequence[Key], request: Request) -> list[Key]:
@@ -104,9 +47,9 @@ def following_keys(earlier: Sequence[Key], request: Request) -> list[Key]:
 
 
 def compose_set(
-    compose: Callable[..., Piece], prompt: str, wanted: Sequence[Wanted], options: Options
+    compose: Callable[..., Piece], prompt: str, wanted: Sequence[SetTune], options: Options
 ) -> Piece:
-    """Tunes of one type keep the first one's meter and tempo, as dancers need."""
+    """Tunes of one type keep the first one's meter, tempo and length, as dancers need."""
     tunes: list[Piece] = []
     for index, each in enumerate(wanted):
         own: Options = {**options, "key": options.get("key") or each.key}
@@ -117,7 +60,8 @@ def compose_set(
                 keys = following_keys([tune.key for tune in tunes], request)
                 own["key"] = str(Random(seed).choice(keys))
             if each.prompt == wanted[index - 1].prompt:
-                own |= {"meter": str(tunes[-1].meters[0]), "tempo": round(tunes[-1].tempo)}
+                last = tunes[-1]
+                own |= {"meter": str(last.meters[0]), "tempo": round(last.tempo), "bars": last.bars}
         tunes.append(compose(each.prompt, **own))
     piece = Piece(tune_text(_joined([tune.tune for tune in tunes], _title(prompt, tunes))))
     piece.report = _report(prompt, piece, tunes)
@@ -138,6 +82,8 @@ def _joined(tunes: Sequence[Tune], title: str) -> Tune:
         label = f"{number}. {tune.fields.get('R', ['tune'])[0].capitalize()}"
         for voice, own in zip(voices, tune.voices, strict=True):
             bars = [replace(bar) for bar in own.bars]
+            if number < len(tunes):
+                bars = _leading_into(bars, tunes[number].bars[0])
             bars[0].part, bars[-1].double = label, True
             if voice.bars and bars[0].tempo == tunes[number - 2].bars[0].tempo:
                 bars[0].tempo = None
@@ -145,6 +91,33 @@ def _joined(tunes: Sequence[Tune], title: str) -> Tune:
             voice.bars += bars
     types = dict.fromkeys(kind for tune in tunes for kind in tune.fields.get("R", []))
     return Tune(voices, {"T": [title], "R": [", ".join(types)] * bool(types)})
+
+
+def _leading_into(bars: list[Bar], opening: Bar) -> list[Bar]:
+    """With a last bar that the next tune's pickup completes, so that no beat is lost or gained."""
+    last, strain = bars[-1], split_strains(bars)[-1]
+    pickup = opening.length % (opening.meter or Meter()).quarters
+    length = (last.meter or Meter()).quarters - pickup
+    if length <= 0 or length == last.length:
+        return bars
+    leading = padded(replace(last, notes=_cut(last.notes, length), repeats=0), length)
+    leading.notes[-1].hidden = False
+    if not last.repeats or strain.endings:
+        return [*bars[:-1], leading]
+    leading.ending, leading.opens = (strain.passes,), False
+    return [*bars[:-1], replace(last, ending=tuple(range(1, strain.passes))), leading]
+
+
+def _cut(notes: list[Note], length: Fraction) -> list[Note]:
+    """No longer than `length`. A tuplet that it would split gives way to its first note."""
+    kept, room = list[Note](), length
+    for index, note in enumerate(notes):
+        group = notes[index : index + (note.tuplet[2] if note.tuplet else 1)]
+        if sum(each.length for each in group) > room:
+            return kept + [Note(note.pitches, room, chord=note.chord)] * bool(room)
+        kept.append(replace(note))
+        room -= note.length
+    return kept
 
 
 def _report(prompt: str, piece: Piece, tunes: Sequence[Piece]) -> Report:

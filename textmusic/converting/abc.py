@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from ..core.abc_book import Splice, only_tune, spliced
 from ..core.abc_fields import ACCIDENTALS, KEY, parse_key, parse_tempo
-from ..core.abc_notation import SIGNS, key_text, letter_text, tempo_text
+from ..core.abc_notation import SIGNS, TEMPO_ERROR, key_text, letter_text, tempo_text
 from ..core.abc_reader import TuneReader
 from ..core.abc_score import Tune
 from ..core.abc_voice import ALTERNATIVE, HEAD, VoiceReader
@@ -183,6 +183,14 @@ def with_tempo_scaled(text: str, tune: Tune, factor: float) -> str:
     return spliced(text, scaler.splices)
 
 
+def _in_own_beat(value: str, tempo: float) -> str:
+    """A Q: field's value for `tempo`, in the beat that it counts now, if that comes out whole."""
+    beat = re.search(r"(?<![\d/] )\b([1-9]\d?/[1-9]\d?)\s*=", re.sub('"[^"]*"', "", value))
+    count = tempo / (4 * Fraction(beat[1])) if beat else 0
+    close = count >= 1 and abs(round(count) / count - 1) <= TEMPO_ERROR
+    return f"{beat[1]}={round(count)}" if beat and close else ""
+
+
 class _TempoScaler(TuneReader):
     def __init__(self, tune: Tune, factor: float, opening: float | None) -> None:
         """`opening` is the tempo to add to the header, if the tune starts without one."""
@@ -199,7 +207,9 @@ class _TempoScaler(TuneReader):
                 tempo, self.opening = self.opening, None
             if tempo:
                 words = re.findall(r'"[^"]*"', value)
-                new = " ".join([*words, tempo_text(tempo, context.meter)])
+                new = " ".join(
+                    [*words, _in_own_beat(value, tempo) or tempo_text(tempo, context.meter)]
+                )
                 self.splices.append((start, start + len(value), new))
         super().field(letter, value, start)
 

@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..core.abc_score import Tune
-from ..core.theory import Chord, Key, MusicError, Pitch, nearest_spelling, spell
+from ..core.theory import Chord, Key, MusicError, Pitch, fifths_of, nearest_spelling, spell
 
 MOST_SHARPS = 6  # or flats, in a signature that a transposition leads to
-INSTRUMENT_SHIFTS = {"Bb": -2, "Eb": -9, "F": -7, "A": -3, "C": 0}
-_HIGHEST_WRITTEN = 89  # F6
 _ROOT = re.compile(r"[A-G][#b♯♭]?")
 _BASS = re.compile(r"(?<=/)[A-Ga-g][#b♯♭+-]?(?=\s*$)")
 
@@ -60,24 +58,19 @@ class Interval:
         return _BASS.sub(lambda old: spelled_like(old[0], bass), text)
 
 
+def semitones_to(tonic: str, key: Key) -> int:
+    """The shorter way from `key` to a tonic such as "Bb"."""
+    if not _ROOT.fullmatch(tonic):
+        raise MusicError(f"transpose by a whole number of semitones, or to a tonic, not {tonic!r}")
+    return (7 * (fifths_of(tonic) - key.tonic) + 5) % 12 - 5
+
+
 def spelled_like(old: str, fifths: int) -> str:
     """The name of a pitch class, in the case and with the kind of signs that `old` has."""
     letter, signs = spell(fifths)[0], spell(fifths)[1:]
     if not old.isascii():
         signs = signs.replace("#", "♯").replace("b", "♭")
     return (letter.lower() if old[0].islower() else letter) + signs
-
-
-def sounding_shift(pitch: str, tune: Tune) -> int:
-    """Sounding less written pitch, for an instrument that is said to be in `pitch`."""
-    name = re.sub(r"[\s-]*(?:flat|♭)", "b", str(pitch).strip().lower()).capitalize()
-    if name not in INSTRUMENT_SHIFTS:
-        raise MusicError(f"no part for {pitch!r}: choose from {', '.join(INSTRUMENT_SHIFTS)}")
-    shift, melody = INSTRUMENT_SHIFTS[name], tune.voices[0]
-    top = max((pitch.midi for note in melody.notes() for pitch in note.pitches), default=0)
-    # A fiddle tune a sixth higher can pass the top of a saxophone, so it is written a third lower.
-    too_high = name == "Eb" and top + melody.transpose - shift > _HIGHEST_WRITTEN
-    return shift + 12 * too_high
 
 
 def check_range(numbers: Iterable[int], semitones: int, lowest: int = 0) -> None:

@@ -21,6 +21,7 @@ from .prompt_pitch import (
     twelve_bars,
 )
 from .prompt_sections import Layout, in_form, read_loop, read_sections
+from .prompt_sets import asks_for_set
 from .prompt_time import (
     checked_meter,
     read_bare_tempo,
@@ -62,6 +63,8 @@ def read_request(
     words.settled = {name for name, value in overridden.items() if value is not None}
     traits, pipes = (read_traits(words), names_pipes(words)) if tune else ({}, False)
     parts = read_parts(words, traits.get("type")) if tune else None
+    if not tune and asks_for_set(prompt):
+        words.unmet.append(("a set", "only the tune model writes sets; then accompany the set"))
     words.unheeded = read_unheeded(words)
     words.take(rf"\b(?:{TUNING})(?!\w)")  # or "drop D" would be a key
     melody = None if tune else _read_melody(words)

@@ -2,7 +2,7 @@
 
 import re
 
-from .dances import TUNE_TYPES, TuneType
+from .dances import TUNE_TYPES, TuneType, find_type
 from .prompt_words import ENDS_PHRASE, Words, after, any_of, before, follows, is_refused, precedes
 from .theory import METERS, Meter, MusicError
 
@@ -114,7 +114,8 @@ def _may_name_a_type(match: re.Match[str]) -> bool:
     if is_refused(match) or follows(r"\b(?:I|we|they|s?he|who) ", match):
         return False
     if not re.fullmatch(_EVERYDAY_TYPES, match[0], re.IGNORECASE):
-        return not precedes(r"[ -](?:dots?|into|is up)\b", match)
+        moves_into = precedes(r" into\b", match) and not find_type(after(match))
+        return not (moves_into or precedes(r"[ -](?:dots?|is up)\b", match))
     if precedes(r"[ -](?:to[ -]reel|show|deck|of|in (?:the|a) (?!key|style))", match):
         return False
     return not follows(r"\b(?:film|highlight|demo|show|sizzle|fishing|instagram|to)[ -]", match)
@@ -129,13 +130,18 @@ def _names_a_type(match: re.Match[str], tune: bool) -> bool:
     return is_the_subject or in_folk_music or (tune and match[0].lower().startswith("reel"))
 
 
-def named_types(words: Words) -> list[TuneType]:
-    """In the prompt's order. The words stay in the text."""
-    text, found = words.text, []
+def type_mentions(text: str) -> list[tuple[re.Match[str], TuneType]]:
+    """In the text's order."""
+    found = []
     for kind in TUNE_TYPES:
-        found += [(m.start(), kind) for m in kind.pattern.finditer(text) if _may_name_a_type(m)]
+        found += [(match, kind) for match in kind.pattern.finditer(text) if _may_name_a_type(match)]
         text = kind.pattern.sub(lambda m: "_" * len(m[0]), text)  # a slip jig is not a jig too
-    return [kind for _, kind in sorted(found, key=lambda each: each[0])]
+    return sorted(found, key=lambda each: each[0].start())
+
+
+def named_types(words: Words) -> list[TuneType]:
+    """The words stay in the text."""
+    return [kind for _, kind in type_mentions(words.text)]
 
 
 def read_types(words: Words, stated: Meter | None, tune: bool) -> tuple[Meter, ...]:

@@ -6,13 +6,14 @@ from .abc_notation import field_text
 from .dances import find_type
 from .prompt_names import mark_instruments
 from .prompt_time import named_types
-from .prompt_words import NUMBER_IN_WORDS, Words, any_of
+from .prompt_words import CALLED, NUMBER_IN_WORDS, Words, any_of
 
 MOST_WORDS = 8
-_NAMED = (
-    r'(?<![\w"])"([^"]{1,200})"(?!\w)|“([^”]{1,200})”|(?<!\w)[\'‘](\w[^,;]{0,200}?)[\'’](?!\w)'
-    r"|\b(?:(?:en)?titled|called|named(?! (?:after|for))|(?:call|name|title) it|title\s?[-:])"
-    r" ([^,;.]+)"
+_NAMED = (  # in order of certainty
+    r'(?<![\w"])["“](?P<title>[^"”]{1,200})["”](?!\w)',
+    r"(?<!\w)['‘](?P<title>\w[^,;]{0,200}?)['’](?!\w)",
+    CALLED,
+    r"\btitle\s?[-:] (?P<title>[^,;]+)",
 )
 _THEME = (
     r"\b(?:about(?! \d|half|a min| the (?:speed|tempo|length))|named (?:after|for)|inspired by"
@@ -23,7 +24,7 @@ _REQUEST = (
     r"|(?:write|compose|make|create|generate|give|play)(?: (?:me|us))?|i'm (?:after|looking for)"
     r"|(?:this|the|it)(?: [\w-]+){0,3}? (?:is|features|contains))\b)+\W*"
 )
-_CLAUSES = r"[,;:!?()\n]|\.(?:\s|$)|\s[-–—]+\s"
+_CLAUSES = r"[,;:!?()\n]|(?<!\b[MDS][rt])(?<!\bMrs)\.(?:\s|$)|\s[-–—]+\s"
 _MUSIC = any_of(
     r"tunes?|melody|melodies|piece|music|track|dance|beat|groove|loop|theme|lead ?sheet|band"
 )
@@ -47,9 +48,8 @@ def title_for(prompt: str) -> str:
     prompt = prompt.strip()
     if re.fullmatch(r'"[^"]*"', prompt):
         prompt = prompt[1:-1]
-    if named := re.search(_NAMED, prompt, re.IGNORECASE):
-        quoted = next(filter(None, named.groups()[:3]), "")
-        if title := _titled(quoted or _before_music(named[4].strip("\"'“”‘’ "))):
+    for pattern in _NAMED:
+        if (named := re.search(pattern, prompt, re.I)) and (title := _titled(named["title"])):
             return title
     text = re.sub(_REQUEST, "", re.sub(_COUNTED, "", prompt, flags=re.I), flags=re.IGNORECASE)
     first, *others = (clause.strip() for clause in re.split(_CLAUSES, text))

@@ -32,6 +32,15 @@ ENDS_PHRASE = (
     r"this|where|w|roughly|just|only|time|i|my|the|slow|fast|tempo|lasting|like|by|all|when)\b)"
 )
 
+# A title with no quotes round it, which runs to a stop or to what is said of the music.
+CALLED = (
+    r"(?<!-)\b(?:(?:en)?titled|called|named(?! (?:after|for))|(?:call|name|title) it) "
+    r"(?P<title>(?:(?! (?:(?-i:with|as|using|featuring|played|that|which|please)\b|at \d"
+    r"|(?-i:for (?![A-Z][a-z]{2})|for Highland)|\d+(?:/|[ -]?(?:bar|bpm))"
+    r"|in (?:[a-g][#b♯♭]?m?\b(?-i:(?! (?!M[ai])[A-Z]))|\d|the (?:key|style)|\w+ time)))"
+    r"(?:\b(?:mrs?|dr|st|capt|col|rev|no|[a-z])\.|[^,;:.!?()\"“])){1,200})"
+)
+
 
 def any_of(*patterns: str) -> str:
     """A pattern for whole words that match one of `patterns`."""
@@ -93,7 +102,7 @@ class Words:
     def __init__(self, prompt: str) -> None:
         text = unicodedata.normalize("NFKC", prompt).translate(_SIGNS)
         text = re.sub(r"[^\S\n]+", " ", text.replace("\r", "\n")).replace("\n", " ; ")
-        self.text = _NUMBER_WORDS.sub(_digits, text)
+        self.text = _NUMBER_WORDS.sub(_digits, re.sub(CALLED, " ; ", text, flags=re.IGNORECASE))
         # What an option has decided, so that the prompt cannot clash.
         self.settled: set[str] = set()
         self.unmet: list[tuple[str, str]] = []

@@ -1,11 +1,12 @@
 """Several pieces in one file: an ABC tunebook, or a printed one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
-from ..core.abc_book import excerpt, only_tune, split_book
+from ..core.abc_book import Source, excerpt, only_tune, spliced, split_book
+from ..core.abc_score import Tune
 from ..core.theory import MusicError
 from ..files import PathLike, decode_text, read_bytes, write_atomically
 from .piece import Piece, refuse_inputs
@@ -13,11 +14,45 @@ from .piece import Piece, refuse_inputs
 BOOK_SUFFIXES = (".abc", ".pdf")
 
 
-class Book(NamedTuple):
-    """The pieces of a file, and for each tune that could not be read, the reason."""
+@dataclass(frozen=True)
+class Book:
+    """The pieces of a file, and for each tune that could not be read, the reason.
+
+    Attributes:
+        text: Of an ABC book of several tunes, in which `sources` has each piece's place.
+    """
 
     pieces: list[Piece]
-    unread: list[str]
+    unread: list[str] = field(default_factory=list)
+    text: str = field(default="", repr=False)
+    sources: list[Source] = field(default_factory=list, repr=False)
+
+    def changed(self, change: Callable[[Piece], Piece]) -> "Book":
+        """With `change` made to each piece, such as `lambda piece: piece.transpose(2)`."""
+        pieces = []
+        for piece in self.pieces:
+            try:
+                pieces.append(change(piece))
+            except MusicError as error:
+                raise MusicError(
+                    error.problem, error.remedy, piece.title * bool(self.text)
+                ) from None
+        return replace(self, pieces=pieces)
+
+    def save(self, path: PathLike) -> Path:
+        """As PDF or ABC. In ABC, all that stood around the tunes stays, and any that is unread."""
+        if not self.text or Path(path).suffix.lower() != ".abc":
+            return save_book(self.pieces, path) if self.pieces[1:] else self.pieces[0].save(path)
+        refuse_inputs(path, self.pieces[0].inputs)
+        newline = "\r\n" if "\r\n" in self.text else "\n"
+        splices = []
+        for source, piece in zip(self.sources, self.pieces, strict=True):
+            tune = _numbered(only_tune(piece.abc).text, source.number or "1")
+            splices.append(
+                (source.start, source.start + len(source.text), tune.replace("\n", newline))
+            )
+        write_atomically(path, spliced(self.text, splices))
+        return Path(path)
 
 
 def load_book(path: PathLike) -> Book:
@@ -25,17 +60,21 @@ def load_book(path: PathLike) -> Book:
     from .tune import WhichTune
 
     try:
-        return Book([Piece.load(path)], [])
+        return Book([Piece.load(path)])
     except WhichTune:
-        text = decode_text(read_bytes(path)).removeprefix("\ufeff")
-    book, sources = Book([], []), split_book(text)
+        book = Book([], text=decode_text(read_bytes(path)).removeprefix("\ufeff"))
+    sources = split_book(book.text)
     for source in sources:
-        piece = Piece(excerpt(text, sources, source), [Path(path).resolve()])
+        piece = Piece(excerpt(book.text, sources, source), [Path(path).resolve()])
         try:
             piece.tune  # noqa: B018
-            book.pieces.append(piece)
         except MusicError as error:
             book.unread.append(f"X:{source.number} {source.title} cannot be read: {error}")
+        else:
+            book.pieces.append(piece)
+            book.sources.append(source)
+    if not book.pieces:
+        raise MusicError(book.unread[0], place=str(path))
     return book
 
 
@@ -51,16 +90,23 @@ def save_book(pieces: Sequence[Piece], path: PathLike) -> Path:
 def printed(pieces: Sequence[Piece]) -> bytes:
     from ..rendering.printing import print_scores
 
-    return print_scores([(piece.tune, piece.musicxml()) for piece in pieces])
+    return print_scores([(_titled(piece), piece.musicxml()) for piece in pieces])
+
+
+def _titled(piece: Piece) -> Tune:
+    """One that has no title goes by its file's name."""
+    names = [path.stem for path in piece.inputs[:1]]
+    return replace(piece.tune, fields={"T": names, **piece.tune.fields})
 
 
 def _abc(pieces: Sequence[Piece]) -> str:
-    tunes = []
-    for number, piece in enumerate(pieces, 1):
-        # Only a book's first lines are a file header, so each tune takes its own inside.
-        text = piece.abc if len(pieces) == 1 else _without_header(piece.abc)
-        tunes.append(re.sub(r"(?m)^X:.*", f"X:{number}", text, count=1))
-    return "\n".join(tunes)
+    # Only a book's first lines are a file header, so each tune takes its own inside.
+    texts = [_without_header(piece.abc) if pieces[1:] else piece.abc for piece in pieces]
+    return "\n".join(_numbered(text, str(number)) for number, text in enumerate(texts, 1))
+
+
+def _numbered(text: str, number: str) -> str:
+    return re.sub(r"(?m)^(X:[ \t]*)[^\s%]*", lambda old: old[1] + number, text, count=1)
 
 
 def _without_header(text: str) -> str:

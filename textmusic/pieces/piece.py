@@ -11,7 +11,8 @@ from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..converting.interval import sounding_shift
+from ..converting.instruments import range_notes, sounding_shift
+from ..converting.interval import semitones_to
 from ..core.abc_notation import tune_text
 from ..core.abc_score import Tune
 from ..core.chord_chart import is_chart
@@ -249,8 +250,10 @@ class Piece:
         """The piece that results from an edit of this one's `midi`."""
         return Piece(data, self.inputs)
 
-    def transpose(self, semitones: int) -> "Piece":
-        """The piece that many semitones higher, or lower if negative. Drums stay."""
+    def transpose(self, semitones: int | str) -> "Piece":
+        """The piece that many semitones higher, or on a tonic such as "Bb". Drums stay."""
+        if isinstance(semitones, str):
+            semitones = semitones_to(semitones, self.tune.bars[0].key)
         if not (isinstance(semitones, Real) and semitones % 1 == 0):
             raise MusicError(f"transpose by a whole number of semitones, not {semitones!r}")
         return self._transposed(int(semitones))
@@ -260,7 +263,15 @@ class Piece:
 
     def for_instrument(self, pitch: str) -> "Piece":
         """The part that an instrument in "Bb", "Eb", "F", "A" or "C" reads. It sounds the same."""
-        return self._written_for(sounding_shift(pitch, self.tune))
+        piece = self._written_for(shift := sounding_shift(str(pitch), self.tune))
+        piece.report.notes += range_notes(self.tune, shift)
+        return piece
+
+    def part(self, name: int | str) -> "Piece":
+        """One player's staves, by their name or by their number from 1."""
+        from .parts import part_of
+
+        return Piece(tune_text(part_of(self.tune, name)), self.inputs)
 
     def _written_for(self, sounding: int) -> "Piece":
         from ..converting.musicxml import for_instrument

@@ -84,6 +84,10 @@ def _words(tune: Tune) -> dict[str, object]:
         for letter, lead in _REMARKS.items()
         for text in dict.fromkeys(fields.get(letter, []))
     ]
+    # ABC's own names for kinds of Z: field, such as abc-copyright, are not for the page.
+    remarks = [
+        re.sub(r"\babc-[a-z-]+ ", "", text) for text in remarks if "abc-copyright" not in text
+    ]
     return {
         "title": tune.title,
         "subtitles": fields.get("T", [])[1:],
