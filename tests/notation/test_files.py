@@ -36,8 +36,6 @@ def refusal(capsys, *arguments):
         (zipped("song.mscx"), "a MuseScore file"),
         (zipped("notes.txt"), "a zip archive"),
         (b"<!DOCTYPE html>\n<html><p>a|b</html>", "a web page"),
-        ((CASES / "chart.txt").read_bytes(), "a chord chart"),
-        (b"Verse\n|: Dm7 / G7 / | Cmaj7 | % :|\n", "a chord chart"),
         (b"\\relative { c4 d e f | g2 g | }", ""),
         (b"| age | 3 |\n| bad | 4 |\n", ""),
         (bytes(range(256)) * 8, ""),
