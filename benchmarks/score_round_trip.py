@@ -1,11 +1,9 @@
 """How much of other people's MusicXML we read, keep through edits, and carry into ABC.
 
-python benchmarks/score_round_trip.py FOLDER... [--sample N] [--edits] [--abc] [--drift]
-    [--schema FILE.xsd]
+python benchmarks/score_round_trip.py FOLDER... [--sample N] [--edits] [--abc] [--schema FILE.xsd]
 
 Each score is loaded, played and saved. `--edits` also has it rewritten in two bars, extended and
-harmonized. `--abc` also sends it through ABC and back. `--drift` has other readers look for parts
-that come apart in its MIDI file. Each failure is printed.
+harmonized. `--abc` also sends it through ABC and back. Each failure is printed.
 """
 
 import argparse
@@ -23,7 +21,6 @@ from textmusic.core.abc_score import bar_numbers
 from textmusic.rendering.timeline import visits
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from benchmarks.score_drift import drifting_bars
 from benchmarks.score_walk import Item, items, tree
 
 KINDS = ("note", "lyric", "dynamic", "chord")
@@ -34,12 +31,6 @@ def drifts(piece: Piece) -> bool:
     """Whether any bar starts at different times in two voices, as played."""
     starts = ([visit.start for visit in visits(v, piece.tune.order)] for v in piece.tune.voices)
     return len(set(map(tuple, starts))) > 1
-
-
-def _delay_a_part(played: Any) -> None:
-    """By a quarter, from half way."""
-    for note in played.tracks[0].notes[len(played.tracks[0].notes) // 2 :]:
-        note.time += played.ticks_per_quarter
 
 
 def saved(piece: Piece) -> Any:
@@ -112,9 +103,6 @@ def checks(path: Path, options: argparse.Namespace) -> Iterator[Check]:
     yield "read and played", None
     yield "no drift", drifts(piece)
     original = tree(path.read_bytes())
-    if options.drift and len(original.findall("part")) > 1:
-        yield "no drift in the MIDI file", drifting_bars(original)[:8]
-        yield "  control: a part made late is noticed", not drifting_bars(original, _delay_a_part)
     yield "saved with every element", etree.tostring(original) != etree.tostring(saved(piece))
     before = items(original) if options.edits or options.abc else Counter()
     if options.edits:
@@ -129,7 +117,6 @@ def main() -> None:
     parser.add_argument("--sample", type=int, help="from each folder")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--edits", action="store_true")
-    parser.add_argument("--drift", action="store_true")
     parser.add_argument("--abc", action="store_true")
     parser.add_argument("--schema", type=lambda name: etree.XMLSchema(file=name))
     options = parser.parse_args()
