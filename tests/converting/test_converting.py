@@ -117,6 +117,12 @@ def test_a_score_keeps_all_but_its_pitches():
     )
 
 
+def test_nonsense_that_only_transposing_reads_is_refused():
+    fret = "<notations><technical><fret>low</fret></technical></notations>"
+    with pytest.raises(MusicError, match="unreadable: 'low'"):
+        score([note("C", more=fret)]).transpose(1)
+
+
 def test_a_signature_that_only_stands_in_is_not_made_into_a_wrong_one():
     scale = [64, 66, 68, 69, 71, 73, 75, 76, 71, 68, 64, 64] * 2
     piece = Piece.from_midi(file_of([raw("ff59020000"), *quarters(scale)]))

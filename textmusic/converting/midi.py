@@ -1,6 +1,7 @@
 """A MIDI file, and the song that it was composed as, in another key or at another tempo."""
 
 import struct
+from bisect import bisect_right
 from dataclasses import replace
 
 from ..core.instruments import UNPITCHED
@@ -58,9 +59,9 @@ def _chord_message(message: bytes, interval: Interval, document: MidiDocument, t
     lead, _, name = meta_data(message).decode(errors="replace").partition(CHORD_TAG)
     if lead or not (chord := Chord.parse(name)):
         return message
-    keys = reversed(document.performance.keys)
-    key = next((key for start, key in keys if start <= tick), None)
-    interval = interval.in_signature(key.signature) if key else interval
+    keys = document.performance.keys
+    if stated := bisect_right(keys, tick, key=lambda change: change[0]):
+        interval = interval.in_signature(keys[stated - 1][1].signature)
     text = f"{CHORD_TAG}{_chord(chord, interval)}".encode()
     return TEXT + bytes([len(text)]) + text
 

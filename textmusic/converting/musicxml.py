@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from ..core.abc_score import Tune
 from ..core.theory import LETTERS, Chord, Key, Pitch, fifths_of, spell
-from ..musicxml.document import add, number, parse, serialize
+from ..musicxml.document import add, number, parse, reading_values, serialize
 from ..musicxml.markings import metronome_tempo
 from ..musicxml.measures import lay_out
 from ..musicxml.names import ACCIDENTALS
@@ -28,6 +28,7 @@ _COUNT = re.compile(r"\d{1,4}(?:\.\d{1,9})?")
 _COUNT_IN_WORDS = re.compile(r"(?<==)[\s.ac]{0,5}\d{2,3}(?:\s?[-–]\s?\d{2,3})?")
 
 
+@reading_values()
 def transposed(text: str, semitones: int) -> str:
     root = parse(text)
     for part in _pitched_parts(root):
@@ -35,6 +36,7 @@ def transposed(text: str, semitones: int) -> str:
     return serialize(root, text)
 
 
+@reading_values()
 def for_instrument(text: str, sounding: int) -> str:
     """Each part as it is written for a player who sounds that many semitones from the page."""
     root = parse(text)

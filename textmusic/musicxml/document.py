@@ -5,6 +5,8 @@ import lzma
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import lru_cache
 from xml.etree import ElementTree
@@ -137,6 +139,17 @@ def add(parent: Element, path: str, text: object = None, /, **attributes: str) -
     parent.attrib.update({name.replace("_", "-"): value for name, value in attributes.items()})
     parent.text = None if text is None else _NOT_XML.sub("", str(text))
     return parent
+
+
+@contextmanager
+def reading_values() -> Iterator[None]:
+    """A number or a name that is not what its element should hold becomes a `MusicError`."""
+    try:
+        yield
+    except MusicError:
+        raise
+    except (ValueError, LookupError, ArithmeticError) as error:
+        raise MusicError(f"a MusicXML value is unreadable: {error}") from None
 
 
 def text_of(element: Element | None) -> str:

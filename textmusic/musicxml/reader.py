@@ -24,7 +24,7 @@ from ..core.abc_score import (
 from ..core.limits import MAX_BARS, MAX_BARS_IN_ALL, MAX_VOICES
 from ..core.theory import Chord, Meter, MusicError, Pitch
 from .credits import read_credits
-from .document import parse, score_text
+from .document import parse, reading_values, score_text
 from .markings import Marking
 from .names import HAIRPINS
 from .part_reader import Measure, PartReader, Stem
@@ -48,12 +48,8 @@ def read_musicxml(data: bytes) -> Tune:
 
 def read_score(root: Element) -> tuple[Tune, list[Line]]:
     """The tune, and a line for each of its voices."""
-    try:
+    with reading_values():
         return _read_score(root)
-    except MusicError:
-        raise
-    except (ValueError, LookupError, ArithmeticError) as error:
-        raise MusicError(f"a MusicXML value is unreadable: {error}") from None
 
 
 def _read_score(root: Element) -> tuple[Tune, list[Line]]:
