@@ -86,7 +86,7 @@ def test_a_plan_takes_a_prompts_words():
     drop, coda = plan.sections
     assert (plan.labels[0], drop.name, drop.efforts[1]) == ("electric piano", "chorus", "rest")
     assert (len(drop.chords), len(coda.chords), plan.bars_of("ending")) == (3, 2, (5, 6))
-    with pytest.raises(MusicError, match="say which guitar: .*clean guitar"):
+    with pytest.raises(MusicError, match=r"say which guitar: .*clean guitar"):
         plan_of("{instrument='guitar'}")
     with pytest.raises(MusicError, match="'iv' is not a chord symbol"):
         plan_of("{instrument='piano'}", "{name='verse', bars=4, chords='iv V'}")
