@@ -238,3 +238,9 @@ def test_a_tremolo_between_two_notes_is_played_in_turn_in_each_format():
         assert Piece.from_abc(each.abc).tune.bars[0].notes[1].marks == ("trem2",)
     assert [each.text for each in tree(piece).iter("type")] == ["half"] * 3
     assert [each.get("type") for each in tree(piece).iter("tremolo")] == ["start", "stop"]
+
+
+def test_a_long_roll_is_three_notes_parted_by_a_cut_and_a_tap():
+    played = tune("~G3/2 A/ B2 |").performance.tracks[0].notes[:5]
+    assert [each.pitch for each in played] == [67, 69, 67, 65, 67]
+    assert played[4].start == 2 * played[2].start == 2 * played[1].end

@@ -1,13 +1,14 @@
 """The notes that are heard where a score has an ornament, an articulation or grace notes."""
 
 from collections.abc import Sequence
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 
 from ..core.midi_performance import TICKS_PER_QUARTER, PlayedNote
 from ..core.theory import Pitch
 from .timeline import Event
 
 _QUICK = TICKS_PER_QUARTER // 8  # an ornament's notes are thirty-seconds
+_LONG_ROLL = TICKS_PER_QUARTER * 3 // 2
 _SPREAD = TICKS_PER_QUARTER // 24  # between the notes of an arpeggio
 _SHORTENED = {"staccato": 2, "wedge": 3}  # how many times shorter it sounds
 _FIGURES = {  # in steps of the scale from the written note, which is then held
@@ -38,6 +39,8 @@ def ornamented(played: PlayedNote, pitch: Pitch, event: Event) -> list[PlayedNot
         if mark == "trill" and is_top and length >= 3 * _QUICK:
             count = (length // _QUICK - 1) | 1  # it ends on the written note
             return _run(played, list(islice(cycle(map(neighbour, (0, 1))), count)), _QUICK)
+        if mark == "roll" and is_top and length >= _LONG_ROLL:
+            return _long_roll(played, neighbour(1), neighbour(-1))
         if mark in _FIGURES and is_top and length >= (len(_FIGURES[mark]) + 1) * _QUICK:
             return _run(played, [*map(neighbour, _FIGURES[mark]), played.pitch], _QUICK)
     if "arpeggio" in note.marks:
@@ -46,6 +49,15 @@ def ornamented(played: PlayedNote, pitch: Pitch, event: Event) -> list[PlayedNot
     if (times := max(_SHORTENED.get(mark, 1) for mark in note.marks)) > 1 and not note.tied:
         played = played._replace(end=played.start + max(length // times, 1))
     return [played]
+
+
+def _long_roll(whole: PlayedNote, above: int, below: int) -> list[PlayedNote]:
+    """Three even notes, parted by a cut from above and a tap from below."""
+    third, flick = (whole.end - whole.start) // 3, _QUICK * 2 // 3
+    cut, tap = whole.start + third, whole.start + 2 * third
+    times = pairwise([whole.start, cut - flick, cut, tap - flick, tap, whole.end])
+    pitches = whole.pitch, above, whole.pitch, below, whole.pitch
+    return [PlayedNote(*t, pitch, whole.velocity) for t, pitch in zip(times, pitches, strict=True)]
 
 
 def _run(whole: PlayedNote, pitches: Sequence[int], each: int) -> list[PlayedNote]:
