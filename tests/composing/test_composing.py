@@ -13,6 +13,7 @@ import pytest
 from tests.samples import JIG, SONG, band, pitches
 from textmusic import Composer, MusicError, Piece
 from textmusic.cli import main
+from textmusic.core.midi_recording import record
 from textmusic.core.prompt_reader import read_request
 from textmusic.evaluation.referees import abc_faults
 from textmusic.pieces.measure import measure
@@ -27,7 +28,9 @@ def test_exact_tempo_meter_and_key(bands):
     assert [m.tempo for m in meta(piece, "set_tempo")] == [round(60e6 / 97)]
     assert [(m.numerator, m.denominator) for m in meta(piece, "time_signature")] == [(3, 4)]
     assert [m.key for m in meta(piece, "key_signature")] == ["Fm"]
-    assert all(note.start % 40 == 0 for track in piece.performance.tracks for note in track.notes)
+    assert all(
+        note.start % 40 == 0 for track in piece.timing.performance.tracks for note in track.notes
+    )
     assert piece.report.met
 
 
@@ -103,11 +106,11 @@ def test_streamed_bars_are_the_pieces_bars(bands, tunes):
     onsets = [
         (1920 * n + note.start, note.pitch)
         for n, bar in enumerate(streamed)
-        for t in bar.performance.tracks
+        for t in bar.timing.performance.tracks
         for note in t.notes
     ]
     assert sorted(onsets) == sorted(
-        (n.start, n.pitch) for t in whole.performance.tracks for n in t.notes
+        (n.start, n.pitch) for t in whole.timing.performance.tracks for n in t.notes
     )
     assert "K:D" in next(tunes.stream("a jig in D", seed=5)).abc
 
@@ -251,7 +254,7 @@ def test_describing():
 def test_a_composed_arrangement_keeps_its_chords_and_is_measured_from_its_file(bands):
     piece = bands.compose("piano and bass, chords Cmaj7 Am7 Dm7 G7", bars=4, seed=0)
     assert [str(bar.chords[0]) for bar in piece.song.bars] == ["Cmaj7", "Am7", "Dm7", "G7"]
-    assert piece.song.perform().to_midi() == piece.midi and '"Cmaj7"' in piece.abc
+    assert record(piece.song).to_midi() == piece.midi and '"Cmaj7"' in piece.abc
     asked = read_request(piece.report.prompt, "midi", bars=4)
     from_file = measure(Piece.from_midi(piece.midi), asked)
     assert [item.met for item in from_file] == [piece.report[item.name].met for item in from_file]

@@ -135,12 +135,12 @@ def test_channels_that_sound_different_are_not_joined():
     tracks = [Track("", n, notes=[PlayedNote(0, 480, 40 + n, 80)]) for n in range(15)]
     edit = MidiEdit(read_midi(Performance(tracks).to_midi()))
     with pytest.raises(MusicError, match="no room for flute"):
-        edit.add_instrument("flute", [PlayedNote(0, 480, 72, 80)])
+        edit.add_track(Track("Flute", 73, notes=[PlayedNote(0, 480, 72, 80)]))
 
 
 def test_added_percussion_leaves_the_files_kit_and_volume():
     edit = MidiEdit(read_midi(file_of([raw("c9 28"), raw("b9 07 30"), *quarters([36], 9)])))
-    edit.add_instrument("percussion", [PlayedNote(0, 60, 63, 80)])
+    edit.add_track(Track("Percussion", 0, True, [PlayedNote(0, 60, 63, 80)]))
     assert [m for _, m in events(edit.to_bytes()) if m[0] in (0xC9, 0xB9)] == [
         b"\xc9(",
         b"\xb9\x070",

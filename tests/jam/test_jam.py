@@ -99,7 +99,7 @@ def test_the_band_moves_to_a_melodys_key(bands):
 
 def test_a_late_bar_never_stops_the_beat(bands):
     room = Room(delays={2: 3.0})
-    session, take = room.jam(Band(bands, TRIO, seed=1), bars=7)
+    session, take = room.jam(Band(bands, TRIO, seed=1, quantize=True), bars=7)
     drums = [
         [(n.start % BAR, n.pitch) for n in part(take, "Drums") if n.start // BAR == bar]
         for bar in range(7)
@@ -162,3 +162,12 @@ def test_ctrl_c_leaves_no_note_hanging_and_saves_the_take(tmp_path):
     assert not hanging(map(mido.Message.from_str, sent.read_text().splitlines()))
     take = Piece.load(tmp_path / "take.mid").performance
     assert {note.pitch for note in part(take, "Player")} == {54, 57, 61}
+
+
+def test_the_band_is_played_and_mixed_and_leaves_no_pedal_down(bands):
+    room = Room()
+    _, take = room.jam(Band(bands, "slow ballad, electric piano and drums", quantize=False), bars=4)
+    assert any(note.start % 40 for note in part(take, "Drums"))
+    last = {(m.channel, m.control): m.value for _, m in room.sent if m.type == "control_change"}
+    assert {(9, 7), (9, 10), (9, 91)} <= set(last)
+    assert not any(value for (_, control), value in last.items() if control == 64)

@@ -119,8 +119,9 @@ def test_saving_stems_replaces_earlier_ones_and_nothing_else(tmp_path):
     main(["convert", str(source), "--stems", str(folder)])
     names = sorted(path.name for path in folder.glob("*.wav"))
     assert names == ["01-tüne-1.wav", "02-keys.wav", "03-low.wav", "04-kit.wav"]
+    assert Piece.load(folder / "chords.mid").performance.markers == [(0, "C")]
     with pytest.raises(MusicError, match="is the input"):
         Piece.load(folder / "02-keys.mid").save_stems(folder)
     (folder / "09-mine.wav").write_bytes(b"mine")
     saved = Piece(flute().to_midi()).save_stems(folder)
-    assert set(folder.glob("0*")) == {*saved, folder / "09-mine.wav"} and len(saved) == 2
+    assert set(folder.glob("[!.]*")) == {*saved, folder / "09-mine.wav"} and len(saved) == 2

@@ -24,6 +24,7 @@ OPTIONS = (
     "meter",
     "tempo",
     "instruments",
+    "quantize",
     "constrain",
     "check_copying",
 )
@@ -67,6 +68,8 @@ def add_model_options(command: argparse.ArgumentParser, live: bool = False) -> N
     add("--meter", help="such as 6/8")
     add("--tempo", type=float, help="beats a minute")
     add("--instruments", help="exactly these, with commas between them")
+    text = "keep a band's notes on the grid (default: only in electronic styles)"
+    add("--quantize", action=argparse.BooleanOptionalAction, help=text)
     add("--guidance", type=float, help="how hard to follow the prompt; 1 is off")
     add("--temperature", type=float, help="lower is plainer, and higher is wilder")
     add("--top-p", type=float, help="the share of likely tokens that are drawn from")

@@ -8,6 +8,7 @@ from ..core.theory import MusicError
 from ..edits import chord_track, songs
 from ..edits.parts import Parts, find_players
 from ..edits.players import players_of
+from ..edits.playing import with_pedal
 from ..edits.source import Edited, Source
 from ..engine.model import Decoding
 from ..midi.timing import Beat
@@ -63,7 +64,7 @@ def source_of(piece: Piece, unlike: Sequence[Piece] = ()) -> Source:
 
 
 def edited(piece: Piece, edit: Edited) -> Piece:
-    result = piece.with_midi(edit.data)
+    result = piece.with_midi(with_pedal(source_of(piece), edit.data))
     assert isinstance(result, Arrangement)
     result.new_tracks = edit.new_tracks
     result.report.notes += edit.remarks

@@ -11,7 +11,7 @@ from ..core.plan_grammar import PlanGrammar
 from ..core.prompt_sets import SetTune, read_set
 from ..core.theory import MusicError
 from ..engine.copying import Passage
-from ..engine.model import Model
+from ..engine.model import Decoding, Model
 from ..files import PathLike
 from ..pieces.arrangement import Arrangement
 from ..pieces.piece import Piece
@@ -114,7 +114,7 @@ class Composer(Reviser):
             decodings = [jobs[number].decoding for number in numbers]
             grammars = [model.grammar(decoding.request) for decoding in decodings]
             pieces = [
-                _piece(model.format.titled(model.format.content(made), decoding.prompt))
+                _piece(model.format.titled(model.format.content(made), decoding.prompt), decoding)
                 for decoding, made in zip(decodings, model.run(decodings, grammars), strict=True)
             ]
             pieces = list(map(finished, decodings, pieces))
@@ -147,16 +147,19 @@ class Composer(Reviser):
         model.require_grammar("stream")
         grammar: Any = model.grammar(decoding.request)
         grammar.endless = endless
-        for bar in decoding.stream(grammar):
-            yield _piece(model.format.bar_content(grammar, bar))
+        for number, bar in enumerate(decoding.stream(grammar)):
+            yield _piece(model.format.bar_content(grammar, bar), decoding, number)
 
     def copied(self, piece: Piece, prompt: str = "") -> list[Passage]:
         """Long, distinctive passages of a piece that its kind of model was trained on."""
         return self.models.copied(piece, prompt)
 
 
-def _piece(content: str | bytes | Song) -> Piece:
-    return Arrangement.from_song(content) if isinstance(content, Song) else Piece(content)
+def _piece(content: str | bytes | Song, decoding: Decoding, bar: int | None = None) -> Piece:
+    """`bar` is its number in a stream."""
+    if isinstance(content, Song):
+        return Arrangement.from_song(content, decoding.request.quantize, bar)
+    return Piece(content)
 
 
 def _is_readable(piece: Piece) -> bool:

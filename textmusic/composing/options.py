@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
-REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments", "loop")
+REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments", "loop", "quantize")
 SAMPLING_OPTIONS = ("guidance", "guidance_mix", "temperature", "top_p")
 DECODING_OPTIONS = ("seed", "on_bar")
 
@@ -20,6 +20,7 @@ class EditOptions(TypedDict, total=False):
     meter: str | None
     tempo: float | None
     instruments: str | Sequence[str] | None
+    quantize: bool | None
     constrain: bool
     check_copying: bool
     on_bar: Callable[[int], object] | None

@@ -7,6 +7,7 @@ from ..core.theory import MusicError
 from ..edits import scores, songs, tunes
 from ..edits.arranging import find_voice, tune_for_band
 from ..edits.backed_piece import BackedPiece
+from ..edits.playing import with_pedal
 from ..edits.source import Source
 from ..edits.tune_changes import Continuation, continuation
 from ..engine.model import Decoding
@@ -56,7 +57,8 @@ def appended(piece: Piece, more: Continuation) -> Piece:
 
 def _backed(decoding: Decoding, piece: Piece, only: Voice | None) -> Piece:
     document, harmony = tune_for_band(piece.tune, only)
-    edit = songs.accompany(decoding, Source(document, Timing(document.performance), harmony))
-    backed = BackedPiece(edit.data, piece, only)
+    source = Source(document, Timing(document.performance), harmony)
+    edit = songs.accompany(decoding, source)
+    backed = BackedPiece(with_pedal(source, edit.data), piece, only)
     backed.new_tracks = edit.new_tracks
     return backed

@@ -16,6 +16,7 @@ from .abc_text import CharacterVocabulary, SubwordVocabulary, TextGrammar
 from .grammar import Grammar
 from .midi_encoding import SongVocabulary, decode_song
 from .midi_grammar import SongGrammar
+from .midi_recording import record
 from .midi_song import Song
 from .midi_thesis import RemiGrammar, RemiVocabulary, play_remi, unpack_remi
 from .prompt_caption import encoder_text
@@ -54,6 +55,10 @@ class MusicFormat(ABC):
     @abstractmethod
     def render(self, music: Any) -> str | bytes:
         """The contents of a file that holds the music."""
+
+    def render_played(self, music: Any, quantize: bool | None) -> str | bytes:
+        """The same, for a format whose music is played by a band, on the grid or not."""
+        return self.render(music)
 
     def caption(self, prompt: str) -> str:
         """What the text encoder reads of a prompt."""
@@ -112,7 +117,10 @@ class SongFormat(MusicFormat):
         return decode_song(vocabulary, ids)
 
     def render(self, music: Song) -> bytes:
-        return music.perform().to_midi()
+        return self.render_played(music, None)
+
+    def render_played(self, music: Song, quantize: bool | None) -> bytes:
+        return record(music, quantize).to_midi()
 
     def caption(self, prompt: str) -> str:
         return encoder_text(prompt)

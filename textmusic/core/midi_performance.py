@@ -4,6 +4,7 @@ import struct
 from bisect import bisect_right
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from enum import IntEnum
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ TICKS_PER_QUARTER = 480
 DRUM_CHANNEL = 9  # channel 10, counted from 1
 CHORD_TAG = "Chord: "  # starts a text event that holds a chord symbol
 MELODIC_CHANNELS = tuple(channel for channel in range(16) if channel != DRUM_CHANNEL)
+# A sequencer-specific event, under the ID for non-commercial use. An `Origin` follows it.
+ORIGIN_TAG = b"\xff\x7f\x0b\x7dtextmusic"
 DEFAULT_VOLUME = 100
 # How the messages of these controllers begin, on channel 0.
 VOLUME, PAN, REVERB, SUSTAIN = (bytes([0xB0, number]) for number in (7, 10, 91, 64))
@@ -25,6 +28,14 @@ class PlayedNote(NamedTuple):
     end: int
     pitch: int
     velocity: int
+
+
+class Origin(IntEnum):
+    """Who played a track. Ours say so in their file, so that they read back as written."""
+
+    FOREIGN = 0
+    ALONG = 1  # we did, in time with someone else's playing
+    GRID = 2  # we did, around the file's own grid
 
 
 @dataclass
@@ -41,6 +52,7 @@ class Track:
     chords: list[tuple[int, Chord]] = field(default_factory=list)  # the symbols that it plays
     # Other controllers and pitch bends, as messages on channel 0.
     controls: list[tuple[int, bytes]] = field(default_factory=list)
+    origin: Origin = Origin.FOREIGN
 
 
 @dataclass
@@ -137,16 +149,22 @@ def without_overlaps(notes: list[PlayedNote]) -> list[PlayedNote]:
 def track_events(track: Track, channel: int, port: int = 0) -> list[tuple[int, bytes]]:
     events = [(0, _meta(0x03, track.name.encode()))]
     events += [(0, _meta(0x21, bytes([port])))] if port else []
+    events += [(0, ORIGIN_TAG + bytes([track.origin]))] if track.origin else []
     # A bank takes effect with the next program.
     messages = [event for event in track.controls if event[1][:2] in BANK_SELECT]
     messages += [(0, bytes([0xC0, track.program])), (0, VOLUME + bytes([track.volume]))]
     messages += [event for event in track.controls if event[1][:2] not in BANK_SELECT]
-    for down, up in track.pedals:
-        messages += [(down, SUSTAIN + b"\x7f"), (up, SUSTAIN + b"\x00")]
     events += [(tick, bytes([message[0] | channel]) + message[1:]) for tick, message in messages]
+    events += pedal_events(track.pedals, channel)
     events += [(tick, _meta(0x05, text.encode())) for tick, text in track.lyrics]
     events += [(tick, _meta(0x01, f"{CHORD_TAG}{chord}".encode())) for tick, chord in track.chords]
     return events + note_events(without_overlaps(track.notes), channel)
+
+
+def pedal_events(pedals: list[tuple[int, int]], channel: int) -> list[tuple[int, bytes]]:
+    sustain = bytes([SUSTAIN[0] | channel, SUSTAIN[1]])
+    moves = (move for down, up in pedals for move in ((down, b"\x7f"), (up, b"\x00")))
+    return [(tick, sustain + value) for tick, value in moves]
 
 
 def note_events(notes: list[PlayedNote], channel: int) -> list[tuple[int, bytes]]:

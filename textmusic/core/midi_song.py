@@ -88,22 +88,33 @@ class Song:
         sections = self.sections if len(bars) == len(self.bars) else []
         return Song(names, self.tempo, bars, lead, sections, duet=self.duet)
 
-    def _tracks(self) -> list[Track]:
-        """The empty track that each part goes on: "Violin", and then "Violin 2"."""
-        tracks: list[Track] = []
+    def players(self) -> list[list[int]]:
+        """The parts on each track. One player takes both of a keyboard's, unless it is a duet."""
+        players: dict[object, list[int]] = {}
         for part, name in enumerate(self.parts):
-            first = self.parts.index(name)
-            if first < part and name in KEYBOARDS and not self.duet:
-                tracks.append(tracks[first])
-            else:
-                title = name[0].upper() + name[1:] + " 2" * (first < part)
-                tracks.append(Track(title, INSTRUMENTS[name].program, name in UNPITCHED))
-        return tracks
+            shared = name in KEYBOARDS and not self.duet
+            players.setdefault(name if shared else part, []).append(part)
+        return list(players.values())
+
+    def track_of(self, part: int) -> Track:
+        """With no notes yet: "Violin", and then "Violin 2"."""
+        name = self.parts[part]
+        title = name[0].upper() + name[1:] + " 2" * (self.parts.index(name) < part)
+        return Track(title, INSTRUMENTS[name].program, name in UNPITCHED)
 
     def perform(self) -> Performance:
-        tracks = self._tracks()
-        distinct = list({track.name: track for track in tracks}.values())
-        performance = Performance(distinct, [(0, self.tempo)], title=self.title)
+        """Just as it is written. `midi_recording.record` plays it."""
+        performance, lines = self.conducted()
+        for parts in self.players():
+            performance.tracks.append(track := self.track_of(parts[0]))
+            for bar, start in zip(self.bars, lines, strict=False):
+                for part in parts:
+                    track.notes += play_phrase(bar.phrases[part], start, performance.end)
+        return performance
+
+    def conducted(self) -> tuple[Performance, list[int]]:
+        """All but the tracks, and the tick of every bar line."""
+        performance = Performance([], [(0, self.tempo)], title=self.title)
         starts = [
             0,
             *accumulate(bar_steps(bar.meter) * TICKS_PER_QUARTER // GRID for bar in self.bars),
@@ -114,15 +125,13 @@ class Song:
                 performance.meters.append((start, bar.meter))
             if not index or bar.key != self.bars[index - 1].key:
                 performance.keys.append((start, bar.key))
-            for track, phrase in zip(tracks, bar.phrases, strict=True):
-                track.notes += play_phrase(phrase, start, performance.end)
         if len(self.sections) > 1:
             for span, bars in self.section_bars():
                 label = span.letter if span.name == "theme" else span.name.capitalize()
                 performance.markers.append((starts[bars.start], label))
         if self.loop:
             performance.markers = [(0, LOOP_START), *performance.markers, (starts[-1], LOOP_END)]
-        return performance
+        return performance, starts
 
     def pack(self) -> bytes:
         """A line of JSON, then every phrase end to end."""

@@ -6,7 +6,7 @@ from transformers import Pipeline
 
 from .formats import FORMATS
 
-_REQUEST_OPTIONS = ("key", "meter", "tempo", "bars", "instruments", "loop", "plan", "constrain")
+_REQUEST_OPTIONS = "key meter tempo bars instruments loop quantize plan constrain".split()
 
 
 class TextToMusicPipeline(Pipeline):
@@ -46,20 +46,25 @@ class TextToMusicPipeline(Pipeline):
         return request, options, {}
 
     def preprocess(self, input_: Any, **options: Any) -> Any:
+        processor: Any = self.processor
+        plan, quantize = options.get("plan"), options.get("quantize")
         prompts = [input_] if isinstance(input_, str) else input_
-        return {"prompts": prompts, **self.processor(text=input_, **options)}  # type: ignore[misc]
+        # The ids hold neither a title nor whether the band keeps to the grid.
+        asked = [(p, processor.request(p, plan, quantize=quantize).quantize) for p in prompts]
+        return {"asked": asked, **processor(text=input_, **options)}
 
     def _forward(self, input_tensors: Any, **options: Any) -> Any:
         options["return_dict_in_generate"] = False
-        prompts = input_tensors.pop("prompts")
+        asked = input_tensors.pop("asked")
         ids = self.model.generate(**input_tensors, **options)  # type: ignore[operator]
-        return {"ids": ids, "prompts": prompts}
+        return {"ids": ids, "asked": asked}
 
     def postprocess(self, model_outputs: Any, **_: Any) -> Any:
-        files = self.processor.batch_decode(model_outputs["ids"])  # type: ignore[union-attr]
+        processor: Any = self.processor
         music_format = FORMATS[self.model.config.music_format]
-        prompts = model_outputs["prompts"]
-        each = len(files) // len(prompts)
-        files = [music_format.titled(file, prompts[n // each]) for n, file in enumerate(files)]
+        rows, asked, files = model_outputs["ids"], model_outputs["asked"], []
+        for number, ids in enumerate(rows):
+            prompt, quantize = asked[number * len(asked) // len(rows)]
+            files.append(music_format.titled(processor.decode(ids, quantize), prompt))
         pieces = [{"abc" if isinstance(file, str) else "midi": file} for file in files]
         return pieces[0] if len(pieces) == 1 else pieces

@@ -33,6 +33,7 @@ def request_for_plan(plan: Plan, **options: Any) -> Request:
         pitch_range=said.pitch_range,
         range_of=said.range_of,
         loop=plan.loop,
+        quantize=options.get("quantize", said.quantize),
         unheeded=said.unheeded,
         plan=plan,
     )
@@ -49,5 +50,7 @@ def _overridden(plan: Plan, given: Request, options: dict[str, Any]) -> Plan:
 
 
 def unconstrained(request: Request) -> Request:
-    """All that was stated is left to the model, but for a plan that was given."""
-    return Request(caption=request.caption, plan=request.plan, holds_to_plan=False)
+    """All that was stated is left to the model, but for a plan and how it is played."""
+    return Request(
+        caption=request.caption, plan=request.plan, holds_to_plan=False, quantize=request.quantize
+    )

@@ -79,7 +79,7 @@ class TextMusicProcessor(ProcessorMixin):
             labels = self._labels(_listed(text_target), sizes)
             captions = self._captions(texts if text else [""] * len(labels), sizes)
             return BatchFeature(captions | {"labels": labels}, tensor_type=return_tensors)
-        requests = [self._request(own, plan, options) for own in texts]
+        requests = [self.request(own, plan, **options) for own in texts]
         prompts = texts if plan is None else [request.caption for request in requests]
         inputs = BatchFeature(self._captions(prompts, sizes), tensor_type=return_tensors)
         inputs["grammars"] = [
@@ -113,7 +113,8 @@ class TextMusicProcessor(ProcessorMixin):
         length = asked or max(map(len, rows))
         return [row + [IGNORED] * (length - len(row)) for row in rows]
 
-    def _request(self, text: str, plan: Any, options: dict[str, Any]) -> Request:
+    def request(self, text: str, plan: Any = None, **options: Any) -> Request:
+        """What a prompt, a plan and the options ask for."""
         music_format = self.tokenizer.format
         if plan is None:
             return read_request(text, music_format.kind, **options)
@@ -129,12 +130,14 @@ class TextMusicProcessor(ProcessorMixin):
         prompt = text or given.prompt
         return replace(request_for_plan(replace(given, prompt=prompt), **options), caption=prompt)
 
-    def batch_decode(self, sequences: Any, **_: Any) -> list[str | bytes]:
+    def batch_decode(self, sequences: Any, **options: Any) -> list[str | bytes]:
         """ABC text, or the bytes of a MIDI file, for each row."""
-        return [self.decode(row) for row in sequences]
+        return [self.decode(row, **options) for row in sequences]
 
-    def decode(self, ids: Any, **_: Any) -> Any:
-        return self.tokenizer.decode_music([int(index) for index in ids if index != IGNORED])
+    def decode(self, ids: Any, quantize: bool | None = None, **_: Any) -> Any:
+        """With `quantize`, a band keeps to the grid. None leaves that to its instruments."""
+        kept = [int(index) for index in ids if index != IGNORED]
+        return self.tokenizer.decode_music(kept, quantize)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.tokenizer.music_format!r})"

@@ -20,6 +20,7 @@ from .prompt_pitch import (
     take_progressions,
     twelve_bars,
 )
+from .prompt_playing import read_quantize
 from .prompt_sections import Layout, in_form, read_loop, read_sections
 from .prompt_sets import asks_for_set
 from .prompt_time import (
@@ -50,14 +51,16 @@ def read_request(
     bars: int | None = None,
     instruments: str | Sequence[str] | None = None,
     loop: bool | None = None,
+    quantize: bool | None = None,
 ) -> Request:
     """What `prompt` states. An option takes the place of whatever the prompt says about it."""
     if not isinstance(prompt, str):
         raise MusicError(f"a prompt is text, not {type(prompt).__name__}")
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         raise MusicError(f"the prompt is over the limit of {MAX_PROMPT_CHARACTERS:,} characters")
-    if not isinstance(loop, bool | None):
-        raise MusicError(f"loop must be True or False, not {loop!r}")
+    for name, flag in (("loop", loop), ("quantize", quantize)):
+        if not isinstance(flag, bool | None):
+            raise MusicError(f"{name} must be True or False, not {flag!r}")
     words, tune = Words(prompt), FORMATS[music_format].notated
     overridden = {"key": key, "meter": meter, "tempo": tempo, "length": bars}
     words.settled = {name for name, value in overridden.items() if value is not None}
@@ -126,6 +129,7 @@ def read_request(
         unmet=tuple(words.unmet),
         sections_exact=layout.exact,
         loop=loops and not tune,
+        quantize=read_quantize(prompt) if quantize is None else quantize,
         melody=melody,
         unheeded=tuple({word.lower(): word for word in words.unheeded}.values()),
         caption=encoder_text(prompt),

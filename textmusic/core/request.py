@@ -68,6 +68,7 @@ class Request:
         sections_exact: Whether `sections` is the whole piece, in order.
         melody: Whether some part has to play a melody, or none may.
         loop: Whether the last bar leads back into the first after any introduction.
+        quantize: Whether notes are played right on the grid. None leaves it to the style.
         unheeded: Musical words in the prompt that nothing can act on.
         caption: The prompt as the text encoder should see it.
         plan: One to write the notes under. Otherwise the model writes it first.
@@ -103,6 +104,7 @@ class Request:
     holds_to_plan: bool = True
     strains: tuple[StatedStrain, ...] = ()
     traits: Mapping[str, str] = field(default_factory=dict)
+    quantize: bool | None = None
 
     def chords_in(self, bar: int, tonic: int) -> tuple[Chord, ...]:
         """The chords asked for in a bar, counted from 0, of a piece on `tonic`."""

@@ -49,10 +49,10 @@ class MusicTokenizer(PreTrainedTokenizer):
     ) -> list[int]:
         return token_ids_0
 
-    def decode_music(self, ids: Sequence[int]) -> str | bytes:
+    def decode_music(self, ids: Sequence[int], quantize: bool | None = None) -> str | bytes:
         """ABC text, or the bytes of a MIDI file."""
         unpadded = [index for index in ids if index != PAD_ID]
-        return self.format.render(self.format.decode(self.vocabulary, unpadded))
+        return self.format.render_played(self.format.decode(self.vocabulary, unpadded), quantize)
 
     def grammar(self, request: Request) -> Callable[[int], Grammar[Any]]:
         """Makes a fresh grammar, given the model's context size."""

@@ -1,10 +1,10 @@
 """Adding and removing notes in a user's MIDI file, while every other event keeps its tick."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from ..core.instruments import INSTRUMENTS, UNPITCHED
+from ..core.instruments import INSTRUMENTS
 from ..core.midi_performance import (
     BANK_SELECT,
     CHORD_TAG,
@@ -14,6 +14,7 @@ from ..core.midi_performance import (
     file_bytes,
     key_message,
     note_events,
+    pedal_events,
     tempo_message,
     text_message,
     track_bytes,
@@ -206,17 +207,11 @@ class MidiEdit:
         clear = (_clear_of(note, kept[note.pitch], slack) for note in without_overlaps(list(notes)))
         self.added[track] += note_events([note for note in clear if note], channel)
 
-    def add_instrument(
-        self,
-        instrument: str,
-        notes: Iterable[PlayedNote],
-        is_melody: bool = False,
-        chords: Sequence[tuple[int, Chord]] = (),
-    ) -> None:
-        name, program = track_title(instrument, is_melody), INSTRUMENTS[instrument].program
-        self.add_track(
-            Track(name, program, instrument in UNPITCHED, list(notes), chords=list(chords))
-        )
+    def set_pedals(self, part: int, pedals: list[tuple[int, int]]) -> None:
+        home, channel = self._source(part)
+        moves = {message for _, message in pedal_events([(0, 0)], channel)}
+        self.tracks[home] = {at: e for at, e in self.tracks[home].items() if e[1] not in moves}
+        self.added[home] += pedal_events(pedals, channel)
 
     def add_track(self, track: Track) -> None:
         channel = self._drum_channel() if track.is_drums else self._free_channel(track.name)

@@ -67,11 +67,9 @@ def extend(decoding: Decoding, source: Source, count: int) -> Edited:
     writing.write(decoding, own_chords=False, since=since)
     begin = lines[own - 1] + since * resolution // GRID if since else lines[own]
     for task in writing.tasks:
-        notes = writing.played(task, begin)
         if task.player.notes:
-            hand_back(edit, _latest(task.player), notes)
-        else:
-            edit.add_instrument(task.player.instrument, notes)
+            hand_back(edit, _latest(task.player), writing.played(task, begin))
+    writing.join(edit, [task for task in writing.tasks if not task.player.notes])
     name_chords(edit, source, writing.song.bars, writing.lines, writing.bars)
     edit.end = round(float(source.timing.file_ticks(writing.lines[-1])))
     if is_loop(source.document.performance):
@@ -173,14 +171,11 @@ def accompany(decoding: Decoding, source: Source) -> Edited:
     _change_tempo(request, edit, writing, 0)
     own_chords = writing.has_own_chords
     writing.write(decoding, own_chords, echo=own_chords)
-    band = [(task, notes) for task in writing.tasks if (notes := writing.played(task))]
     symbols = edit.parts[0].chords if alone else []
     if alone:
         edit.remove_track(0)
-    for task, notes in band:
-        edit.add_instrument(task.player.instrument, notes, task.player.is_melody, symbols)
-        symbols = []
-    added = ", ".join(task.player.label for task, _ in band)
+    band = writing.join(edit, writing.tasks, symbols)
+    added = ", ".join(task.player.label for task in band)
     return Edited(edit.to_bytes(), len(band), (f"added: {added or 'nothing'}",))
 
 

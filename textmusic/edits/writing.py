@@ -5,9 +5,16 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean, median
 
+import numpy as np
+
 from ..core.instruments import DRUMS, INSTRUMENTS, PERCUSSION, RANKS
+from ..core.midi_cues import Array, Notes
+from ..core.midi_grid import nearest_ticks
 from ..core.midi_harmony import halves
-from ..core.midi_performance import PlayedNote
+from ..core.midi_mix import Balance
+from ..core.midi_performance import Origin, PlayedNote, Track
+from ..core.midi_playing import Ensemble
+from ..core.midi_recording import cut_off, mixed_track
 from ..core.midi_song import (
     GRID,
     Phrase,
@@ -16,8 +23,6 @@ from ..core.midi_song import (
     Span,
     bar_steps,
     notes_of,
-    phrase_of,
-    play_phrase,
 )
 from ..core.plan_energy import measure_sections
 from ..core.plan_measure import measure_manner, measure_parts, measure_traits
@@ -25,9 +30,11 @@ from ..core.plan_model import Manner, Part, Plan
 from ..core.plan_onsets import playing_of
 from ..core.plan_terms import manners_of
 from ..core.plan_tokens import Cue, section_cues
+from ..core.theory import Chord
 from ..engine.model import Decoding
-from .midi_file import MidiEdit
+from .midi_file import MidiEdit, track_title
 from .players import Player, phrases_of
+from .playing import is_on_grid, keeps_to_grid
 from .song_grammars import Brief, EditGrammar, runs_of
 from .source import Source
 
@@ -67,6 +74,7 @@ class Writing:
         self, source: Source, staying: Sequence[Player], tasks: Sequence[Task], more_bars: int = 0
     ) -> None:
         self.source, heard = source, source.heard
+        self.quantize: bool | None = None
         self.tasks = sorted(
             tasks, key=lambda t: (RANKS[t.player.instrument], not t.player.is_melody)
         )
@@ -100,7 +108,7 @@ class Writing:
         self, decoding: Decoding, own_chords: bool, since: int = 0, echo: bool = False
     ) -> None:
         """With `echo`, bars that were alike are written once, so that the form is still heard."""
-        model, song = decoding.model, self.song
+        model, song, self.quantize = decoding.model, self.song, decoding.request.quantize
         parts = self._measured_parts()
         briefs = []
         for number, task in enumerate(self.tasks, self.given):
@@ -204,23 +212,65 @@ class Writing:
             firsts[index] = firsts[key]
         return {index: firsts[index] for index in task.bars if firsts[index] != index}
 
+    def _number(self, task: Task) -> int:
+        return self.given + [own is task for own in self.tasks].index(True)
+
     def played(self, task: Task, begin: int = 0) -> list[PlayedNote]:
         """A task's new notes from the tick `begin` on, timed as the source is played."""
-        number = self.given + [own is task for own in self.tasks].index(True)
-        timing, lines, notes = self.source.timing, self.lines, []
-        bars, stop = set(task.bars), 0
-        for index in sorted(bars, reverse=True):
-            stop = stop if index + 1 in bars else index + 1
-            phrase = self.song.bars[index].phrases[number]
-            if index in task.onsets:
-                old = {note[:2] for note in notes_of(self.old[index][number])}
-                phrase = phrase_of([note for note in notes_of(phrase) if note[:2] not in old])
-            played = play_phrase(phrase, lines[index], lines[stop], timing.performance.resolution)
-            notes += [note for note in played if begin <= note.start < lines[index + 1]]
+        number, timing, lines = self._number(task), self.source.timing, self.lines
+        band = Ensemble(self.song, keeps_to_grid(self.source, task.player.tracks(), self.quantize))
+        written = Notes.of(self.song, number)
+        places = zip(written.bars.tolist(), written.positions.tolist(), strict=True)
+        old = {(n, *note[:2]) for n in task.onsets for note in notes_of(self.old[n][number])}
+        # A note does not ring on into a bar that stays.
+        stops = {index: lines[run.stop] for run in runs_of(sorted(task.bars)) for index in run}
+        resolution, notes = timing.performance.resolution, []
+        played = band.notes(number, lines, resolution, np.asarray if band.quantize else self._swung)
+        for note, (bar, step) in zip(played, places, strict=True):
+            is_new = bar in stops and (bar, step, note.pitch) not in old
+            if is_new and begin <= lines[bar] + step * resolution / GRID < lines[bar + 1]:
+                notes.append(note._replace(end=min(note.end, stops[bar])))
         # A late player's last notes must not open another bar.
         end = round(float(timing.file_ticks(lines[-1])))
-        placed = timing.place(sorted(notes))
-        return [note._replace(end=min(note.end, end)) for note in placed if note.start < end]
+        return cut_off(timing.place(notes) if band.quantize else notes, end)
+
+    def _swung(self, ticks: Array) -> Array:
+        """A file on the grid may swing in triplets."""
+        timing = self.source.timing
+        return nearest_ticks(
+            np.round(timing.groove.played(ticks)).astype(int), timing.performance.resolution
+        )
+
+    def join(
+        self, edit: MidiEdit, tasks: Sequence[Task], chords: Sequence[tuple[int, Chord]] = ()
+    ) -> list[Task]:
+        """Give a track to each new player who has notes, and return those. The first gets `chords`.
+
+        Only their faders move to leave room for the melody.
+        """
+        band, origin = Ensemble(self.song), Origin.GRID if is_on_grid(self.source) else Origin.ALONG
+        joined = [(task, notes) for task in tasks if (notes := self.played(task))]
+        tracks, melody = [], self._given_melody()
+        for task, notes in joined:
+            name = track_title(task.player.instrument, task.player.is_melody)
+            track = mixed_track(band, self._number(task))
+            tracks.append(replace(track, name=name, notes=notes, origin=origin))
+            tracks[0].chords = list(chords)
+            melody = tracks[-1] if task.player.is_melody else melody
+        if melody:
+            lines = self.source.timing.file_ticks(self.lines).tolist()
+            second = edit.document.performance.end / edit.document.performance.seconds()
+            Balance(melody, lines, second).lower([own for own in tracks if own is not melody])
+        for track in tracks:
+            edit.add_track(track)
+        return [task for task, _ in joined]
+
+    def _given_melody(self) -> Track | None:
+        player = next((own for own in self.players if own.is_melody and own.notes), None)
+        if player is None:
+            return None
+        track = self.source.document.performance.tracks[player.notes[0].track]
+        return replace(track, notes=[note.played for note in player.notes])
 
 
 def busiest(players: Sequence[Player], bars: Sequence[int], limit: int) -> list[Player]:

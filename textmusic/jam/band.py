@@ -128,6 +128,7 @@ class Band:
         self.wishes: list[str] = []  # new prompts, which any thread may add
         self.usual = Request()  # for whatever a prompt leaves open
         self.prompt = prompt
+        self.quantize: bool | None = None  # as the latest prompt has it
         self.grammar: LiveGrammar | None = None
 
     def _start(self, prompt: str, options: dict[str, Any], heard: Sequence[HeardBar]) -> None:
@@ -147,6 +148,7 @@ class Band:
         grammar.heard, scorer = heard, model.scorer([prompt], decoding.sampling)
         sample([grammar], scorer, decoding.sampling, [decoding.rng])
         self.decoding, self.grammar, self.scorer, self.keyed = decoding, grammar, scorer, keyed
+        self.quantize = request.quantize
 
     def next_bar(self, heard: Sequence[HeardBar]) -> Song:
         """One bar, without the player's part. The last of `heard` may not be over yet."""

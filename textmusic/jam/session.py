@@ -42,7 +42,7 @@ class Session:
             for self.bars in count(1):
                 length = int(song.bars[0].meter.quarters * TICKS_PER_QUARTER)
                 duration = 60 * length / (TICKS_PER_QUARTER * song.tempo)
-                self.stage.cue(song, tick)
+                self.stage.cue(song, tick, self.band.quantize)
                 recent.append((tick, song.bars[0]))
                 listening = min(LISTENING_SHARE, 1 - MARGIN * max(self._costs) / duration)
                 self._keep_time(line, duration, tick, length, listening)

@@ -2,13 +2,23 @@
 
 import heapq
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import mido
 
-from ..core.instruments import INSTRUMENTS, UNPITCHED
-from ..core.midi_performance import DRUM_CHANNEL, MELODIC_CHANNELS, Performance, PlayedNote, Track
-from ..core.midi_song import Song, play_phrase
+from ..core.instruments import INSTRUMENTS
+from ..core.midi_performance import (
+    DRUM_CHANNEL,
+    MELODIC_CHANNELS,
+    VOLUME,
+    Performance,
+    PlayedNote,
+    Track,
+)
+from ..core.midi_playing import Ensemble
+from ..core.midi_recording import cut_off, mixed_track
+from ..core.midi_song import Song
 
 PLAYER_CHANNEL, *BAND_CHANNELS = MELODIC_CHANNELS
 _SUSTAIN, _ALL_NOTES_OFF = 64, 123
@@ -24,6 +34,9 @@ class Stage:
         self.take, self.now = Performance(), 0
         self.tracks: dict[str, Track] = {}
         self.programs: dict[int, int] = {}
+        self.controls: dict[tuple[int, int], int] = {}  # by channel and controller
+        self.pedalling: list[tuple[int, int, int]] = []  # the band's, to come: tick, channel, value
+        self._bars = count()
         self.coming: list[tuple[PlayedNote, int, str]] = []  # a heap, with channels and parts
         self.sounding: dict[tuple[int, int], int] = {}  # by channel and pitch: the end
         self.held: dict[int, PlayedNote] = {}  # the player's keys, by pitch
@@ -38,20 +51,37 @@ class Stage:
             self.programs[channel] = program
             self._send("program_change", channel, program=program)
 
-    def cue(self, song: Song, start: int) -> None:
+    def _set_up(self, channel: int, track: Track) -> None:
+        """Its program and its mix, if the channel has others."""
+        self._set_program(channel, track.program)
+        for message in (VOLUME + bytes([track.volume]), *(own for _, own in track.controls)):
+            self._set_control(channel, *message[1:])
+
+    def _set_control(self, channel: int, control: int, value: int) -> None:
+        if self.controls.get((channel, control), 0 if control == _SUSTAIN else None) != value:
+            self.controls[channel, control] = value
+            self._send("control_change", channel, control=control, value=value)
+
+    def cue(self, song: Song, start: int, quantize: bool | None = None) -> None:
         """Line up a bar of the band."""
         [bar], take = song.bars, self.take
         changes = ((take.tempos, song.tempo), (take.meters, bar.meter), (take.keys, bar.key))
         for earlier, value in changes:
             if not earlier or earlier[-1][1] != value:
                 earlier.append((start, value))  # type: ignore[arg-type]
-        for part, (name, phrase) in enumerate(zip(song.parts, bar.phrases, strict=True)):
-            channel = (
-                DRUM_CHANNEL if name in UNPITCHED else BAND_CHANNELS[part % len(BAND_CHANNELS)]
-            )
-            self._set_program(channel, INSTRUMENTS[name].program)
-            for note in play_phrase(phrase, start, _FOR_EVER):
-                heapq.heappush(self.coming, (note, channel, name))
+        band = Ensemble(song, quantize, first_bar=next(self._bars))
+        lines = [start, start + int(bar.meter.quarters * take.resolution)]
+        for number, parts in enumerate(song.players()):
+            track = mixed_track(band, parts[0])
+            channel = DRUM_CHANNEL if track.is_drums else BAND_CHANNELS[number % len(BAND_CHANNELS)]
+            self._set_up(channel, track)
+            kept = self.tracks.setdefault(track.name, track)
+            for note in (note for part in parts for note in band.notes(part, lines)):
+                heapq.heappush(self.coming, (note, channel, track.name))
+            for down, up in band.pedals(parts, lines):
+                kept.pedals.append((down, up))
+                self.pedalling += [(down, channel, 127), (up, channel, 0)]
+        self.pedalling.sort()
 
     def _strike(self, channel: int, note: PlayedNote) -> None:
         self._release(channel, note.pitch)
@@ -67,11 +97,13 @@ class Stage:
         self.now = tick
         for channel, pitch in [key for key, end in self.sounding.items() if end <= tick]:
             self._release(channel, pitch)
+        while self.pedalling and self.pedalling[0][0] <= tick:
+            _, channel, value = self.pedalling.pop(0)
+            self._set_control(channel, _SUSTAIN, value)
         while self.coming and self.coming[0][0].start <= tick:
             note, channel, name = heapq.heappop(self.coming)
             self._strike(channel, note)
-            track = Track(name[0].upper() + name[1:], INSTRUMENTS[name].program, name in UNPITCHED)
-            self.tracks.setdefault(name, track).notes.append(note)
+            self.tracks[name].notes.append(note)
 
     def receive(self, message: mido.Message, echo: bool) -> None:
         """A message of the player's, on any channel."""
@@ -106,6 +138,7 @@ class Stage:
         for channel, pitch in list(self.sounding):
             self._release(channel, pitch)
         for channel in self.programs:
+            self._set_control(channel, _SUSTAIN, 0)
             self._send("control_change", channel, control=_ALL_NOTES_OFF, value=0)
 
     def recording(self) -> Performance:
@@ -115,7 +148,11 @@ class Stage:
         pedals = self.player.pedals + ([] if self.pedal is None else [(self.pedal, end)])
         tracks = [replace(self.player, notes=notes, pedals=pedals), *self.tracks.values()]
         self.take.tracks = [
-            replace(track, notes=[note._replace(end=min(note.end, end)) for note in track.notes])
+            replace(
+                track,
+                notes=cut_off(track.notes, end),
+                pedals=[(down, min(up, end)) for down, up in track.pedals if down < end],
+            )
             for track in tracks
             if track.notes
         ]

@@ -9,6 +9,7 @@ from ..composing.composer import Composer
 from ..core.abc_normalize import normalize
 from ..core.abc_notation import sheet_text
 from ..core.abc_reader import read_tune
+from ..core.midi_recording import record
 from ..core.midi_song import Song
 from ..data.store import Row
 from ..data.votes import Vote, stored_music
@@ -49,7 +50,7 @@ def machine_pair(composer: Composer, row: Row, rng: Random) -> Pair:
     else:
         song = Song.unpack(row.music)  # the closing bars, since a composed piece ends too
         ending = song.select(range(len(song.parts)), -PAIR_BARS)
-        real = Piece(choose_band(ending, rng, derive=False).perform().to_midi())
+        real = Piece(record(choose_band(ending, rng, derive=False)).to_midi())
         prompt = row.caption
     seed, machine = rng.randrange(10**6), rng.randrange(2)
     pieces = [real]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.instruments import RANKS
+from ..core.midi_grid import HEADROOM
 from ..core.midi_performance import Performance, Track
 from ..core.midi_song import GRID, Song, is_loop
 from ..core.theory import METERS, Key, Meter, MusicError
@@ -40,7 +41,7 @@ class Clock:
 
 def loudness(volume: float) -> float:
     """What a channel's volume does to its velocities."""
-    return min(max(volume / 105, 0.5), 1.15)
+    return min(max(volume / 105, 0.5), HEADROOM)
 
 
 def line_of(track: Track, instrument: str, clock: Clock) -> Line:

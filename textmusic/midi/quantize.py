@@ -21,7 +21,7 @@ Array = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 _PEDAL_REACH = 2 * GRID  # the most that the sustain pedal lengthens a note to
-_SAME_DRUM = {35: 36, 40: 38, 57: 49, 59: 51}
+SAME_DRUM = {35: 36, 40: 38, 57: 49, 59: 51}
 _STRAIGHT = np.array([steps for steps in DURATIONS if steps % 3 == 0])
 _ALL = np.array(DURATIONS)
 
@@ -108,7 +108,7 @@ def phrases(line: Line, bar_lines: Integers) -> list[Phrase]:
     line = line.take((line.pitches >= low) & (line.pitches <= high) & (line.starts < bar_lines[-1]))
     if not len(line.starts):
         return [b""] * (len(bar_lines) - 1)
-    for twin, drum in _SAME_DRUM.items() if drums else ():
+    for twin, drum in SAME_DRUM.items() if drums else ():
         line.pitches[line.pitches == twin] = drum
     line = line.take(np.unique(line.starts * 128 + line.pitches, return_index=True)[1])
     onsets, onset_of = np.unique(line.starts, return_inverse=True)

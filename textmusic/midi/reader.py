@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.instruments import BY_PROGRAM, DRUMS
 from ..core.limits import MAX_MIDI_BYTES, MAX_SECONDS
-from ..core.midi_performance import Performance, PlayedNote, Track
+from ..core.midi_performance import ORIGIN_TAG, Origin, Performance, PlayedNote, Track
 from ..core.theory import Key, Meter, MusicError
 from .drums import mark_drums
 from .events import (
@@ -144,13 +144,15 @@ def _read_track(
     names = (text_of(message) for _, message in settings if message.startswith(NAME))
     name = next(filter(None, names), "")
     pedals, volumes = _read_controls(settings, events[-1][0])
+    messages = {message for _, message in settings}
+    origin = next((own for own in Origin if ORIGIN_TAG + bytes([own]) in messages), Origin.FOREIGN)
     for (channel, program), rows in sorted(parts.items()):
         rows.sort()
         starts, ends, pitches, velocities, opened, closed = zip(*rows, strict=True)
         notes = list(map(PlayedNote, starts, ends, pitches, velocities))
         volume, source = volumes.get(channel, 100), (index, channel)
         performance.tracks.append(
-            Track(name, program, False, notes, pedals[channel], volume, source)
+            Track(name, program, False, notes, pedals[channel], volume, source, origin=origin)
         )
         document.events.append(list(zip(opened, closed, strict=True)))
     if not index and not parts:

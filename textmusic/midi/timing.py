@@ -9,7 +9,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.midi_performance import TICKS_PER_QUARTER, Performance, PlayedNote
+from ..core.midi_grid import as_written
+from ..core.midi_performance import TICKS_PER_QUARTER, Origin, Performance, PlayedNote
 from ..core.theory import Meter
 from .accents import Onsets, find_onsets, onset_ticks
 from .beats import beyond_chance, find_bars, track_beats
@@ -38,11 +39,15 @@ class Timing:
 
     Attributes:
         performance: Has the source's tracks and notes in the same order, and as many seconds apart.
+            Tracks that we played are as they were written.
     """
 
     performance: Performance
     beat: Beat = Beat.STATED
     beats: Array | None = None  # where the beat was found: each one's tick in the file
+
+    def __post_init__(self) -> None:
+        self.performance = as_written(self.performance)
 
     @cached_property
     def groove(self) -> Groove:
@@ -76,8 +81,9 @@ class Timing:
 
 def find_timing(performance: Performance) -> Timing:
     ticks = onset_ticks(performance)
+    is_ours = any(track.origin is Origin.GRID for track in performance.tracks)
     is_set_up = _states_tempo(performance) and _states_bars(performance)
-    if len(ticks) < (LEAST_ACCENTS if is_set_up else LEAST_ONSETS):
+    if is_ours or len(ticks) < (LEAST_ACCENTS if is_set_up else LEAST_ONSETS):
         return Timing(performance)
     starts, lengths = beat_ticks(performance)
     _, phases = beats_and_phases(ticks, starts, lengths)

@@ -7,6 +7,7 @@ from ..converting import midi
 from ..converting.interval import Interval
 from ..core.abc_score import Tune
 from ..core.midi_performance import Performance, file_bytes
+from ..core.midi_recording import record
 from ..core.midi_song import Song
 from ..core.theory import Chord, Key, Meter
 from ..engine.copying import Melody, song_melodies
@@ -29,9 +30,11 @@ class Arrangement(Piece):
     _edited_from: Timing | None = None
 
     @classmethod
-    def from_song(cls, song: Song) -> "Arrangement":
+    def from_song(
+        cls, song: Song, quantize: bool | None = None, first_bar: int | None = None
+    ) -> "Arrangement":
         """A piece that keeps `song`, so that its chords and melody need not be estimated."""
-        piece = cls(song.perform().to_midi())
+        piece = cls(record(song, quantize, first_bar).to_midi())
         piece.composed = song
         return piece
 
@@ -80,7 +83,7 @@ class Arrangement(Piece):
         """Only the tracks that an edit has just added, if it added any, in the same bars."""
         if not self.new_tracks:
             return self
-        performance = self.timing.performance
+        performance = self.timing.performance if self.timing.beat is Beat.FOUND else self.sounded
         tracks = performance.tracks[-self.new_tracks :]
         piece = Arrangement(replace(performance, tracks=tracks).to_midi())
         piece._edited_from = Timing(performance)
@@ -102,13 +105,21 @@ class Arrangement(Piece):
     def _chords(self) -> list[tuple[int, Chord]]:
         """Where the song's chords change, if it has a band to play them."""
         changes: list[tuple[int, Chord]] = []
-        lines, _ = self.performance.bar_lines()
+        performance = self.timing.performance
+        lines, _ = performance.bar_lines()
         for bar, start in zip(self.song.bars, lines, strict=False) if self.song.parts[1:] else ():
-            middle = start + int(bar.meter.midpoint * self.performance.resolution)
+            middle = start + int(bar.meter.midpoint * performance.resolution)
             for tick, chord in zip((start, middle), bar.chords, strict=True):
                 if chord and (not changes or chord != changes[-1][1]):
                     changes.append((tick, chord))
         return changes
+
+    def chord_changes(self) -> list[tuple[int, Chord]]:
+        """The file's own symbols, or else the chords that were composed, or are heard."""
+        if (own := super().chord_changes()) or not any(map(instrument_of, self.performance.tracks)):
+            return own
+        ticks = self.timing.file_ticks
+        return [(max(round(float(ticks(tick))), 0), chord) for tick, chord in self._chords()]
 
     def left_out(self, suffix: str) -> list[str]:
         if (suffix := suffix.lower()) in (".mid", ".midi", ".svg"):

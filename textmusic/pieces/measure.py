@@ -7,6 +7,7 @@ from string import ascii_uppercase
 from ..core.abc_normalize import loose_sheet
 from ..core.abc_score import bar_numbers, played_bars
 from ..core.instruments import HAND_PERCUSSION, INSTRUMENTS, PERCUSSION
+from ..core.midi_grid import as_written
 from ..core.midi_performance import Performance, Track
 from ..core.plan_toml import progression_text
 from ..core.prompt_pitch import range_text
@@ -224,7 +225,7 @@ class _PlayedChecks(_Checks):
             yield Item("heard key", str(key), str(key if same else heard), same)
 
     def found_form(self, strains: int) -> str:
-        bars = _bar_notes(self.piece.performance)
+        bars = _bar_notes(as_written(self.piece.performance))
         size = max(len(bars) // strains, 1)
         lettered: list[tuple[str, list[BarNotes]]] = []
         for start in range(0, size * strains, size):

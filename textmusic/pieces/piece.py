@@ -18,7 +18,7 @@ from ..core.abc_score import Tune
 from ..core.chord_chart import is_chart
 from ..core.grammar import MAX_TEMPO, MIN_TEMPO
 from ..core.midi_performance import Performance
-from ..core.theory import Key, Meter, MusicError
+from ..core.theory import Chord, Key, Meter, MusicError
 from ..files import PathLike, decode_text, file_stem, not_music, read_bytes, write_atomically
 from .report import Report
 
@@ -217,9 +217,10 @@ class Piece:
     @cached_property
     def heard_key(self) -> tuple[Key, float]:
         """The key that the notes suggest, and by how much it beats the next."""
+        from ..core.midi_grid import as_written
         from ..midi.harmony import overall_key
 
-        return overall_key(self.performance)
+        return overall_key(as_written(self.performance))
 
     @property
     def abc(self) -> str:
@@ -322,6 +323,10 @@ class Piece:
             self._mixers[font] = Mixer(self.sounded, font)
         tracks = None if stems is None else {track for stem in stems for track in stem.tracks}
         return self._mixers[font].wav(tracks)
+
+    def chord_changes(self) -> list[tuple[int, Chord]]:
+        """The tick of each new chord, in `performance`."""
+        return next((track.chords for track in self.performance.tracks if track.chords), [])
 
     def stems(self) -> list["Stem"]:
         """Each part, with its name, its MIDI and its WAV. Nothing is rendered until asked for."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,11 +10,13 @@ from ..core.midi_performance import Performance, Track
 from ..core.theory import MusicError
 from ..files import PathLike, file_stem, require_writable, write_atomically
 from ..midi.reader import instrument_of, whole_parts
+from ..rendering.playing import chord_track
 from .piece import refuse_inputs
 
 if TYPE_CHECKING:
     from .piece import Piece
 
+_CHORDS = "chords.mid"
 _LISTING = ".stems"  # names the files that were last saved to a folder
 
 
@@ -63,6 +65,18 @@ def _name(performance: Performance, track: Track) -> str:
     return instrument[0].upper() + instrument[1:]
 
 
+def chord_file(piece: "Piece") -> bytes | None:
+    """Block chords, named by markers, which are the text that DAWs show on their timelines."""
+    performance = piece.performance
+    changes = [change for change in piece.chord_changes() if change[0] < performance.end]
+    if not changes:
+        return None
+    stops = [*(tick for tick, _ in changes[1:]), performance.end]
+    spans = [(tick, stop, chord) for (tick, chord), stop in zip(changes, stops, strict=True)]
+    markers = [(tick, str(chord)) for tick, chord in changes]
+    return replace(performance, tracks=[chord_track(spans)], markers=markers).to_midi()
+
+
 def check_stems_folder(folder: PathLike) -> None:
     """Before any work is done."""
     if Path(folder).exists() and not Path(folder).is_dir():
@@ -75,6 +89,8 @@ def save_stems(piece: "Piece", folder: PathLike, sound_font: PathLike | None) ->
     stems = piece.stems()
     names = [file_stem(f"{number:02} {stem.name}") for number, stem in enumerate(stems, 1)]
     paths = [folder / f"{name}{suffix}" for name in names for suffix in (".mid", ".wav")]
+    chords = chord_file(piece)
+    paths += [folder / _CHORDS] if chords else []
     earlier = _listed(folder)
     for path in (*paths, *earlier):
         refuse_inputs(path, piece.inputs)
@@ -82,6 +98,8 @@ def save_stems(piece: "Piece", folder: PathLike, sound_font: PathLike | None) ->
     for name, stem in zip(names, stems, strict=True):
         write_atomically(folder / f"{name}.wav", stem.wav(sound_font))
         write_atomically(folder / f"{name}.mid", stem.midi)
+    if chords:
+        write_atomically(folder / _CHORDS, chords)
     for path in set(earlier) - set(paths):
         path.unlink()
     write_atomically(folder / _LISTING, "\n".join(path.name for path in paths))

@@ -96,13 +96,10 @@ def bring_in(revision: Revision, tasks: Sequence[Task]) -> Arrangement:
     writing = Writing(revision.source, staying, tasks)
     own_chords = writing.has_own_chords
     writing.write(revision.decoding, own_chords, echo=own_chords)
-    new_tracks = 0
     for task in tasks:
         if task.player.notes:
             hand_back(revision.edit, task.player, writing.played(task))
-        elif notes := writing.played(task):
-            revision.edit.add_instrument(task.player.instrument, notes, task.player.is_melody)
-            new_tracks += 1
+    new_tracks = len(writing.join(revision.edit, [task for task in tasks if not task.player.notes]))
     result = revision.result()
     result.new_tracks = new_tracks
     new = {player.instrument: player for player in revision.new_notes(revision.after(result), [])}
@@ -215,4 +212,8 @@ def _hand_over(revision: Revision, players: Sequence[Player], name: str) -> None
             sounded = revision.piece.sounded.tracks[track]
             controls = [event for event in sounded.controls if event[1][:2] not in BANK_SELECT]
             title = track_title(name, any(p.is_melody and track in p.tracks() for p in players))
-            edit.add_track(Track(title, instrument.program, notes=new, controls=controls))
+            edit.add_track(
+                Track(
+                    title, instrument.program, notes=new, controls=controls, origin=sounded.origin
+                )
+            )

@@ -16,6 +16,7 @@ from ..core.prompt_names import Mention
 from ..core.theory import MusicError
 from ..edits import songs
 from ..edits.players import Player, phrases_of
+from ..edits.playing import with_pedal
 from ..edits.song_grammars import runs_of
 from ..edits.writing import Task, Writing, hand_back
 from ..pieces.arrangement import Arrangement
@@ -52,7 +53,7 @@ def rewrite(revision: Revision) -> Arrangement:
     backing = [player for player in revision.players if not player.is_melody]
     players = revision.targets or (backing if revision.decoding.prompt else revision.players)
     edited = songs.infill(revision.decoding, revision.source, revision.bars, players)
-    result = revision.piece.with_midi(edited.data)
+    result = revision.piece.with_midi(with_pedal(revision.source, edited.data))
     old = {(p.instrument, *note[:3]) for p in players for note in p.within(revision.bars).notes}
     written = revision.new_notes(revision.after(result), [p.within(revision.bars) for p in players])
     new = {(player.instrument, *note[:3]) for player in written for note in player.notes}

@@ -13,6 +13,7 @@ from ..core.theory import MusicError
 from ..edits.midi_file import MidiEdit
 from ..edits.parts import Parts, find_players
 from ..edits.players import Note, Player, melody_of, players_of
+from ..edits.playing import with_pedal
 from ..edits.source import Source
 from ..engine.model import Decoding
 from ..midi.form import CRASHES
@@ -144,7 +145,7 @@ class Revision:
         return inside
 
     def result(self) -> Arrangement:
-        return self.piece.with_midi(self.edit.to_bytes())
+        return self.piece.with_midi(with_pedal(self.source, self.edit.to_bytes()))
 
     def after(self, result: Arrangement) -> "Revision":
         """The same change, to go on with in its own result."""

@@ -1,0 +1,57 @@
+"""How composed pieces are played, beside held-out real files, and how they read back.
+
+python -m benchmarks.playing DATA/midi [--pieces 16] [--only spread reading audio]
+"""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.playing import listening, reading, spread
+from benchmarks.playing.corpus import GENRES
+from textmusic import Composer, Piece
+
+PROMPTS = {style: names.split(",") for style, names in GENRES.items()} | {
+    "pop": [
+        "pop",
+        "pop ballad",
+        "soft rock",
+        "country",
+        "folk",
+        "dance pop",
+        "chanson",
+        "schlager",
+    ],
+    "piano": ["pop ballad for solo piano", "mandopop for solo piano"],
+    "drums": [f"a {name} beat, drums only" for name in ("rock", "funk", "jazz", "latin", "soul")],
+}
+BARS = 32
+
+
+def composed(count: int, first_seed: int) -> dict[str, list[Piece]]:
+    """By style: its genres in turn, each prompt being just that."""
+    composer, pieces = Composer.load("midi"), {}
+    for style, prompts in sorted(PROMPTS.items()):
+        own = [prompts[number % len(prompts)] for number in range(count)]
+        pieces[style] = composer.compose(own, bars=BARS, seed=first_seed)
+        first_seed += count
+    return pieces
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="with lakh, pop909 and groove in it")
+    parser.add_argument("--pieces", type=int, default=24, help="of each style")
+    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--only", nargs="+", default=["spread", "reading", "audio"])
+    arguments = parser.parse_args()
+    pieces = composed(arguments.pieces, arguments.seed)
+    if "spread" in arguments.only:
+        spread.report(arguments.folder, pieces)
+    if "reading" in arguments.only:
+        reading.report([piece for own in pieces.values() for piece in own])
+    if "audio" in arguments.only:
+        listening.report([piece for own in pieces.values() for piece in own[:6]])
+
+
+if __name__ == "__main__":
+    main()
