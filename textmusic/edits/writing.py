@@ -225,14 +225,15 @@ class Writing:
         # A note does not ring on into a bar that stays.
         stops = {index: lines[run.stop] for run in runs_of(sorted(task.bars)) for index in run}
         resolution, notes = timing.performance.resolution, []
-        played = band.notes(number, lines, resolution, np.asarray if band.quantize else self._swung)
+        on_grid = is_on_grid(self.source)
+        played = band.notes(number, lines, resolution, self._swung if on_grid else np.asarray)
         for note, (bar, step) in zip(played, places, strict=True):
             is_new = bar in stops and (bar, step, note.pitch) not in old
             if is_new and begin <= lines[bar] + step * resolution / GRID < lines[bar + 1]:
                 notes.append(note._replace(end=min(note.end, stops[bar])))
         # A late player's last notes must not open another bar.
         end = round(float(timing.file_ticks(lines[-1])))
-        return cut_off(timing.place(notes) if band.quantize else notes, end)
+        return cut_off(notes if on_grid else timing.place(notes), end)
 
     def _swung(self, ticks: Array) -> Array:
         """A file on the grid may swing in triplets."""
