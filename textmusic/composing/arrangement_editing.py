@@ -68,6 +68,7 @@ def edited(piece: Piece, edit: Edited) -> Piece:
     assert isinstance(result, Arrangement)
     result.new_tracks = edit.new_tracks
     result.report.notes += edit.remarks
+    result.report.items += edit.items
     return result
 
 

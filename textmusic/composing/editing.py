@@ -136,8 +136,9 @@ class Editor:
         write: Callable[[], Piece],
         must_change: bool = False,
         extends: bool = False,
+        insists: bool = False,
     ) -> Piece:
-        """The best draw of `write`."""
+        """The best draw of `write`. If it `insists`, an item that a draw leaves unmet is a fault."""
         notes = _keep_own_tempo(job, source)
 
         def faults(_: int, piece: Piece) -> float:
@@ -147,7 +148,7 @@ class Editor:
             report_timing(piece, job.asked, at_end=extends)
             piece.report.notes += own.notes
             weight = redraws.unchanged(piece, source) if must_change else 0
-            weight += sum(not item.met for item in own.items) if job.constrain else 0
+            weight += sum(not item.met for item in own.items) if insists and job.constrain else 0
             weight += _likeness_fault(piece, source, self.unlike)
             new = piece.new_parts() if isinstance(piece, Arrangement) else piece
             if job.check_copying and (passages := self.models.copied(new, job.decoding.prompt)):

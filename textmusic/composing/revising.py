@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from string import ascii_uppercase
 from typing import Any, Unpack
 
 from ..core.midi_song import Span
@@ -32,6 +33,8 @@ MOST_VARIATIONS = 64
 EDIT_NAMES: tuple[str, ...] = ("revise", "extend", "infill", "harmonize", "accompany", "restyle")
 EDIT_NAMES += ("ornament", "second_voice", "vary")
 
+_ORNAMENTS = r"ornament|grac(?:e|ing)|slur|trill|\brolls\b|embellish|decorat"
+_TUNE_PROMPTS = {"rewrite": "", "busier": "busier", "sparser": "plainer"}
 # Changes that have one result, and need no model.
 RETOUCHES: dict[str, Step] = {
     "louder": partial(touches.loudness, rises=True),
@@ -164,15 +167,24 @@ class Reviser(TuneEditor):
             return result
         if isinstance(piece, Arrangement):
             return self._revised(piece, change, place, parts, options)
-        places = [place] if place else clause.places
-        if intent == "rewrite" and len(places) < 2 and all(own.bars or own.share for own in places):
-            whole = [Span("theme", "A", piece.written_bars)]
-            [bars] = (places[0] if places else Place()).ranges(whole)
-            return self.infill(piece, (bars.start + 1, bars.stop), parts=parts, **options)
+        return self._in_notation(piece, change, [place] if place else clause.places, parts, options)
+
+    def _in_notation(
+        self, piece: Piece, change: Change, places: list[Place], parts: Parts | None, options: Any
+    ) -> Piece:
+        intent, clause = change.intent, change.clause
+        place, *others = places or [Place()]
+        if intent == "rewrite" and clause.has(r"\bvariation\b") and not (place.bars or others):
+            strain = ascii_uppercase.find(place.section or "A") + 1
+            return self.vary(piece, strain, **options)
+        if intent in _TUNE_PROMPTS and not (others or place.section):
+            [bars] = place.ranges([Span("theme", "A", piece.written_bars)])
+            span, prompt = (bars.start + 1, bars.stop), _TUNE_PROMPTS[intent]
+            return _counted(self.infill(piece, span, prompt, parts, **options), piece, intent)
         raise MusicError(
             f"written music cannot take {clause.text!r}. All of it can change its key, tempo or"
-            " chords, be extended or get a band, and its bars can be rewritten. For anything else,"
-            " save it as MIDI and revise that"
+            " chords, or gain bars, ornaments, a second voice or a band, and bars can be rewritten."
+            " For anything else, save it as MIDI and revise that"
         )
 
     def _in_key(self, piece: Piece, clause: Clause, options: Any) -> Piece:
@@ -202,6 +214,12 @@ class Reviser(TuneEditor):
         intent, clause = change.intent, change.clause
         if intent == "lengthen":
             return self.extend(piece, form.bar_count(clause), **options)
+        if piece.notated and intent in ("busier", "longer") and clause.has(_ORNAMENTS):
+            return self.ornament(piece, clause.text, **options)
+        if piece.notated and (
+            intent == "thicker" or (intent == "add" and clause.has(r"\bsecond\b"))
+        ):
+            return self.second_voice(piece, clause.text, **options)
         if intent == "harmonize":
             return _with_item(self.harmonize(piece, **options), piece, "chords", "added")
         if intent == "chords" and piece.notated:
@@ -234,7 +252,7 @@ class Reviser(TuneEditor):
             partial(manners.pattern, intent=intent) if is_pattern(intent) else REWRITES.get(intent)
         )
         if step and (intent != "sparser" or self.unlike):
-            return self._edit(job, piece, lambda: step(revision()))
+            return self._edit(job, piece, lambda: step(revision()), insists=True)
         return (step or _retouch(change))(revision())
 
 
@@ -263,4 +281,17 @@ def _with_item(result: Piece, source: Piece, name: str, done: str) -> Piece:
     tracks = getattr(result, "new_tracks", 0)
     measured = f"{done}: {', '.join(instruments_of(result)[-tracks:])}" if tracks else done
     result.report.items.insert(0, Item(name, f"{done} {name}", measured, result != source))
+    return result
+
+
+def _counted(result: Piece, source: Piece, intent: str) -> Piece:
+    """With an item on how many notes written music now has."""
+    old, new = (
+        sum(bool(note.pitches) for voice in piece.tune.voices for note in voice.notes())
+        for piece in (source, result)
+    )
+    met = {"busier": new > old, "sparser": new < old}.get(intent, result != source)
+    result.report.items.insert(
+        0, Item("notes", intent, f"rewritten, from {old} to {new} notes", met)
+    )
     return result

@@ -126,7 +126,10 @@ class _Reader:
             self.in_tab = name.startswith("s")
         elif name in ("c", "comment", "ci", "comment_italic") and _HEADING.match(value):
             self.line(value)
-        elif opened in _OPENINGS.values():  # a bare {chorus} repeats the last one
+        elif name == "chorus":  # the last one again
+            self._open(name)
+            self._open("verse", is_implied=True)
+        elif opened != name and opened in _OPENINGS.values():
             self._open(opened)
         elif name in ("eoc", "eob", "end_of_chorus", "end_of_bridge"):
             self._open("verse", is_implied=True)

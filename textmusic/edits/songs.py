@@ -16,7 +16,7 @@ from .midi_file import MidiEdit
 from .parts import track_list
 from .players import Player, melody_of, phrases_of, players_of, top_line
 from .source import Edited, Source
-from .writing import Task, Writing, busiest, hand_back, name_chords
+from .writing import HEARD_PARTS, Task, Writing, busiest, hand_back, name_chords
 
 MOST_GOING_ON = 8  # parts
 RECENT_BARS = 8
@@ -33,19 +33,23 @@ def _change_tempo(request: Request, edit: MidiEdit, writing: Writing, tick: int)
             song.tempo = wanted
 
 
-def _follow_prompt(decoding: Decoding, source: Source, tasks: Sequence[Task]) -> None:
+def _follow_prompt(
+    decoding: Decoding, source: Source, staying: Sequence[Player], tasks: Sequence[Task]
+) -> None:
     """Give each task the marks that the model plans for its instrument, from the prompt."""
     if not decoding.prompt.strip():
         return
-    names = dict.fromkeys(task.player.instrument for task in tasks)
+    # Planned alone, any instrument would take the melody.
+    band = [*(task.player for task in tasks), *busiest(staying, tasks[0].bars, HEARD_PARTS)]
+    names = dict.fromkeys(player.instrument for player in band)
     request = Request(instruments=tuple((name,) for name in names), more_instruments=False)
     planned = planned_parts(decoding, source.heard.song, request)
     for task in tasks:
-        part = next(part for part in planned if part.instrument == task.player.instrument)
+        own = [part for part in planned if part.instrument == task.player.instrument]
+        part = max(own, key=lambda part: (part.role == "melody") == task.player.is_melody)
         task.is_free = True
-        if not task.player.is_melody and part.role != "melody":
-            task.asked = {name: way for name, way in part.manner.items() if name != "register"}
-            task.role = part.role if task.asked else task.role
+        if (part.role == "melody") == task.player.is_melody and part.manner:
+            task.role, task.asked = part.role, part.manner
 
 
 def extend(decoding: Decoding, source: Source, count: int) -> Edited:
@@ -60,7 +64,7 @@ def extend(decoding: Decoding, source: Source, count: int) -> Edited:
         performance.end - lines[own - 1], lines[own] - lines[own - 1], resolution
     )
     tasks = _going_on(source, decoding.request, range(own - bool(since), own + count))
-    _follow_prompt(decoding, source, tasks)
+    _follow_prompt(decoding, source, [], tasks)
     writing = Writing(source, [], tasks, count)
     writing.song.tempo = performance.tempo_at(lines[own])
     _change_tempo(decoding.request, edit, writing, source.tick(own))
@@ -68,13 +72,14 @@ def extend(decoding: Decoding, source: Source, count: int) -> Edited:
     begin = lines[own - 1] + since * resolution // GRID if since else lines[own]
     for task in writing.tasks:
         if task.player.notes:
-            hand_back(edit, _latest(task.player), writing.played(task, begin))
+            notes = writing.played(task, begin)
+            hand_back(edit, _latest(task.player), notes, "loudness" not in task.asked)
     writing.join(edit, [task for task in writing.tasks if not task.player.notes])
     name_chords(edit, source, writing.song.bars, writing.lines, writing.bars)
     edit.end = round(float(source.timing.file_ticks(writing.lines[-1])))
     if is_loop(source.document.performance):
         edit.move_marker(LOOP_END, edit.end)
-    return Edited(edit.to_bytes())
+    return Edited(edit.to_bytes(), items=writing.items())
 
 
 def _going_on(source: Source, request: Request, bars: range) -> list[Task]:
@@ -117,7 +122,7 @@ def infill(
     staying = others_of(players, chosen)
     ours = chosen if staying else busiest(chosen, bars, len(chosen)) or chosen
     tasks = [Task(own, bars, must_play=bool(staying or own.within(bars).notes)) for own in ours]
-    _follow_prompt(decoding, source, tasks)
+    _follow_prompt(decoding, source, staying, tasks)
     writing = Writing(source, staying, tasks)
     own_chords = any(player.is_pitched for player in staying) and writing.has_own_chords
     writing.write(decoding, own_chords)
@@ -132,10 +137,12 @@ def infill(
             own_drums = {note.pitch for note in player.notes}  # the others keep their parts
             notes = [note for note in notes if note.pitch in own_drums]
         playing = player.within(bars)
-        rewritten += hand_back(edit, playing if playing.notes else player, notes)
+        rewritten += hand_back(
+            edit, playing if playing.notes else player, notes, "loudness" not in task.asked
+        )
     silenced = {note.track for note in removed} - set(rewritten)
     remarks = _remarks(edit, {"rewrote": set(rewritten), "now resting": silenced})
-    return Edited(edit.to_bytes(), 0, remarks)
+    return Edited(edit.to_bytes(), 0, remarks, writing.items())
 
 
 def others_of(players: Sequence[Player], chosen: Sequence[Player]) -> list[Player]:
@@ -176,7 +183,7 @@ def accompany(decoding: Decoding, source: Source) -> Edited:
         edit.remove_track(0)
     band = writing.join(edit, writing.tasks, symbols)
     added = ", ".join(task.player.label for task in band)
-    return Edited(edit.to_bytes(), len(band), (f"added: {added or 'nothing'}",))
+    return Edited(edit.to_bytes(), len(band), (f"added: {added or 'nothing'}",), writing.items())
 
 
 def _parts_of(source: Source, players: Sequence[Player]) -> list[Part]:

@@ -16,6 +16,7 @@ from ..midi.listen import Heard, listen, listen_for_plan
 from ..midi.quantize import Integers
 from ..midi.reader import MidiDocument
 from ..midi.timing import Timing
+from ..pieces.report import Item
 from ..rendering.playing import CHORD_TRACK
 
 EARLY = 0.11  # quarters by which a note may lead its bar line: less than a thirty-second
@@ -27,6 +28,7 @@ class Edited(NamedTuple):
     data: bytes
     new_tracks: int = 0  # how many of its last tracks are parts that were added
     remarks: tuple[str, ...] = ()  # for the report
+    items: tuple[Item, ...] = ()
 
 
 @dataclass

@@ -32,6 +32,8 @@ from ..core.plan_terms import manners_of
 from ..core.plan_tokens import Cue, section_cues
 from ..core.theory import Chord
 from ..engine.model import Decoding
+from ..pieces.plan_checks import manner_item
+from ..pieces.report import Item
 from .midi_file import MidiEdit, track_title
 from .players import Player, phrases_of
 from .playing import is_on_grid, keeps_to_grid
@@ -212,6 +214,18 @@ class Writing:
             firsts[index] = firsts[key]
         return {index: firsts[index] for index in task.bars if firsts[index] != index}
 
+    def items(self) -> tuple[Item, ...]:
+        """For each part that was written under marks, whether it plays that way."""
+        return tuple(
+            manner_item(
+                task.player.label,
+                Part(task.player.instrument, task.role, task.asked),
+                playing_of([self.song.bars[index] for index in task.bars], number),
+            )
+            for number, task in enumerate(self.tasks, self.given)
+            if task.asked
+        )
+
     def _number(self, task: Task) -> int:
         return self.given + [own is task for own in self.tasks].index(True)
 
@@ -296,10 +310,13 @@ def _phrases_on(take: Song, instrument: str) -> list[Phrase]:
     return [bar.phrases[take.parts.index(name)] for bar in take.bars] if name in take.parts else []
 
 
-def hand_back(edit: MidiEdit, player: Player, notes: list[PlayedNote]) -> list[int]:
-    """Share new notes among a player's tracks, as loud as the old ones. Returns those in use.
+def hand_back(
+    edit: MidiEdit, player: Player, notes: list[PlayedNote], matched: bool = True
+) -> list[int]:
+    """Share new notes among a player's tracks, and return those in use.
 
     They go by register, as between a pianist's hands, and a drum to each track that struck it.
+    If they are `matched`, they are as loud as the old ones.
     """
     tracks = player.tracks()
     centres = {track: median(note.pitch for note in old) for track, old in tracks.items()}
@@ -312,6 +329,7 @@ def hand_back(edit: MidiEdit, player: Player, notes: list[PlayedNote]) -> list[i
             shares[track].append(note)
     for track, own in shares.items():
         gain = fmean(n.played.velocity for n in tracks[track]) / fmean(n.velocity for n in own)
+        gain = gain if matched else 1
         edit.add_notes(track, [n._replace(velocity=velocity(n.velocity * gain)) for n in own])
     return list(shares)
 

@@ -9,8 +9,8 @@ from ..core.midi_song import SongBar, is_loop
 from ..core.plan_energy import measure_arc, measure_sections
 from ..core.plan_marks import is_met
 from ..core.plan_measure import measure_manner, measure_traits
-from ..core.plan_model import Plan, Section
-from ..core.plan_onsets import playing_of
+from ..core.plan_model import Part, Plan, Section
+from ..core.plan_onsets import Playing, playing_of
 from ..core.plan_terms import SCALES
 from ..core.plan_toml import progression_text
 from ..core.request import Request
@@ -93,22 +93,21 @@ def _stretches(plan: Plan, bars: Sequence[SongBar]) -> Iterator[tuple[Section, S
 def _manners(piece: Piece, plan: Plan, number: int) -> Iterator[Item]:
     """On the composed song, since a pianist's two parts share a track in the file."""
     part, label, usual = plan.parts[number], plan.labels[number], list[SongBar]()
-
-    def item(name: str, wanted: Mapping[str, str], bars: Sequence[SongBar]) -> Item:
-        found = measure_manner(playing_of(bars, number), part.instrument, part.role)
-        met = all(is_met(manner, way, found.get(manner)) for manner, way in wanted.items())
-        said = _in_words({manner: found.get(manner, "free") for manner in wanted})
-        return Item(name, _in_words(wanted), said if found else "it rests", met)
-
     for section, bars in _stretches(plan, piece.song.bars):
         if number in section.manners:
-            yield item(
-                f"{label} in the {section.name}", plan.parts_in(section)[number].manner, bars
-            )
+            own = plan.parts_in(section)[number]
+            yield manner_item(f"{label} in the {section.name}", own, playing_of(bars, number))
         else:
             usual += bars
     if part.manner and usual:
-        yield item(label, part.manner, usual)
+        yield manner_item(label, part, playing_of(usual, number))
+
+
+def manner_item(name: str, part: Part, playing: Playing) -> Item:
+    found = measure_manner(playing, part.instrument, part.role)
+    met = all(is_met(manner, way, found.get(manner)) for manner, way in part.manner.items())
+    said = _in_words({manner: found.get(manner, "free") for manner in part.manner})
+    return Item(name, _in_words(part.manner), said if found else "it rests", met)
 
 
 def _in_words(manner: Mapping[str, str]) -> str:

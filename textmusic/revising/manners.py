@@ -8,8 +8,8 @@ from ..core.instruments import DRUMS, family
 from ..core.midi_performance import PlayedNote
 from ..core.midi_song import GRID, bar_steps
 from ..core.plan_drums import CLAP, HI_HATS, KICKS, RIDES, SNARES, TOMS
-from ..core.plan_marks import is_met
-from ..core.plan_measure import measure_manner, measure_traits, plays_role
+from ..core.plan_measure import measure_traits, plays_role
+from ..core.plan_model import Part
 from ..core.plan_onsets import beat_steps, playing_of
 from ..core.plan_terms import manners_of
 from ..core.prompt_names import Mention
@@ -20,6 +20,7 @@ from ..edits.playing import with_pedal
 from ..edits.song_grammars import runs_of
 from ..edits.writing import Task, Writing, hand_back
 from ..pieces.arrangement import Arrangement
+from ..pieces.plan_checks import manner_item
 from ..pieces.report import Item
 from .clauses import MELODY
 from .gauges import DENSITY, ENERGY, compared
@@ -248,23 +249,15 @@ def _checked(
 ) -> Arrangement:
     """With an item for each part that was written, measured as a plan's marks are."""
     after = revision.after(result)
-    song, wanted = after.source.heard.song, ", ".join(_words(asked, role))
+    bars = after.source.heard.song.bars
     for player in revision.new_notes(after, old):
-        phrases = phrases_of(after.source, player)
-        playing = playing_of(
-            [replace(b, phrases=[p]) for b, p in zip(song.bars, phrases, strict=True)], 0
-        )
-        found = measure_manner(playing, player.instrument, role)
-        met = all(is_met(mark, way, found.get(mark)) for mark, way in asked.items())
-        met &= role not in ("arpeggio", "pad") or plays_role(playing, role)
-        said = _words({mark: found.get(mark, "of its own") for mark in asked}, role if met else "")
-        reporting(result, Item(player.instrument, wanted, ", ".join(said) + revision.where, met))
-    return (
-        result
-        if result.report.items
-        else reporting(result, Item("change", wanted, "no notes", False))
-    )
-
-
-def _words(marks: dict[str, str], role: str) -> list[str]:
-    return ["arpeggios"] if role == "arpeggio" else [f"{mark} {way}" for mark, way in marks.items()]
+        phrases = zip(bars, phrases_of(after.source, player), strict=True)
+        playing = playing_of([replace(bar, phrases=[phrase]) for bar, phrase in phrases], 0)
+        item = manner_item(player.instrument, Part(player.instrument, role, asked), playing)
+        if role == "arpeggio":
+            met = plays_role(playing, role)
+            item = Item(item.name, "arpeggios", "arpeggios" if met else "another figure", met)
+        reporting(result, replace(item, measured=item.measured + revision.where))
+    if not result.report.items:
+        reporting(result, Item("change", "new notes", "none were written", False))
+    return result

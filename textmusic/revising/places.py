@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..core.midi_song import Span
-from ..core.plan_terms import SECTION_NAMES
 from ..core.prompt_words import Words
 from ..core.theory import MusicError
 from ..edits.song_grammars import runs_of
@@ -13,18 +12,15 @@ from ..edits.song_grammars import runs_of
 PLACE = "§"  # stands in a clause for each place that it names
 LAST = -1
 
-_SECTIONS = {name: name for name in SECTION_NAMES} | {
-    "pre ?chorus": "pre-chorus",
+_SECTIONS = {name: name for name in ("intro", "verse", "chorus", "bridge", "outro")} | {
+    "pre[ -]?chorus|(?<=the )build(?:-?up)?": "pre-chorus",
     "introduction": "intro",
-    "refrain": "chorus",
+    "refrain|(?<=the )(?:hook|drop)": "chorus",
     "middle[ -]8": "bridge",
-    "breakdown|interlude": "break",
+    "(?<=the )solo|solo(?= section)": "solo",
+    "breakdown|interlude|(?<=the )break": "break",
     "coda": "outro",
-    "(?<=the )(?:hook|drop)": "chorus",
-    "(?<=the )build(?:-?up)?": "pre-chorus",
 }
-del _SECTIONS["solo"], _SECTIONS["break"]  # both are verbs too
-_SECTIONS |= {r"(?<=the )solo|solo(?= section)": "solo", r"(?<=the )break": "break"}
 _ORDINALS = ("first|1st|opening", "second|2nd", "third|3rd", "fourth|4th", "fifth|5th", "sixth|6th")
 _WHICH = "|".join((*_ORDINALS, "last|final|closing"))
 _BARS = r"(?:bars?|measures?|mm?\.?|b\.)"
@@ -32,7 +28,8 @@ _NUMBER = r"\d{1,9}"
 _SECTION = (
     rf"(?:(?P<which>{_WHICH}) )?(?:(?P<name>{'|'.join(sorted(_SECTIONS, key=len, reverse=True))})"
     r"(?P<plural>e?s)?(?: section)?(?: (?P<number>[1-9])\b(?! ?(?:bars?|measures?|more|times|x|semi"
-    r"|half|oct|bpm|on the|to the)))?|(?-i:(?P<letter>[A-H])) section|section (?P<after>[A-H]))\b"
+    r"|half|oct|bpm|on the|to the)))?|(?-i:(?P<letter>[A-H](?<!^A)))[ -](?:section|part|strain)"
+    r"|(?:section|part|strain) (?-i:(?P<after>[A-H])))\b"
 )
 _SHARE = rf"(?P<end>{_WHICH}) (?:(?P<half>half)|(?:(?P<count>{_NUMBER}) )?(?:bars?|measures?))\b"
 _PLACE = re.compile(
@@ -135,7 +132,7 @@ def place_of(bars: int | tuple[int, int] | str) -> Place:
     name = bars.strip()
     found = take_places(
         Words(
-            f"section {name}"
+            f"section {name.upper()}"
             if len(name) == 1
             else f"bars {name}"
             if name[:1].isdigit()
@@ -164,6 +161,8 @@ def _place(match: re.Match[str]) -> Place | None:
     if not (match["name"] or letter):
         return Place(share=share) if share else None
     word = f"the {match['name']} section".lower()
-    names = (name for pattern, name in _SECTIONS.items() if re.search(rf" (?:{pattern}) ", word))
+    names = (
+        name for pattern, name in _SECTIONS.items() if re.search(rf"(?<=^the )(?:{pattern}) ", word)
+    )
     which = _ordinal(match["which"]) if match["which"] else int(match["number"] or 0) or None
     return Place(None, letter.upper() if letter else next(names), which, share)

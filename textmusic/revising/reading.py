@@ -140,7 +140,7 @@ class Reader:
         if stated_tempo(clause):
             return Change("tempo", clause)
         if clause.gist not in self._known:
-            self._known[clause.gist] = intent_chances(self.encode(clause.gist))
+            self._known[clause.gist] = intent_chances(clause.gist, self.encode(clause.gist))
         odds = {name: p * self._prior(name, clause) for name, p in self._known[clause.gist].items()}
         intent, total = max(odds, key=odds.__getitem__), sum(odds.values())
         pattern = max(filter(is_pattern, odds), key=odds.__getitem__)

@@ -5,9 +5,12 @@ of playing. The text encoder stays as it is.
 """
 
 import json
+import math
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -20,12 +23,15 @@ from torch.nn.utils.rnn import pad_sequence
 from ..captions.lexicon import chosen, lexicon
 from ..core.net_encoder import REVISIONS, load_language_model, load_text_tokenizer
 from ..revising.clauses import read_clause
-from ..revising.intents import WEIGHTS, intent_logits
+from ..revising.intents import WEIGHTS, intent_logits, terms_of
 
 Forms = Mapping[str, Sequence[str]]
 
-EXAMPLES, PATTERN_EXAMPLES = 520, 130  # of an intent, and of a pattern that only captions word
-HIDDEN, EPOCHS, BATCH = 256, 14, 64
+FEWEST, MOST = 150, 1200  # examples of an intent
+TERMS, WORDS, HIDDEN = 5000, 40, 192
+EPOCHS, BATCH = 10, 128
+_SHARES = {"says": 6, "complaint": 1.5, "wanted": 2, "fault": 2.5, "way": 2, "alone": 3}
+_SUBJECT = r"\bthe (?:guitar|bass|drums|melody|chorus)\b(?! \w+s\b)"
 _PATTERN_TOPICS = (
     r"(?:bass )?(?:pattern|kick|snare|cymbal) (?!none|hand|shaker|tamb|blocks|broken).*"
 )
@@ -67,9 +73,9 @@ def read_wordings() -> dict[str, dict[str, list[str]]]:
 
 def _sentence(forms: Forms, frames: Forms, form: str, rng: Random) -> str:
     [subject] = forms.get("subject", ["part"])
-    text = rng.choice(forms[form])
+    [text] = rng.choices(forms[form], list(map(_variety, forms[form])))
     if frame := frames.get("wanted" if form == "adjective" else form):
-        text = rng.choice(frame).replace("<word>", text)
+        text = rng.choices(frame, list(map(_variety, frame)))[0].replace("<word>", text)
     is_vague = subject in ("whole", "place") and rng.random() < (0.7 if subject == "whole" else 0.2)
     text = text.replace("<it>", rng.choice(["it", "this"]) if is_vague else f"<{subject}>")
 
@@ -83,39 +89,39 @@ def _sentence(forms: Forms, frames: Forms, form: str, rng: Random) -> str:
     return chosen(re.sub(r"<(\w+)>", name, text), rng)
 
 
+@cache
+def _variety(wording: str) -> float:
+    """How often to draw it: more often, the more ways it can be read."""
+    return math.prod(own.count("|") + 1 for own in re.findall(r"\[[^]]*\]", wording)) ** 0.7
+
+
 def example(forms: Forms, frames: Forms, rng: Random) -> str:
     """A request, a complaint or both, perhaps with a place and a polite word."""
-    weights = {"says": 5, "complaint": 2, "wanted": 2, "fault": 2, "way": 2, "alone": 3}
     names = [form for form in forms if form != "subject"]
-    [form] = rng.choices(names, [weights.get(name, 0.6) for name in names])
+    [form] = rng.choices(names, [_SHARES.get(name, 0.6) for name in names])
     text = _sentence(forms, frames, form, rng)
-    if "chorus" not in text and rng.random() < 0.2:
+    if "chorus" not in text and rng.random() < 0.15:
         where = _sentence({"says": frames["locative"]}, {}, "says", rng)
         text = f"{text} {where}" if rng.random() < 0.8 else f"{where}, {text}"
-    if form in ("complaint", "fault") and rng.random() < 0.35:
-        request = _sentence(
-            forms, frames, rng.choice([n for n in names if n in ("says", "wanted")]), rng
-        )
-        text += ", " + re.sub(
-            r"\bthe (?:guitar|bass|drums|melody|chorus)\b(?! \w+s\b)", "it", request
-        )
-    if rng.random() < 0.2:
+    if form in ("complaint", "fault") and rng.random() < 0.25:
+        request = _sentence(forms, frames, "says", rng)
+        text += ", " + re.sub(_SUBJECT, "it", request)
+    if rng.random() < 0.12:
         text = f"{rng.choice(frames['opening'])} {text}"
-    if rng.random() < 0.25:
+    if rng.random() < 0.15:
         text = f"{text} {rng.choice(frames['closing'])}"
     return text
 
 
 def draw_examples(rng: Random) -> dict[str, list[str]]:
-    """The gists of each intent."""
+    """The gists of each intent, in proportion to its wordings."""
     wordings = read_wordings()
     frames, gists = wordings.pop("frames"), {}
     for intent, forms in wordings.items():
         size = sum(len(wording) for form in forms.values() for wording in form)
-        count = min(max(size // 3, PATTERN_EXAMPLES), EXAMPLES)
-        gists[intent] = sorted(
-            {read_clause(example(forms, frames, rng)).gist for _ in range(count)}
-        )
+        count = min(max(2 * size // 3, FEWEST), MOST)
+        drawn = {example(forms, frames, rng) for _ in range(count)}
+        gists[intent] = sorted({read_clause(text).gist for text in drawn})
     return gists
 
 
@@ -134,20 +140,28 @@ def encode(texts: Sequence[str]) -> list[Tensor]:
     return [states[number] for number in range(len(texts))]
 
 
-def fit(states: Sequence[Tensor], labels: Tensor) -> dict[str, Tensor]:
+def fit(states: Sequence[Tensor], terms: Sequence[Tensor], labels: Tensor) -> dict[str, Tensor]:
+    """`terms` has the numbers of each example's."""
     width, intents = states[0].shape[1], int(labels.max()) + 1
     shapes = {"token": (width, HIDDEN), "clause": (width, HIDDEN), "intent": (HIDDEN, intents)}
+    shapes |= {"terms": (TERMS, WORDS), "words": (WORDS, HIDDEN), "direct": (WORDS, intents)}
     weights = {name: torch.randn(shape) * shape[0] ** -0.5 for name, shape in shapes.items()}
-    weights["bias"] = torch.zeros(intents)
     optimizer = torch.optim.AdamW([w.requires_grad_() for w in weights.values()], weight_decay=0.05)
     by_length = torch.tensor([len(own) + torch.rand(()) for own in states]).argsort().split(BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, EPOCHS * len(by_length))
     for _ in range(EPOCHS):
         for place in torch.randperm(len(by_length)):
-            batch = by_length[place]
+            batch = by_length[place].tolist()
             padded = pad_sequence([states[n] for n in batch], batch_first=True)
-            present = padded.any(-1).float()
-            logits = intent_logits(weights, functional.dropout(padded, 0.25), present)
+            marked = torch.zeros(len(batch), TERMS)
+            for row, number in zip(marked, batch, strict=True):
+                row[terms[number]] = 1
+            # With half of the words hidden, it cannot do without the encoder for unknown ones.
+            marked *= torch.rand(TERMS) > 0.5
+            kept = torch.rand(len(batch), 1, width) > 0.15
+            logits = intent_logits(
+                weights, padded * kept / 0.85, padded.any(-1).float(), 2 * marked
+            )
             optimizer.zero_grad()
             functional.cross_entropy(logits, labels[batch], label_smoothing=0.03).backward()
             optimizer.step()
@@ -158,10 +172,16 @@ def fit(states: Sequence[Tensor], labels: Tensor) -> dict[str, Tensor]:
 def main() -> None:
     torch.manual_seed(0)
     gists = draw_examples(Random(0))
+    texts = [gist for own in gists.values() for gist in own]
     labels = torch.tensor([label for label, own in enumerate(gists.values()) for _ in own])
-    weights = fit(encode([gist for own in gists.values() for gist in own]), labels)
-    save_file(weights, WEIGHTS, {"intents": json.dumps(list(gists))})
-    print(f"{WEIGHTS}: {len(gists)} intents, from {len(labels):,} examples")
+    counts = Counter(term for text in texts for term in sorted(terms_of(text)))
+    known = {term: number for number, (term, _) in enumerate(counts.most_common(TERMS))}
+    terms = [
+        torch.tensor([known[t] for t in terms_of(text) if t in known]).long() for text in texts
+    ]
+    names = json.dumps({"intents": list(gists), "terms": list(known)})
+    save_file(fit(encode(texts), terms, labels), WEIGHTS, {"names": names})
+    print(f"{WEIGHTS}: {len(gists)} intents, from {len(texts):,} examples")
 
 
 if __name__ == "__main__":

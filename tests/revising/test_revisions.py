@@ -1,0 +1,215 @@
+"""A revision makes its change, by the benchmark's judges, and leaves all else."""
+
+from collections import Counter
+from itertools import combinations
+
+import pytest
+
+from benchmarks.revisions.judges import Subject, Trial, difference
+from tests.midi.files import case
+from tests.samples import JIG, band, events, expressive_midi
+from textmusic import MusicError, Piece
+from textmusic.cli import main
+from textmusic.pieces.measure import instruments_of
+
+BAR = 1920
+
+
+@pytest.fixture(scope="module")
+def song():
+    performance = band(bars=20)
+    performance.markers = [(0, "Intro"), (4 * BAR, "Verse"), (12 * BAR, "Chorus")]
+    return Piece(performance.to_midi())
+
+
+@pytest.mark.parametrize(
+    ("words", "change", "part", "value", "place"),
+    [
+        ("busier drums in the chorus", "density", "drums", "more", "chorus"),
+        ("much simpler drums", "density", "drums", "less", None),
+        ("more notes in the bass in bars 2-3", "density", "bass", "more", [2, 3]),
+        ("simplify the melody", "density", "melody", "less", None),
+        ("the piano is too loud in the verse", "loudness", "piano", "softer", "verse"),
+        ("melody down an octave", "register", "melody", "lower", None),
+        ("staccato piano", "length", "piano", "shorter", None),
+        ("harmonize the melody in thirds", "polyphony", "melody", "thicker", None),
+        ("thinner piano voicings", "polyphony", "piano", "thinner", None),
+        ("bass in eighths in the verse", "pattern", "bass", "bass in eighths", "verse"),
+        ("four on the floor in the chorus", "pattern", "drums", "four on the floor", "chorus"),
+        ("add strings in bars 9-16", "add", None, "strings", [9, 16]),
+        ("no drums in the verse", "remove", "drums", None, "verse"),
+        ("replace the piano with guitar", "swap", "piano", "guitar", None),
+        ("organ instead of piano in the chorus", "swap", "piano", "organ", "chorus"),
+        ("make the chorus bigger", "energy", None, "more", "chorus"),
+        ("calm the verse down", "energy", None, "less", "verse"),
+        ("chorus: Am Dm E7 Am", "chords", None, ["Am", "Dm", "E7", "Am"], "chorus"),
+        ("repeat the verse", "repeat", None, None, "verse"),
+        ("cut the verse to 6 bars", "shorten", None, 6, "verse"),
+        ("open with the chorus", "reorder", None, "first", "chorus"),
+        ("down a tone", "transpose", None, -2, None),
+        ("put it in Eb", "key", None, "Eb", None),
+        ("make it minor", "mode", None, "minor", None),
+        ("at 80 BPM", "tempo", None, 80, None),
+        ("swing it", "swing", None, "swung", None),
+    ],
+)
+def test_a_change_is_made_and_the_rest_is_left(bands, song, words, change, part, value, place):
+    where = (
+        {"section": place, "bars": None}
+        if isinstance(place, str)
+        else {"section": None, "bars": place}
+    )
+    trial = Trial({"change": change, "part": part, "value": value, **where}, Subject(song, 0))
+    result = bands.revise(song, words, seed=0, check_copying=False)
+    assert trial.is_made(result) and trial.leaves_the_rest(result)
+    assert result.report.items and result.report.met
+    assert not trial.is_made(song)
+
+
+def test_busier_keeps_every_old_note_and_much_goes_further(bands, song):
+    def hits(words):
+        return set(bands.revise(song, words, bars=(1, 4), seed=0).performance.tracks[3].notes)
+
+    old = set(song.performance.tracks[3].notes)
+    assert hits("much simpler drums") < hits("slightly simpler drums") < old < hits("busier drums")
+    assert len(hits("busier drums")) < len(hits("much busier drums"))
+
+
+def test_options_take_the_place_of_the_words(bands, song):
+    result = bands.revise(song, "quieter drums in the verse", bars="chorus", parts="Keys")
+    changed = Counter(events(song.midi)) - Counter(events(result.midi))
+    assert {message[0] for _, message in changed} == {0x91} and min(changed)[0] == 12 * BAR
+
+
+def test_one_drum_is_changed_alone(bands, song):
+    kit = bands.revise(song, "remove the hi-hat").performance.tracks[3]
+    assert kit.notes == [note for note in song.performance.tracks[3].notes if note.pitch != 42]
+
+
+def test_a_change_that_has_no_room_is_not_met(bands, song):
+    assert not bands.revise(song, "make the melody more legato").report.met
+
+
+def test_swing_is_undone(bands, song):
+    straight = bands.revise(bands.revise(song, "swing it"), "play it straight")
+    starts = [
+        [n.start for t in piece.performance.tracks for n in t.notes] for piece in (song, straight)
+    ]
+    assert starts[0] == starts[1]
+
+
+def test_a_moved_section_takes_its_tempo_and_controllers_along(bands):
+    piece = Piece(expressive_midi(bars=16))
+    result = bands.revise(piece, "move bars 13-16 to the start")
+
+    def settings(own, bar):
+        tick, last = bar * BAR + BAR // 2, {}
+        for track in own.sounded.tracks:
+            last |= {
+                (track.name, m[:2] if m[0] == 0xB0 else m[0]): m
+                for at, m in track.controls
+                if at <= tick
+            }
+        return own.performance.tempo_at(tick), last
+
+    assert result.bars == 16
+    for new, old in ((0, 12), (3, 15), (6, 2), (15, 11)):
+        assert settings(result, new) == settings(piece, old)
+
+
+def test_a_recording_without_a_click_is_cut_at_its_own_bars(bands):
+    piece = Piece(case("offgrid.mid"))
+    result = bands.revise(piece, "repeat bars 1-4")
+    assert result.seconds - piece.seconds == pytest.approx(16 * 60 / 93, abs=0.2)
+
+
+def test_some_bars_change_their_tempo_and_key(bands, song):
+    result = bands.revise(
+        song, "take the verse up a tone and slow the verse down to 80"
+    ).performance
+    assert [(tick, round(bpm)) for tick, bpm in result.tempos] == [
+        (0, 100),
+        (4 * BAR, 80),
+        (12 * BAR, 100),
+    ]
+    assert [(tick, str(key)) for tick, key in result.keys] == [
+        (4 * BAR, "D major"),
+        (12 * BAR, "C major"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("louder trumpet", "has no trumpet: it has drums"),
+        ("repeat the bridge", r"no bridge.*verse \(bars 5-12\)"),
+        ("no drums in bars 19-30", "has 20 bars"),
+        ("add drums", "already play"),
+        ("replace the piano with a sitar", "no sitar"),
+        ("make it major", "already in C major"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_with_its_cause(bands, song, words, cause):
+    with pytest.raises(MusicError, match=cause):
+        bands.revise(song, words)
+
+
+def test_written_music_takes_what_applies_to_it(tunes):
+    jig = Piece(JIG)
+    assert tunes.revise(jig, "up a tone").abc == jig.transpose(2).abc
+    assert tunes.revise(jig, "4 more bars", seed=0).written_bars == jig.written_bars + 4
+    assert instruments_of(tunes.revise(jig, "add drums", seed=0))[-1] == "drums"
+    with pytest.raises(MusicError, match="save it as MIDI"):
+        tunes.revise(jig, "swing it")
+
+
+@pytest.mark.parametrize("part", ["bass", "drums"])
+def test_four_variations_differ_in_a_third_of_their_notes(bands, song, part):
+    takes = bands.variations(4, "infill", song, (5, 8), parts=part, seed=0, check_copying=False)
+    pairs = list(combinations([song, *takes], 2))
+    assert len(pairs) == 10 and all(difference(*pair, part, range(4, 8)) >= 1 / 3 for pair in pairs)
+
+
+def test_the_command_numbers_its_variations_and_gives_one_where_there_is_one(song, tmp_path):
+    source = str(song.save(tmp_path / "in.mid"))
+    main(
+        [
+            "revise",
+            source,
+            "rewrite the bass",
+            "--bars",
+            "1-2",
+            "-n",
+            "2",
+            "-o",
+            str(tmp_path / "a.mid"),
+        ]
+    )
+    main(["revise", source, "faster", "-n", "2", "-o", str(tmp_path / "b.mid")])
+    assert {path.name for path in tmp_path.iterdir()} == {"in.mid", "a-1.mid", "a-2.mid", "b.mid"}
+
+
+def test_a_line_that_is_extended_stays_a_line(bands, song):
+    melody = bands.extend(song, 4, seed=0, check_copying=False).performance.tracks[0]
+    assert len({note.start for note in melody.notes}) == len(melody.notes)
+
+
+@pytest.mark.parametrize("edit", ["accompany", "restyle"])
+def test_a_band_has_a_bass_and_chords(bands, edit):
+    performance = band(bars=4)
+    del performance.tracks[1:]
+    result = getattr(bands, edit)(Piece(performance.to_midi()), "as reggae", seed=0)
+    roles = {part.role for part in result.plan.parts}
+    assert "bass" in roles and len(result.performance.tracks) >= 3
+
+
+def test_a_chart_is_accompanied_or_given_a_melody(bands):
+    chart = Piece.from_bytes(b"| C | G/B | Am | F |")
+    backed = bands.accompany(chart, "piano and bass", seed=0).performance.tracks
+    lowest = [
+        min((n.start, n.pitch) for n in backed[0].notes if n.start > bar * BAR - 50)
+        for bar in range(4)
+    ]
+    assert len(backed) == 2 and [pitch % 12 for _, pitch in lowest] == [0, 11, 9, 5]
+    chords, melody = bands.revise(chart, "add a melody", seed=0).performance.tracks
+    assert chords == chart.performance.tracks[0] and melody.name == "Flute melody"
