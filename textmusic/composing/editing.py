@@ -22,7 +22,6 @@ from .options import EditOptions
 from .tune_editing import Parts, TuneEdits
 
 USUAL_EXTENSION = 8
-MOST_ALIKE = 2 / 3
 HARMONY_TEMPERATURE = 0.4  # chords are right or wrong more often than they are fresh or stale
 
 
@@ -138,7 +137,7 @@ class Editor:
         extends: bool = False,
         insists: bool = False,
     ) -> Piece:
-        """The best draw of `write`. If it `insists`, an item that a draw leaves unmet is a fault."""
+        """The best draw of `write`. If it `insists`, an unmet item of its own is a fault."""
         notes = _keep_own_tempo(job, source)
 
         def faults(_: int, piece: Piece) -> float:
@@ -149,7 +148,7 @@ class Editor:
             piece.report.notes += own.notes
             weight = redraws.unchanged(piece, source) if must_change else 0
             weight += sum(not item.met for item in own.items) if insists and job.constrain else 0
-            weight += _likeness_fault(piece, source, self.unlike)
+            weight += redraws.like_a_take(piece, source, self.unlike)
             new = piece.new_parts() if isinstance(piece, Arrangement) else piece
             if job.check_copying and (passages := self.models.copied(new, job.decoding.prompt)):
                 comparable = source if source.kind == piece.kind else Piece(source.midi)
@@ -173,30 +172,6 @@ def _own_parts(piece: Piece, prompt: str) -> list[str] | None:
     named = {name for number in pointed for name in mentions[int(number)].options}
     melody = ["melody"] * bool(re.search(r"(?i)\b(?:the|my|new|different) melody", prompt))
     return [*sorted(named & set(instruments_of(piece))), *melody] or None
-
-
-def _likeness_fault(piece: Piece, source: Piece, takes: Sequence[Piece]) -> float:
-    """A take is at fault if over two thirds of what it changed is another's too."""
-    if not takes:
-        return 0
-
-    def notes(own: Piece) -> set[tuple[int, int, int]]:
-        performance = own.performance
-        return {
-            (track.program, round(6 * note.start / performance.resolution), note.pitch)
-            for track in performance.tracks
-            for note in track.notes
-        }
-
-    old = notes(source)
-    ours, shares = notes(piece) - old, []
-    for theirs in (notes(take) - old for take in takes):
-        shares.append(2 * len(ours & theirs) / len([*ours, *theirs]) if ours or theirs else 1)
-    if max(shares) <= MOST_ALIKE:
-        return 0
-    found = f"{max(shares):.0%} of its new notes are in variation {shares.index(max(shares)) + 1}"
-    piece.report.items.append(Item("variation", "different notes", found, False))
-    return max(shares)
 
 
 def _keep_own_tempo(job: Job, source: Piece) -> list[str]:

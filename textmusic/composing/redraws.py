@@ -3,7 +3,11 @@
 Each function that finds a fault returns its weight, and tells the piece's report of it.
 """
 
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import NamedTuple
 
 from ..core.abc_traits import MEASURED_TRAITS
 from ..core.theory import MusicError
@@ -15,6 +19,14 @@ DRAWS = 5  # at most
 CLEAR_KEY = 0.1  # how much better than any other a key's profile should correlate
 LEFT_TO_THE_MODEL = ("form", "heard key", *MEASURED_TRAITS, "second")
 COPY_WEIGHT = len(LEFT_TO_THE_MODEL) + 1  # a copy is the worst fault
+MOST_ALIKE = 2 / 3  # of the notes of two variations
+
+
+class _Struck(NamedTuple):
+    sound: tuple[int, bool]
+    bar: int
+    step: int
+    pitch: int
 
 
 def best_draws(
@@ -68,11 +80,52 @@ def misses(piece: Piece) -> float:
 
 def unchanged(piece: Piece, source: Piece) -> float:
     """Bars that a piece has elsewhere too are often written back just as they were."""
-    if piece != source:
+    if piece != source and (piece.notated or _struck(piece) != _struck(source)):
         return 0
     found = f"the bars came back as they were in all {DRAWS} draws"
     piece.report.items.append(Item("change", "new bars", found, False))
     return 1
+
+
+def _struck(piece: Piece) -> set[_Struck]:
+    performance = piece.performance
+    lines, beat = performance.bar_lines()[0], performance.resolution
+    return {
+        _Struck(
+            (track.program, track.is_drums),
+            bisect_right(lines, note.start + beat // 8),
+            round(12 * note.start / beat),
+            note.pitch,
+        )
+        for track in performance.tracks
+        for note in track.notes
+    }
+
+
+def like_a_take(piece: Piece, source: Piece, takes: Sequence[Piece]) -> float:
+    """Some part has to differ from each take's in a third of its notes, in the bars that changed.
+
+    In written music only new notes count, since ornaments and second voices keep the tune.
+    """
+    if not takes:
+        return 0
+    old, ours = _struck(source), _struck(piece)
+
+    def likeness(theirs: set[_Struck]) -> float:
+        changed = {note[:2] for note in (ours ^ old) | (theirs ^ old)}
+        notes = [note for own in (ours, theirs) for note in own if note[:2] in changed]
+        shares = defaultdict(list)
+        for note in notes:
+            if not (piece.notated and note in old):
+                shares[note.sound].append(note in ours and note in theirs)
+        return min(map(fmean, shares.values()), default=1)
+
+    shares = [likeness(_struck(take)) for take in takes]
+    if max(shares) <= MOST_ALIKE:
+        return 0
+    found = f"{max(shares):.0%} of its notes are in variation {shares.index(max(shares)) + 1}"
+    piece.report.items.append(Item("variation", "different notes", found, False))
+    return max(shares)
 
 
 def beyond(passages: list[Passage], own: list[Passage]) -> list[Passage]:

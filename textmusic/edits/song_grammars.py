@@ -1,5 +1,6 @@
 """The grammar that writes some parts of an arrangement, in some bars, beside the rest of it."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,12 +9,12 @@ import numpy as np
 from ..core.grammar import Header, Steps
 from ..core.instruments import UNPITCHED
 from ..core.midi_band import BandGrammar
-from ..core.midi_bars import PHRASE_DRAWS, BarTask
+from ..core.midi_bars import BarTask
 from ..core.midi_encoding import COUNTDOWN, SongVocabulary, Window
 from ..core.midi_harmony import tone_bits
 from ..core.midi_parts import PhraseTask
 from ..core.midi_phrase import ANY_NOTE, drum_bits
-from ..core.midi_song import Phrase, Song, SongBar, bar_steps, notes_of, phrase_of
+from ..core.midi_song import GRID, Phrase, Song, SongBar, bar_steps, notes_of, phrase_of
 from ..core.plan_drums import HI_HATS, KICKS, RIDES, SNARES, TOMS
 from ..core.plan_model import Part
 from ..core.plan_patterns import Figure
@@ -21,7 +22,8 @@ from ..core.plan_tokens import Cue
 from ..core.request import Request
 
 ASKED_REST = 1  # the most bars on end that a part which was asked for may rest
-MOST_SHARED = 0.5  # of a new phrase's notes, that another take may have too
+MOST_SHARED = 0.5  # of the notes of a new phrase and another take's, that may be in both
+UNLIKE_DRAWS = 8  # at most
 NEAR = 5  # semitones by which a note that is put between two others may lie outside them
 _GROOVE_DRUMS = {*KICKS, *SNARES, *HI_HATS, *RIDES, *TOMS}
 
@@ -134,46 +136,50 @@ class EditGrammar(BandGrammar[Song]):
         if brief.held.manner:  # bars from before the edit do not have that manner
             own = {ago: p for ago, p in task.repeats.items() if self.index - ago in brief.bars}
             task = task._replace(repeats=own)
-        if others := brief.unlike.get(self.index):
+        if not task.since and (others := brief.unlike.get(self.index)):
             return (yield from self._write_unlike(bar, part, task, others))
         return (yield from super().write_phrase(bar, part, task))
 
     def _write_unlike(
         self, bar: SongBar, part: int, task: PhraseTask, others: Sequence[Phrase]
     ) -> Steps[Phrase]:
-        """A phrase that is like another take's is drawn again, without some of the shared notes."""
+        """A phrase that is like another take's is drawn again, each time under narrower rules."""
+        takes = [_struck(other) for other in others]
 
-        def shared(phrase: Phrase) -> list[tuple[int, int]]:
-            return max((sorted(_struck(phrase) & _struck(other)) for other in others), key=len)
-
-        def likeness(phrase: Phrase) -> float:
-            return len(shared(phrase)) / max(len(_struck(phrase)), 1)
+        def likest(phrase: Phrase) -> tuple[float, set[tuple[int, int]]]:
+            own = _struck(phrase)
+            alike = ((2 * len(own & t) / max(len(own) + len(t), 1), own & t) for t in takes)
+            return max(alike, key=lambda each: each[0])
 
         figure = task.figure or _free_figure(bar)
-        figure = replace(figure, tones=figure.tones.copy())
-        repeats = {ago: p for ago, p in task.repeats.items() if likeness(p) <= MOST_SHARED}
+        figure = replace(figure, tones=figure.tones.copy(), needs=figure.needs[:])
+        repeats = {ago: p for ago, p in task.repeats.items() if likest(p)[0] <= MOST_SHARED}
         task, start, draws = task._replace(figure=figure, repeats=repeats), self.bookmark(), []
-        while len(draws) < PHRASE_DRAWS:
+        while len(draws) < UNLIKE_DRAWS:
             phrase = yield from super().write_phrase(bar, part, task)
-            if likeness(phrase) <= MOST_SHARED:
+            likeness, shared = likest(phrase)
+            if likeness <= MOST_SHARED:
                 return phrase
             draws.append(phrase)
             self.go_back(start)
-            self._rule_out(figure, part, shared(phrase))
-        best = min(draws, key=likeness)
+            if not self._rule_out(figure, part, shared):
+                is_pitched = self.window.shifts[part] is not None
+                task = _displaced(bar, task, figure, shared if is_pitched else set(), takes)
+        best = min(draws, key=lambda phrase: likest(phrase)[0])
         self.put_ids(self.vocabulary.phrase_ids(best, self.window.shifts[part]))
         return best
 
-    def _rule_out(self, figure: Figure, part: int, notes: list[tuple[int, int]]) -> None:
-        """The downbeat stays, and so does whatever the part's pattern needs."""
-        shift = self.window.shifts[part]
-        for step, pitch in notes:
+    def _rule_out(self, figure: Figure, part: int, notes: set[tuple[int, int]]) -> bool:
+        """Whether any could be. The downbeat stays, and so does whatever the pattern needs."""
+        shift, before = self.window.shifts[part], figure.tones.copy()
+        for step, pitch in sorted(notes):
             bits = drum_bits([pitch]) if shift is None else tone_bits({pitch % 12}, shift)
             left = figure.tones[step] & ~bits
             needs = [need.bits for need in figure.needs if step in need.steps]
             is_backbone = shift is None and pitch in SNARES and step % 12 == 0
             if step and not is_backbone and all(left & need for need in needs):
                 figure.tones[step] = left
+        return bool((figure.tones != before).any())
 
     def _add_onsets(self, bar: SongBar, part: int, task: PhraseTask) -> Steps[Phrase]:
         """Each is written after all that comes before it in the bar, old and new."""
@@ -209,6 +215,29 @@ def runs_of(bars: Sequence[int]) -> list[range]:
     starts = [bar for bar in bars if bar - 1 not in members]
     stops = [bar + 1 for bar in bars if bar + 1 not in members]
     return list(map(range, starts, stops))
+
+
+def _displaced(
+    bar: SongBar,
+    task: PhraseTask,
+    figure: Figure,
+    shared: set[tuple[int, int]],
+    takes: Sequence[set[tuple[int, int]]],
+) -> PhraseTask:
+    """Where no shared note can go, a chord takes another inversion, or else an onset is added."""
+    (low, high), chord = task.pitch_range, sorted(pitch for step, pitch in shared if not step)
+    if len(chord) > 1:
+        above, below = (chord[0] + 1, high), (low, chord[-1] - 1)
+        low, high = max(above, below, key=lambda bounds: bounds[1] - bounds[0])
+        if high - low >= 12:
+            return task._replace(pitch_range=(low, high))
+    owed = {need.steps.start for need in figure.needs}
+    eighths = range(GRID // 2, len(figure.tones), GRID // 2)
+    uses = Counter(step for take in takes for step, _ in take)
+    if free := [step for step in eighths if figure.tones[step] and step not in owed]:
+        figure.require([min(free, key=lambda step: (uses[step], step % GRID, -step))])
+        figure.most_onsets = None
+    return task
 
 
 def _free_figure(bar: SongBar) -> Figure:

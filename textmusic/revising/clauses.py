@@ -38,6 +38,9 @@ _COMMON_WORDS = (
     " organ flute cello synth saxophone bassline tempo octave louder quieter softer faster slower"
     " busier simpler remove replace transpose staccato legato arpeggiate repeat shorter longer"
 )
+_MORE_PARTS = (
+    r"(?<=\})(?:(?:, the|,| ?[&+/]|,? and(?: the)?) ?\{\d+\})*(?:,? and(?: the)?| ?[&+/]) ?\{\d+\}"
+)
 _MUCH = r"\b(?:much|way|far|a lot|lots|loads|very|really|super|massively|drastically|extremely)\b"
 _SLIGHTLY = r"\b(?:a (?:bit|little|touch|tad|hair|notch|smidge\w*|shade)|slightly|somewhat)\b"
 
@@ -47,7 +50,7 @@ class Clause:
     """
     Attributes:
         text: As it was typed.
-        gist: With one word for every section, and one for every instrument of a kind.
+        gist: With one word for every section, and one for every instrument or list of them.
         marked: With "{0}" for the first of `mentions`, and so on, and `PLACE` for each place.
         semitones: The size of an interval that it names, negative if it has a minus sign.
         degree: 1, or more for "much", or less for "a bit".
@@ -79,7 +82,8 @@ def read_clause(text: str) -> Clause:
     clause.tonic, clause.mode = _read_key(words.text)
     clause.marked, clause.mentions = _mark_parts(words.text)
     clause.degree = 1.6 if clause.has(_MUCH) else 0.7 if clause.has(_SLIGHTLY) else 1.0
-    gist = re.sub(r"\{(\d+)\}", lambda mark: _kind(clause.mentions[int(mark[1])]), clause.marked)
+    gist = re.sub(_MORE_PARTS, "", clause.marked)
+    gist = re.sub(r"\{(\d+)\}", lambda mark: _kind(clause.mentions[int(mark[1])]), gist)
     clause.gist = " ".join(gist.replace(PLACE, "the chorus").lower().split())
     return clause
 

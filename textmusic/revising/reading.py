@@ -16,7 +16,7 @@ from .intents import intent_chances
 
 MAX_CHARACTERS = 600
 LIKELY = 0.4  # below this chance, a clause is not understood
-SURE = 0.7  # each half has to be, for an instruction to be read as two
+SURE = 0.6  # each half has to be, for an instruction to be read as two
 NO_CHANGE = ("remark", "unsupported")
 OF_THE_WHOLE = ("faster", "slower", "tempo", "key", "mode", "minor", "major")
 _JOINTS = re.compile(
