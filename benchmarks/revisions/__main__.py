@@ -1,4 +1,4 @@
-"""Whether revisions do what they are asked: python -m benchmarks.revisions SECTION --data PREPARED --midi FOLDER"""
+"""Whether edits do what they are asked: python -m benchmarks.revisions SECTION --midi FOLDER"""
 
 import argparse
 import time
@@ -27,7 +27,7 @@ TIMED = (
 
 
 def trials(wordings: str, pieces: dict[str, list[Subject]]) -> Iterator[tuple[str, Trial]]:
-    """Ours and real songs take turns. Each instruction gets the next piece that it makes sense of."""
+    """Ours and real songs take turns. An instruction gets the next piece that it applies to."""
     for number, case in enumerate(read_cases(f"revisions-{wordings}")):
         kinds = list(pieces)[:: 1 if number % 2 else -1]
         turns = ((kind, own) for kind in kinds for own in _rotated(pieces[kind], number // 2))
@@ -126,8 +126,7 @@ def main() -> None:
     add = parser.add_argument
     add("sections", nargs="+", choices=sections)
     add("--model", default="midi")
-    add("--data", type=Path, required=True, help="a prepared folder of songs, for its splits")
-    add("--midi", type=Path, required=True, help="the folder that it was prepared from")
+    add("--midi", type=Path, required=True, help="the folder of songs that has lakh/")
     add(
         "--split",
         choices=("test", "validation"),
@@ -139,7 +138,7 @@ def main() -> None:
         composer = Composer.load(arguments.model)
         found = {
             "ours": composed(composer),
-            "real": real(arguments.data, arguments.midi, arguments.split),
+            "real": real(arguments.midi, arguments.split),
         }
         pieces = {kind: list(islice(own, MOST_PIECES[kind])) for kind, own in found.items()}
         wordings = "test" if arguments.split == "test" else "development"

@@ -12,6 +12,7 @@ from textmusic.midi.timing import Beat
 
 from .judges import Subject
 
+SPLITS = Path(__file__).parents[2] / "configs" / "midi-splits.json"
 STYLES = (
     "pop song",
     "soul ballad",
@@ -40,9 +41,9 @@ def composed(composer: Composer) -> Iterator[Subject]:
             yield Subject(Piece(piece.midi), melody)
 
 
-def real(data: Path, midi: Path, split: str) -> Iterator[Subject]:
-    """Held-out Lakh songs in 4/4, whose bars are the file's, and which name one track as the melody."""
-    names = json.loads((data / "splits.json").read_text("utf-8"))[split]
+def real(midi: Path, split: str) -> Iterator[Subject]:
+    """Held-out Lakh songs in 4/4, whose bars are the file's, with one track named as the melody."""
+    names = json.loads(SPLITS.read_text("utf-8"))[split]
     for name in (name for name in names if name.startswith("lakh/")):
         try:
             piece = Piece.load(midi / name)
