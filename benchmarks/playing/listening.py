@@ -1,5 +1,7 @@
 """In the rendered audio: how far the melody stands out, and how nearly stems add up to the mix."""
 
+import io
+import wave
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -42,7 +44,8 @@ def melody_margin(song: Song, performance: Performance) -> float:
 
 
 def _samples(wav: bytes) -> Array:
-    return np.frombuffer(wav, "<i2", offset=44).astype(np.int32)
+    with wave.open(io.BytesIO(wav)) as file:
+        return np.frombuffer(file.readframes(-1), "<i2").astype(np.int32)
 
 
 def stems_error(piece: Piece) -> float:

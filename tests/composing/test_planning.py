@@ -16,6 +16,7 @@ from textmusic import MusicError, Piece, Plan
 from textmusic.captions.plans import caption_imagined
 from textmusic.cli import main
 from textmusic.core.midi_harmony import sounding
+from textmusic.core.midi_recording import record
 from textmusic.core.midi_song import notes_of
 from textmusic.core.plan_model import Section
 from textmusic.core.plan_request import request_for_plan
@@ -33,7 +34,7 @@ REGGAE = Plan.from_toml(re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1])
 def by_noise(bands, request, seed):
     grammar = bands.model.grammar(request)
     song = Noise(len(grammar.vocabulary), seed).write(grammar, Sampling(top_p=1), seed)
-    assert bands.model.format.decode(grammar.vocabulary, grammar.output).perform() == song.perform()
+    assert record(bands.model.format.decode(grammar.vocabulary, grammar.output)) == record(song)
     return song, grammar.plan
 
 

@@ -5,14 +5,17 @@ import pytest
 
 from tests import samples
 from textmusic import MusicError, Piece
+from textmusic.composing.arrangement_editing import source_of
 from textmusic.core.midi_grid import as_written, nearest_ticks, strayed
 from textmusic.core.midi_mix import LEAD, note_energies
 from textmusic.core.midi_performance import PAN, REVERB, Origin, PlayedNote
 from textmusic.core.midi_playing import style_of
 from textmusic.core.midi_recording import record
-from textmusic.core.midi_song import Song, SongBar, Span, phrase_of
+from textmusic.core.midi_song import Song, SongBar, Span, loop_start, phrase_of
+from textmusic.core.plan_swells import swells
 from textmusic.core.prompt_reader import read_request
 from textmusic.core.theory import Chord, Key, Meter
+from textmusic.edits.splicing import spliced
 
 BEAT = phrase_of(
     [(step, 42, 2, 6) for step in range(0, 48, 6)]
@@ -110,6 +113,34 @@ def test_a_fuller_section_is_played_harder():
         a.velocity - b.velocity for a, b in zip(record(song).tracks[2].notes, flat, strict=True)
     ]
     assert np.mean(gains[len(gains) // 2 :]) > 0 > np.mean(gains[: len(gains) // 2])
+
+
+@pytest.mark.parametrize(
+    ("energies", "arc", "loop", "least", "most"),
+    [
+        (["low"] * 16 + ["peak"] * 16, None, False, 1.1, 1.15),
+        ([None] * 32, "builds", False, 1.1, 1.15),
+        ([None] * 32, "fades", False, 0.85, 0.9),
+        ([None] * 32, "builds", True, 1, 1),
+    ],
+)
+def test_energy_and_arc_are_heard_in_the_same_notes(energies, arc, loop, least, most):
+    song = song_of({"piano": STABS}, bars=32)
+    plain = np.array([note.velocity for note in record(song).tracks[0].notes])
+    for bar, swell in zip(song.bars, swells(energies, arc, loop), strict=True):
+        bar.swell = swell
+    gains = [note.velocity for note in record(song).tracks[0].notes] / plain
+    earlier, later = gains.reshape(2, -1).mean(1)
+    assert least <= later / earlier <= most and gains.mean() == pytest.approx(1, abs=0.01)
+
+
+def test_a_loop_starts_after_its_intro_wherever_that_is_moved():
+    song = song_of(bars=6, loop=True, sections=[Span("intro", "A", 2), Span("theme", "B", 4)])
+    piece = Piece(record(song, False).to_midi())
+    assert (loop_start(piece.performance), piece.performance.end) == (2 * 1920, 6 * 1920)
+    assert piece.plan.loop and [s.bars for s in piece.plan.sections] == [2, 4]
+    for order, bar in (([0, 1, 0, 1, 2, 3], 4), ([1, 3, 4], 1), ([2, 3, 2, 3], 0), ([0, 1], 0)):
+        assert loop_start(Piece(spliced(source_of(piece), order)).performance) == bar * 1920
 
 
 def test_a_slurred_line_has_no_gaps_and_a_repeated_note_has():

@@ -1,4 +1,5 @@
 import io
+import struct
 import wave
 from dataclasses import replace
 
@@ -35,8 +36,8 @@ def hertz(sound):
     return np.abs(np.fft.rfft(sound[:, 0])).argmax() * RATE / len(sound)
 
 
-def loop():
-    return replace(samples.band(bars=2), markers=[(0, LOOP_START), (3840, LOOP_END)])
+def loop(start=0):
+    return replace(samples.band(bars=2), markers=[(start, LOOP_START), (3840, LOOP_END)])
 
 
 def orchestra():
@@ -49,7 +50,7 @@ def orchestra():
 
 @pytest.mark.parametrize(
     "content",
-    [samples.expressive_midi(bars=2), loop().to_midi(), orchestra().to_midi(), samples.SONG],
+    [samples.expressive_midi(bars=2), loop(1920).to_midi(), orchestra().to_midi(), samples.SONG],
     ids=["band", "loop", "orchestra", "tune"],
 )
 def test_stems_start_together_and_add_up_to_the_mix(content):
@@ -67,6 +68,33 @@ def test_stems_start_together_and_add_up_to_the_mix(content):
 
 def test_a_loops_stems_are_exactly_its_bars():
     assert len(frames(Piece(loop().to_midi()).stems()[0].wav())) == 4.8 * RATE
+
+
+def organ_loop(*notes, start):
+    """Low and held up to the bar line, so that any jump stands out."""
+    track = Track("Organ", 16, notes=[PlayedNote(*note, 100) for note in notes])
+    markers = [(start, LOOP_START), (3840, LOOP_END)]
+    return Piece(Performance([track], end=3840, markers=markers).to_midi())
+
+
+@pytest.mark.parametrize("start", [0, 1920])
+@pytest.mark.parametrize("pitch", [40, 43, 47])
+def test_a_loop_has_no_click_where_it_is_entered_or_goes_round(start, pitch):
+    data = organ_loop((9, 1920, 36), (1929, 3840, pitch), start=start).wav()
+    sound, (first, last) = frames(data), struct.unpack("<2I", data[-16:-8])
+    assert (first, last + 1) == (start * 50, len(sound)) and len(sound) == 4 * RATE
+    assert int.from_bytes(data[4:8], "little") == len(data) - 8
+    twice = np.concatenate([sound, sound[first:]])
+    bends = np.abs(np.diff(twice, 2, axis=0)).max(1)
+    for seam in filter(None, (first, len(sound))):
+        assert bends[seam - 2 : seam + 1].max() <= bends[seam - 9000 : seam - 2000].max()
+        assert twice[seam : seam + 200].std() > 0.2 * twice[seam - 2000 : seam].std()
+
+
+def test_an_intro_is_not_heard_in_the_loop_but_a_note_that_is_a_little_early_is():
+    sound = frames(organ_loop((0, 2400, 60), start=1920).wav())
+    assert sound[: 2 * RATE].any() and not sound[2 * RATE :].any()
+    assert frames(organ_loop((1900, 2400, 60), start=1920).wav())[2 * RATE :].any()
 
 
 def test_muting_a_part_leaves_the_others_as_loud_as_they_were():

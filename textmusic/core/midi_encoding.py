@@ -25,6 +25,7 @@ from .midi_song import (
     notes_of,
     phrase_of,
 )
+from .plan_swells import swells
 from .plan_tokens import CONDITIONS, PLAN_TOKENS, Cue
 from .theory import (
     METERS,
@@ -240,6 +241,7 @@ def decode_song(vocabulary: SongVocabulary, ids: Sequence[int]) -> Song:
         song.loop, song.duet = ("loop", None) in tokens, ("duet", None) in tokens
         chords: list[Token] = []
         phrases: list[Phrase | list[Token]] = []
+        energy, energies = None, []
         for index, (kind, value) in zip(ids[body:], tokens[body:], strict=True):
             if kind == "meter":
                 meter = Meter(*value)
@@ -247,6 +249,9 @@ def decode_song(vocabulary: SongVocabulary, ids: Sequence[int]) -> Song:
                 chords.append((kind, value))
             elif kind == "section":
                 song.sections.append(Span(value, "A", 0))
+                energy = None
+            elif kind == "energy":
+                energy = value
             elif kind == "letter":
                 song.sections[-1] = song.sections[-1]._replace(letter=value)
             elif kind == "part":
@@ -260,10 +265,14 @@ def decode_song(vocabulary: SongVocabulary, ids: Sequence[int]) -> Song:
                 if len(read) != len(parts):
                     raise ValueError("a bar lacks a part")
                 song.bars.append(SongBar(meter, key, read_chords(chords, key), read))
+                energies.append(energy)
                 chords, phrases = [], []
                 song.sections[-1:] = [s._replace(bars=s.bars + 1) for s in song.sections[-1:]]
             elif vocabulary.events[index] and isinstance(phrases[-1], list):
                 phrases[-1] += vocabulary.events[index]
     except (LookupError, TypeError, ValueError) as error:
         raise MusicError(f"the tokens are not a song: {error}") from None
+    arc = next((value for kind, value in tokens[body:] if kind == "arc"), None)
+    for bar, swell in zip(song.bars, swells(energies, arc, song.loop), strict=True):
+        bar.swell = swell
     return song

@@ -8,11 +8,12 @@ from .instruments import DRUMS, UNPITCHED
 from .midi_band import LONG_PIECE, LONGEST_REST
 from .midi_bars import BarTask, least_tokens
 from .midi_encoding import COUNTDOWN, PREVIEW_BARS, SongVocabulary, Window
-from .midi_song import Song, SongBar, Span
+from .midi_song import Song, SongBar, Span, played_once
 from .plan_forms import FORMED_BARS
 from .plan_grammar import Planning
 from .plan_model import Plan, Section
 from .plan_returns import SAME_OPENING, Placed, place_sections, return_of
+from .plan_swells import swells_of
 from .plan_tokens import Cue, section_cues
 from .request import Request
 from .theory import Chord, Key, MusicError
@@ -50,6 +51,7 @@ class SongGrammar(Planning[Song]):
             raise MusicError(
                 f"{length} bars of this band need a budget of at least {needed} tokens"
             )
+        swells = swells_of(plan)
         for placed in self._sections():
             if self._makes_contrast(placed):
                 self.slide(placed.bars.start, end=length, earliest=placed.bars.start - 1)
@@ -57,9 +59,8 @@ class SongGrammar(Planning[Song]):
             for index in placed.bars:
                 left = length and length - index
                 self.reserve = least_tokens(left or 0, len(song.parts), header=False)
-                song.bars.append(
-                    SongBar(plan.meter, self.window.key, (None, None), [b""] * len(song.parts))
-                )
+                silent, swell = [b""] * len(song.parts), swells[index % plan.bars]
+                song.bars.append(SongBar(plan.meter, self.window.key, (None, None), silent, swell))
                 task = self._bar_task(placed, index, left)
                 if plan.loop and left:
                     task = self._leading_back(task, index, left)
@@ -86,6 +87,7 @@ class SongGrammar(Planning[Song]):
         )
         self.put(("body", None))
         self._tell([("loop", None)] * plan.loop + [("duet", None)] * plan.duet)
+        self._tell([("arc", plan.traits["arc"])] if "arc" in plan.traits else [])
         return song
 
     def _tell(self, tokens: Sequence[tuple[str, object]]) -> None:
@@ -97,6 +99,7 @@ class SongGrammar(Planning[Song]):
         self.window.song.sections.append(Span(section.name, section.letter, section.bars))
         self.cues += section_cues(self.vocabulary, self.plan, section)
         self._tell([("section", section.name), ("letter", section.letter)])
+        self._tell([("energy", section.energy)] if section.energy else [])
 
     def _makes_contrast(self, placed: Placed) -> bool:
         """Such a section sees only the bar before it. Shown more, the band would play on alike."""
@@ -207,8 +210,7 @@ class SongGrammar(Planning[Song]):
 
     def _leading_back(self, task: BarTask, index: int, left: int) -> BarTask:
         """A loop has no ending. Its last bars are written as a gap before its first ones."""
-        first, *others = self.plan.sections
-        start = first.bars if first.name == "intro" and others else 0  # which is played once
+        start = played_once([Span(s.name, s.letter, s.bars) for s in self.plan.sections])
         gap = min(PREVIEW_BARS, (self.plan.bars - start) // 2)
         if left == gap:
             self.task, self.preview = "infill", self.window.preview(start, None, bars=gap)

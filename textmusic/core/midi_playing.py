@@ -105,7 +105,8 @@ class Ensemble:
         own, of_bar = self.deviations(notes, model, "touch")
         loudest = np.maximum.reduceat(own, notes.firsts)
         own -= means_by(notes.bars[notes.firsts], loudest)[notes.onsets]
-        velocities = (16 * notes.levels + 8) / HEADROOM + own + of_bar
+        swells = np.array([bar.swell for bar in self.song.bars])[notes.bars]
+        velocities = ((16 * notes.levels + 8) / HEADROOM + own + of_bar) * (1 + swells)
         return np.clip(np.round(velocities), SOFTEST, 127).astype(int)
 
     def notes(

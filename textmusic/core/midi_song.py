@@ -49,6 +49,7 @@ class SongBar:
     key: Key
     chords: tuple[Chord | None, Chord | None]  # of each half
     phrases: list[Phrase]
+    swell: float = 0  # the share by which it is played harder than its notes' levels say
 
 
 class Span(NamedTuple):
@@ -66,7 +67,7 @@ class Song:
     bars: list[SongBar] = field(default_factory=list)
     lead: str | None = None  # the melody's instrument. Of two such parts, the first has it.
     sections: list[Span] = field(default_factory=list)  # end to end, if the form is known
-    loop: bool = False  # whether the last bar leads into the first
+    loop: bool = False  # whether the last bar leads back into the first after any intro
     duet: bool = False  # whether two parts of a keyboard instrument have a player each
     title: str = ""
 
@@ -130,7 +131,8 @@ class Song:
                 label = span.letter if span.name == "theme" else span.name.capitalize()
                 performance.markers.append((starts[bars.start], label))
         if self.loop:
-            performance.markers = [(0, LOOP_START), *performance.markers, (starts[-1], LOOP_END)]
+            ends = (starts[played_once(self.sections)], LOOP_START), (starts[-1], LOOP_END)
+            performance.markers = sorted([*ends, *performance.markers], key=lambda own: own[0])
         return performance, starts
 
     def pack(self) -> bytes:
@@ -163,9 +165,20 @@ class Song:
         return song
 
 
+def played_once(sections: Sequence[Span]) -> int:
+    """The bars before a loop's first: those of an intro that has something after it."""
+    return sections[0].bars if len(sections) > 1 and sections[0].name == "intro" else 0
+
+
+def loop_start(performance: Performance) -> int | None:
+    """The tick that it goes back to, if its markers say that it does so at its end."""
+    markers, end = performance.markers, performance.end
+    starts = (tick for tick, text in markers if text == LOOP_START and tick < end)
+    return min(starts, default=None) if (end, LOOP_END) in markers else None
+
+
 def is_loop(performance: Performance) -> bool:
-    """Whether its markers say that the whole of it goes round."""
-    return {(0, LOOP_START), (performance.end, LOOP_END)} <= set(performance.markers)
+    return loop_start(performance) is not None
 
 
 def play_phrase(

@@ -11,7 +11,7 @@ from ..core.midi_performance import (
     track_bytes,
     without_overlaps,
 )
-from ..core.midi_song import LOOP_END, LOOP_START, is_loop
+from ..core.midi_song import LOOP_END, LOOP_START, loop_start
 from ..midi.events import (
     CONTROL,
     END,
@@ -41,25 +41,30 @@ def spliced(source: Source, order: Sequence[int]) -> bytes:
         offsets.append(end - span.start)
         end += len(span)
     notes = _notes(source, runs, spans, offsets)
-    loops = is_loop(document.performance)
+    back = loop_start(document.performance)
+    ends = {} if back is None else {LOOP_START: _first_from(back, spans, offsets), LOOP_END: end}
     chunks = []
     for index, events in enumerate(document.tracks):
         settings = [
             event for event in events if event[1][0] >= 0xA0 and not event[1].startswith(END)
         ]
-        marks = [
-            (t, m)
+        marks = {
+            (t, m): ends[text]
             for t, m in settings
-            if m.startswith(MARKER)
-            and loops
-            and meta_data(m).decode(errors="replace") in (LOOP_START, LOOP_END)
-        ]
+            if m.startswith(MARKER) and (text := meta_data(m).decode(errors="replace")) in ends
+        }
         placed = _settings([event for event in settings if event not in marks], spans, offsets)
-        placed += [(end if tick else 0, message) for tick, message in marks]
+        placed += [(tick, message) for (_, message), tick in marks.items()]
         releases = [event for event in notes[index] if event[1][0] < 0x90]
         strikes = [event for event in notes[index] if event[1][0] >= 0x90]
         chunks.append(track_bytes([*releases, *placed, *strikes], end))
     return file_bytes(document.kind, document.performance.resolution, chunks)
+
+
+def _first_from(tick: int, spans: Sequence[range], offsets: Sequence[int]) -> int:
+    """Where the music from `tick` on is first heard in the new order, or else the start."""
+    pairs = zip(spans, offsets, strict=True)
+    return next((max(span.start, tick) + offset for span, offset in pairs if span.stop > tick), 0)
 
 
 def _runs(order: Sequence[int]) -> list[range]:

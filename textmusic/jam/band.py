@@ -16,6 +16,7 @@ from ..core.midi_encoding import SongVocabulary, Window
 from ..core.midi_song import Song, SongBar
 from ..core.plan_grammar import Planning
 from ..core.plan_model import Part, Plan, Section
+from ..core.plan_swells import swells_of
 from ..core.plan_tokens import Cue, section_cues
 from ..core.request import Request
 from ..core.sampling import sample
@@ -59,6 +60,7 @@ class LiveGrammar(Planning[None]):
             for section in plan.sections
             for offset, cue in enumerate(section_cues(self.vocabulary, plan, section))
         )
+        self.swells = cycle(swells_of(plan))
         self.move_to(plan.key or Key(self.request.tonic or 0, *self.request.modes[:1]))
 
     def move_to(self, key: Key) -> None:
@@ -77,8 +79,8 @@ class LiveGrammar(Planning[None]):
         del self.output[:], self.finished[:]
         index, (section, offset, cue) = len(song.bars), next(self.form)
         self.cues.append(cue._replace(parts=cue.parts and (*cue.parts, cue.shared)))
-        phrases = [b""] * len(song.parts)
-        song.bars.append(SongBar(self.plan.meter, self.window.key, (None, None), phrases))
+        silent, swell = [b""] * len(song.parts), next(self.swells)
+        song.bars.append(SongBar(self.plan.meter, self.window.key, (None, None), silent, swell))
         self.slide(index, "section")
         yield from self.write_bar(index, self._bar_task(section, offset, index))
         self.written += 1

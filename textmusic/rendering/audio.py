@@ -14,9 +14,10 @@ from midirenderer import render_wave_from
 
 from ..core.limits import MAX_AUDIO_SECONDS
 from ..core.midi_performance import MELODIC_CHANNELS, VOLUME, Performance, Track
-from ..core.midi_song import is_loop
+from ..core.midi_song import loop_start
 from ..core.theory import MusicError
 from ..files import PathLike
+from .looping import looped, sampler_chunk
 
 RATE = 48000  # the synthesiser's only one
 RELEASE_SECONDS = 2.0
@@ -49,6 +50,7 @@ class Mixer:
         if performance.seconds() > MAX_AUDIO_SECONDS:
             raise MusicError(f"too long: audio is limited to {MAX_AUDIO_SECONDS // 60} minutes")
         self.performance, self.sound_font = performance, sound_font
+        self._loop_start = loop_start(performance)
         self._gain: float | None = None
 
     def wav(self, tracks: Collection[int] | None = None) -> bytes:
@@ -62,13 +64,15 @@ class Mixer:
             self._gain = min(PEAK * _FULL_SCALE / loudest, _MOST_GAIN)
         if tracks is not None:
             samples = self._samples([self.performance.tracks[index] for index in tracks])
-        return _wav_file(samples, self._gain)
+        if self._loop_start is None:
+            return _wav_file(samples, self._gain)
+        loop = range(round(self.performance.seconds(self._loop_start) * RATE), len(samples))
+        return _wav_file(samples, self._gain, sampler_chunk(loop, RATE))
 
     def _samples(self, tracks: list[Track]) -> np.ndarray:
-        samples = synthesise(replace(self.performance, tracks=tracks), self.sound_font)
-        if is_loop(self.performance):
-            return _wrapped(samples, round(self.performance.seconds() * RATE))
-        return samples
+        own = replace(self.performance, tracks=tracks)
+        play = partial(synthesise, sound_font=self.sound_font)
+        return play(own) if self._loop_start is None else looped(own, self._loop_start, RATE, play)
 
 
 def synthesise(performance: Performance, sound_font: Path) -> np.ndarray:
@@ -126,21 +130,15 @@ def _turned_down(track: Track, end: int) -> Track:
     return replace(track, volume=volume, controls=controls, pedals=pedals, lyrics=[], chords=[])
 
 
-def _wrapped(samples: np.ndarray, frames: int) -> np.ndarray:
-    """One turn of a loop, with all that rings on past its end mixed into its start."""
-    tail = samples[frames:] * np.linspace(1, 0, len(samples) - frames)[:, None] ** 0.25
-    loop = samples[:frames].astype(np.float32)
-    for start in range(0, len(tail), frames):
-        turn = tail[start : start + frames]
-        loop[: len(turn)] += turn
-    return loop
-
-
-def _wav_file(samples: np.ndarray, gain: float) -> bytes:
+def _wav_file(samples: np.ndarray, gain: float, last_chunk: bytes = b"") -> bytes:
     output = io.BytesIO()
     with wave.open(output, "wb") as file:
         file.setparams((2, 2, RATE, len(samples), "NONE", ""))
         for start in range(0, len(samples), _BLOCK):
             block = samples[start : start + _BLOCK].astype(np.float32) * np.float32(gain)
             file.writeframesraw(np.rint(block).clip(-_FULL_SCALE, _FULL_SCALE).astype("<i2").data)
+    output.write(last_chunk)
+    size = output.tell() - 8
+    output.seek(4)
+    output.write(size.to_bytes(4, "little"))
     return output.getvalue()
