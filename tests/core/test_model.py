@@ -230,3 +230,19 @@ def test_a_second_core_changes_no_logit_and_is_given_up_after_a_stall(jig_ids):
     engine.network.second_core.busy_until = 0.0
     engine.network.second_core.took(0.005, usual=0.0005)
     assert engine.network.second_core.busy_until > 0
+
+
+@torch.no_grad()
+def test_captions_in_groups_are_read_as_in_one_batch(engine, monkeypatch):
+    ids = torch.randint(1000, 2000, (30, 40), generator=torch.Generator().manual_seed(0))
+    mask = (torch.arange(40) < torch.tensor([3, 40, 0, 7, 21, 5] * 5)[:, None]).long()
+    model, passes = engine.model, []
+    whole = model.read(ids, mask)
+    monkeypatch.setattr(model, "groups_captions", True)
+    with model.encoder.register_forward_hook(lambda *_: passes.append(1)):
+        grouped = model.read(ids, mask)
+        assert not model.read(ids, 0 * mask).summary.any()
+    assert len(passes) == 2
+    assert_close(grouped.summary, whole.summary, atol=1e-4, rtol=0)
+    seen = whole.mask[:, 0, 0]
+    assert_close(grouped.layers[0][1][seen], whole.layers[0][1][seen], atol=1e-4, rtol=0)

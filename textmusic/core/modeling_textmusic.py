@@ -33,12 +33,26 @@ if TYPE_CHECKING:  # `save_pretrained` copies the files that this one imports
 _UNSUPPORTED = {"inputs_embeds", "decoder_inputs_embeds", "encoder_outputs", "cache"}
 _UNSUPPORTED |= {"past_key_values", "output_attentions", "output_hidden_states"}
 _CERTAIN = 100.0  # a logit that leaves the others no probability
+_PASS_TOKENS = 250  # of padding, which are worth another pass of the encoder to leave out
 
 
 def _checksum(weights: Mapping[str, Tensor]) -> int:
     """Of the encoder's bits. A sum of integers is the same on any device."""
     own = (tensor for name, tensor in weights.items() if name.startswith("encoder."))
     return sum(int(tensor.float().view(torch.int32).sum()) for tensor in own)
+
+
+def _like_lengths(mask: Tensor) -> list[tuple[Tensor, int]]:
+    """The rows that hold a caption, in groups, each with the length that it needs."""
+    ends = (mask.bool() * torch.arange(1, mask.shape[1] + 1, device=mask.device)).amax(1)
+    ends, rows = ends.sort(descending=True, stable=True)
+    lengths, groups, first = ends[ends > 0].tolist(), [], 0
+    for place, length in enumerate([*lengths, 0]):
+        saved = (lengths[first] - length) * (len(lengths) - place) if lengths else 0
+        if saved > _PASS_TOKENS or place == len(lengths) > 0:
+            groups.append((rows[first:place], lengths[first]))
+            first = place
+    return groups
 
 
 def _without_padding(labels: Tensor) -> Tensor:
@@ -60,6 +74,7 @@ class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
     base_model_prefix = "textmusic"
     _no_split_modules = ["DecoderLayer", "ClassicLayer"]  # noqa: RUF012
     supports_gradient_checkpointing = True
+    groups_captions = False  # by length, for the encoder: less padding, but more passes
 
     def __init__(self, config: TextMusicConfig) -> None:
         super().__init__(config)
@@ -174,8 +189,12 @@ class TextMusicForConditionalGeneration(MusicGenerationMixin, PreTrainedModel):
         states = self.decoder.embed.weight.new_zeros(*input_ids.shape, self.config.text_size)
         rows = attention_mask.bool().any(1)
         rows[0] |= self.training  # processes that share out gradients must run the same modules
-        if rows.any():
-            states[rows] = self.text_states(input_ids[rows], attention_mask[rows]).to(states.dtype)
+        groups = [(rows.nonzero()[:, 0], input_ids.shape[1])] if rows.any() else []
+        if self.groups_captions:
+            groups = _like_lengths(attention_mask)
+        for own, length in groups:
+            encoded = self.text_states(input_ids[own, :length], attention_mask[own, :length])
+            states[own, :length] = encoded.to(states.dtype)
         return self.decoder.read(states, attention_mask)
 
     def forward(

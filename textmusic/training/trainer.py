@@ -88,6 +88,9 @@ class Trainer:
         self.max_steps = options.max_steps or (None if options.max_minutes else usual)
         self.validate_every = options.validate_every or math.ceil(epoch)
 
+        # Processes that share out the encoder's weights or gradients must run it equally often.
+        is_local = not (self.state.sharded or options.train_encoder)
+        model.groups_captions = is_local and accelerator.device.type == "cpu"
         if options.gradient_checkpointing:
             model.activation_checkpointing_enable()
         if options.compile:
