@@ -26,7 +26,7 @@ from textmusic.core.abc_book import split_book
 from textmusic.core.abc_notation import tune_text
 from textmusic.core.abc_score import Bar, Note, Tune, Voice
 from textmusic.core.theory import Chord, Key, Meter, Pitch
-from textmusic.evaluation.referees import abc2midi
+from textmusic.evaluation.referees import abc2midi, abc_faults
 from textmusic.musicxml.harmony import harmony_element, read_harmony
 
 WRITTEN_CHORDS = "Csus2 Cadd9 C7b9 Cmaj9 C13 CmMaj7 C7#9 C7b5 C7sus4 C6/9".split()
@@ -231,3 +231,9 @@ def test_a_songs_title_comes_before_its_collections():
     titles = "<work><work-title>Op. 3</work-title></work><movement-title>Rose</movement-title>"
     text = score([note("C")]).musicxml().replace("<part-list>", f"{titles}<part-list>")
     assert Piece(text).tune.fields["T"] == ["Rose", "Op. 3"]
+
+
+@pytest.mark.parametrize("written", ["~!fermata!c", ".!trill!c", "{d}~c", "{d}.~!accent!c"])
+def test_marks_are_written_in_an_order_that_abc2midi_reads(written):
+    piece = Piece.from_bytes(Piece(abc(f"{written}2 d2 e4 |]")).musicxml().encode())
+    assert [fault for fault in abc_faults(piece.abc) if fault.startswith("Error")] == []

@@ -60,8 +60,11 @@ def _words_text(words: tuple[str, ...]) -> str:
     return "".join('"^{}"'.format(field_text(text).replace('"', "'")) for text in words)
 
 
-def _marks_text(marks: tuple[str, ...]) -> str:
-    return "".join(_SHORT_MARKS.get(mark, f"!{mark}!") for mark in marks)
+def _marks_text(marks: tuple[str, ...], graced: bool = False) -> str:
+    """abc2midi refuses a short mark before a long one, and a short roll after grace notes."""
+    short = [mark for mark in marks if mark in _SHORT_MARKS and not (graced and mark == "roll")]
+    long = [f"!{mark}!" for mark in marks if mark not in short]
+    return "".join([*long, *(_SHORT_MARKS[mark] for mark in short)])
 
 
 class BarText:
@@ -96,7 +99,7 @@ class BarText:
         return clef + (f"[Q:{tempo_text(note.tempo, self.bar.meter)}]" if note.tempo else "")
 
     def decorations(self, note: Note) -> str:
-        return _marks_text(note.marks)
+        return _marks_text(note.marks, bool(note.graces))
 
     def note(self, note: Note, written: Fraction) -> str:
         text = self.fields(note)

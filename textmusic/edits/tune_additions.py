@@ -13,6 +13,7 @@ from ..core.abc_voice import SYMBOL
 from .tune_ornaments import Added
 
 _LAYOUT = re.compile(r"(?m)^%%(?:score|staves)[^%\r\n]*")
+_OF_A_NOTE = ("graces", "mark", "note", "stack")
 _KEY_FIELD = re.compile(r"(?m)^[ \t]*K:.*\n")
 
 
@@ -30,12 +31,12 @@ def _ornament_splices(text: str, bar: Bar, added: dict[int, Note]) -> Iterator[S
             # A grace note's accidental would reach the user's later notes, so none may need one.
             graces = "".join(map(deepcopy(speller).pitch, new.graces))
             graces = "" if re.search("[_=^]", graces) else graces
-            symbols = SYMBOL.finditer(text, *old.span)
-            at = next(
-                m.start() for m in symbols if m.lastgroup in ("graces", "mark", "note", "stack")
-            )
+            symbols = [m for m in SYMBOL.finditer(text, *old.span) if m.lastgroup in _OF_A_NOTE]
+            start = symbols[0].start()
+            # New marks go after the note's long ones, and before its short ones.
+            stop = next(m.start() for m in symbols if m[0][0] not in "{!+")
             before = "(" * new.slurs_opened + f"{{{graces}}}" * bool(graces)
-            yield at, at, before + speller.decorations(new)
+            yield start, stop, before + text[start:stop] + speller.decorations(new)
             yield old.span[1], old.span[1], ")" * new.slurs_closed
         for pitch in old.graces + old.pitches:
             speller.pitch(pitch)
