@@ -1,6 +1,6 @@
 """Fuzz one of our parsers with atheris, and what is done with the music that it accepts.
 
-python benchmarks/fuzz.py abc|midi|musicxml|prompt|table [CPU_SECONDS]
+python benchmarks/fuzz.py abc|chart|midi|musicxml|prompt|table [CPU_SECONDS]
 
 A finding is an exception other than MusicError, or an input that takes over two seconds. Each kind
 is saved under `runs/fuzz`, and makes the exit status 1.
@@ -15,8 +15,12 @@ import time
 import traceback
 import zipfile
 from collections import Counter
+from copy import deepcopy
+from importlib import import_module
 from pathlib import Path
+from random import Random
 from tempfile import mkdtemp
+from xml.etree import ElementTree
 
 import atheris
 
@@ -31,6 +35,9 @@ with atheris.instrument_imports(include=["textmusic"]):
     from textmusic.midi import listen, reader, timing, transcribe  # noqa: F401
     from textmusic.musicxml import writer  # noqa: F401
     from textmusic.pieces import score  # noqa: F401
+
+    for lazy in ("converting.abc", "converting.midi", "converting.musicxml", "pieces.chart"):
+        import_module(f"textmusic.{lazy}")
 
 ROOT = Path(__file__).parents[1]
 SCRATCH = Path(mkdtemp())
@@ -49,9 +56,11 @@ WORDS = {
     "musicxml": "<chord/> <grace/> <rest/> <backup><duration>9</duration></backup> 0 -1 999999 1e9"
     " <forward><duration>3</duration></forward> <voice>2</voice> <staff>2</staff> <cue/> .5"
     " <offset>-7</offset> <divisions>7</divisions> <unpitched/> <clef><sign>C</sign></clef>",
+    "chart": "| |: :| % x2 x99 / [Verse] Chorus: {capo:3} {tempo:9} {time:7/8} Key: N.C. m7b5 /F#",
     "prompt": "bpm bars minutes seconds minor no only without range from to AABB ii V7 | 12/8 9999",
     "table": 'file_name caption weight genres " ; , \t \r null {} []',
 }
+VALUES = ("", "0", "-1", "1", "3", "7", "0.5", "99999", "1e99", "nan", "3+2", "H", "start", "stop")
 
 
 def _use(piece: Piece) -> None:
@@ -68,6 +77,10 @@ def abc(data: bytes) -> None:
     _use(Piece.from_bytes(data, tune=1 if data.count(b"X:") > 1 else None))
 
 
+def chart(data: bytes) -> None:
+    abc(data)
+
+
 def midi(data: bytes) -> None:
     (piece := Piece.from_midi(data)).svg()
     with contextlib.suppress(MusicError):
@@ -77,6 +90,28 @@ def midi(data: bytes) -> None:
 
 def musicxml(data: bytes) -> None:
     _use(Piece.from_bytes(data))
+
+
+def mutated_score(data: bytes, most: int, seed: int) -> bytes:
+    """Changed bytes seldom leave well-formed XML, so most changes are made to an element."""
+    rng = Random(seed)
+    try:
+        root = ElementTree.fromstring(data)
+    except (ElementTree.ParseError, ValueError, LookupError):
+        return atheris.Mutate(data, most)
+    pairs = [(parent, child) for parent in root.iter() for child in parent]
+    if not pairs or rng.random() < 0.2:
+        return atheris.Mutate(data, most)
+    for parent, child in rng.sample(pairs, min(len(pairs), rng.randint(1, 3))):
+        if (draw := rng.random()) < 0.2:
+            parent.remove(child)
+        elif draw < 0.4:
+            parent.insert(rng.randrange(len(parent) + 1), deepcopy(rng.choice([child, *parent])))
+        elif child.attrib and draw < 0.7:
+            child.set(rng.choice(sorted(child.attrib)), rng.choice(VALUES))
+        else:
+            child.text = rng.choice(VALUES)
+    return ElementTree.tostring(root)[:most]
 
 
 def prompt(data: bytes) -> None:
@@ -112,6 +147,7 @@ def seeds(name: str) -> list[bytes]:
     lines = (ROOT / "benchmarks/prompts/development.jsonl").read_text("utf-8").splitlines()
     return {
         "abc": [text.encode() for text in tunes],
+        "chart": [(CASES / "chart.txt").read_bytes(), b"{title:A}\n[Verse]\n[Am]la la [G7/B]la\n"],
         "midi": [*(Piece.from_abc(text).midi for text in tunes), *midi_seeds()],
         "prompt": [json.loads(line)["prompt"].encode() for line in lines],
         "table": [
@@ -159,10 +195,11 @@ def main(name: str, seconds: float) -> None:
         "-timeout=60",
         "-verbosity=0",
         "-seed=1",
-        "-max_len=8192",
+        "-max_len=32768" if name == "musicxml" else "-max_len=8192",
         str(corpus),
     ]
-    atheris.Setup([sys.argv[0], f"-artifact_prefix={SCRATCH}/", *flags], one)
+    own = {"custom_mutator": mutated_score} if name == "musicxml" else {}
+    atheris.Setup([sys.argv[0], f"-artifact_prefix={SCRATCH}/", *flags], one, **own)
     atheris.Fuzz()
 
 
