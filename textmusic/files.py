@@ -4,8 +4,8 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -49,12 +49,17 @@ def file_stem(text: str) -> str:
     return f"{stem}-1" if _DEVICE.fullmatch(stem) else stem
 
 
-def require_writable(path: PathLike) -> None:
-    """Replacing a file needs no leave to write to it, so its mode would not stop us by itself."""
-    path = Path(path).resolve()
-    if path.is_dir():
+def require_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse a folder, a read-only file, and any of `inputs` by whatever path."""
+    target = Path(path).resolve()  # as it is written: 'new/../a' is 'a', with or without 'new'
+    if not target.exists():
+        return
+    if target.is_dir():
         raise MusicError(f"{path} is a folder: name a file")
-    if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+    if any(os.path.exists(source) and target.samefile(source) for source in inputs):
+        raise MusicError(f"{path} is the input, and is never overwritten: choose another name")
+    # Replacing a file needs no leave to write to it, so its mode would not stop us by itself.
+    if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
         raise MusicError(f"{path} is read-only: choose another name")
 
 
@@ -63,26 +68,47 @@ def _sibling(path: Path) -> Path:
 
 
 @contextmanager
-def replacing_file(path: PathLike) -> Iterator[IO[bytes]]:
-    """Leave either the old file or the whole new one, whatever interrupts the write."""
-    require_writable(path := Path(path).resolve())
+def _staged(path: PathLike) -> Iterator[Path]:
+    """An empty file with the mode of `path`, which takes its place once the block has finished."""
+    require_writable(path)
+    path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     staging = _sibling(path)
     try:
-        with open(staging, "xb") as file:
-            if path.exists():
-                shutil.copymode(path, staging)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
+        staging.touch(exist_ok=False)
+        if path.exists():
+            shutil.copymode(path, staging)
+        yield staging
         os.replace(staging, path)
     finally:
         staging.unlink(missing_ok=True)
 
 
+@contextmanager
+def _synced(path: Path) -> Iterator[IO[bytes]]:
+    with open(path, "wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def replacing_file(path: PathLike) -> Iterator[IO[bytes]]:
+    """Leave either the old file or the whole new one, whatever interrupts the write."""
+    with _staged(path) as staging, _synced(staging) as file:
+        yield file
+
+
 def write_atomically(path: PathLike, data: bytes | str) -> None:
-    with replacing_file(path) as file:
-        file.write(data.encode() if isinstance(data, str) else data)
+    write_together([(path, data.encode() if isinstance(data, str) else data)])
+
+
+def write_together(files: Iterable[tuple[PathLike, bytes]]) -> None:
+    """No file is replaced until all are on the disk."""
+    with ExitStack() as staged:
+        for path, data in files:
+            with _synced(staged.enter_context(_staged(path))) as file:
+                file.write(data)
 
 
 @contextmanager
@@ -99,14 +125,19 @@ def replacing_folder(path: PathLike) -> Iterator[Path]:
         if path.exists():
             path.rename(old)
         staging.rename(path)
-        for kept in old.iterdir() if old.exists() else ():
-            if not (path / kept.name).exists():
-                kept.rename(path / kept.name)
+        _move_others(old, path)
     finally:
         if old.exists() and not path.exists():
             old.rename(path)
         shutil.rmtree(staging, ignore_errors=True)
+        _move_others(old, path)  # again, if it was interrupted. If this fails too, `old` stays.
         shutil.rmtree(old, ignore_errors=True)
+
+
+def _move_others(old: Path, new: Path) -> None:
+    for kept in sorted(old.iterdir()) if old.exists() else ():
+        if not (new / kept.name).exists():
+            kept.rename(new / kept.name)
 
 
 def require_replaceable(folder: PathLike, marker: str) -> None:

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from tests.notation.written import CASES
+from tests.notation.written import CASES, case
 from tests.samples import JIG, SONG, abc
 from textmusic import MusicError, Piece
 from textmusic.cli import main
@@ -44,6 +44,11 @@ def refusal(capsys, *arguments):
 def test_what_is_not_music_is_refused_as_such(data, kind):
     with pytest.raises(MusicError, match=f"{kind}.*not ABC, MIDI or MusicXML. Export"):
         Piece.from_bytes(data)
+
+
+def test_a_chord_chart_is_not_taken_for_a_tune():
+    chords = [str(chord) for _, chord in case("chart.txt").chord_changes()]
+    assert chords == ["C", "G", "Am", "F", "C", "G", "F", "C"]
 
 
 def test_abc_needs_no_header():

@@ -10,7 +10,9 @@ from . import edits, files, generate, plan, tools
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "textmusic", description="Music that you can edit, from an English description."
+        "textmusic",
+        description="Music that you can edit, from an English description.",
+        allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

@@ -74,7 +74,7 @@ def _bar_range(text: str) -> tuple[int, int] | str:
 def _edit(arguments: argparse.Namespace) -> None:
     from ..pieces.piece import Piece
 
-    check_delivery(arguments, [arguments.input])
+    check_delivery(arguments, [arguments.input], arguments.n)
     piece = Piece.load(arguments.input, arguments.tune)
     options = options_of(arguments, "bars", "parts", "melody", "strain")
     is_revision = arguments.command == "revise"

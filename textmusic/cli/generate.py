@@ -54,7 +54,7 @@ def _generate(arguments: argparse.Namespace) -> None:
     if arguments.n < 1:
         raise MusicError("-n must be 1 or more")
     inputs = [name for name in (arguments.prompts, arguments.plan) if name]
-    check_delivery(arguments, inputs)
+    check_delivery(arguments, inputs, len(prompts) * arguments.n)
     first_suffix = Path(arguments.output[0]).suffix.lower() if arguments.output else ""
     is_sound = first_suffix in _SOUND_SUFFIXES if first_suffix else arguments.stems
     repeated = [prompt for prompt in prompts for _ in range(arguments.n)]

@@ -20,11 +20,12 @@ def add_commands(commands: Commands) -> None:
 
 def _plan(arguments: argparse.Namespace) -> None:
     from ..composing.choosing import model_for
+    from ..files import require_writable
     from ..pieces.piece import Piece
     from ..pieces.plan import checked_plan_path
 
     if arguments.output:
-        checked_plan_path(arguments.output)
+        require_writable(checked_plan_path(arguments.output), filter(None, [arguments.of]))
     if arguments.of:
         plan = Piece.load(arguments.of).plan
     else:

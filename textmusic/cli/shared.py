@@ -33,7 +33,9 @@ OPTIONS = (
 def add_command(
     commands: Commands, name: str, text: str, handler: Callable[[argparse.Namespace], None]
 ) -> argparse.ArgumentParser:
-    command = commands.add_parser(name, help=text, description=text[0].upper() + text[1:] + ".")
+    """Flags are never guessed from their first letters: a slip must not force or publish."""
+    description = f"{text[0].upper()}{text[1:]}."
+    command = commands.add_parser(name, help=text, description=description, allow_abbrev=False)
     command.set_defaults(handler=handler)
     return command
 
@@ -97,25 +99,28 @@ def options_of(arguments: argparse.Namespace, *more: str) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in (*OPTIONS, *more) if name in arguments}
 
 
-def check_outputs(outputs: Sequence[str], inputs: Sequence[str], force: bool = False) -> None:
-    """Before any work is done."""
+def _paths(output: str, count: int) -> list[Path]:
+    """Several pieces make one book, or numbered files."""
+    from ..pieces.book import BOOK_SUFFIXES
+    from ..pieces.piece import checked_suffix
+
+    path = Path(output)
+    if checked_suffix(path.suffix) in BOOK_SUFFIXES or count == 1:
+        return [path]
+    return [path.with_stem(f"{path.stem}-{number + 1}") for number in range(count)]
+
+
+def check_delivery(arguments: argparse.Namespace, inputs: Sequence[str], count: int = 1) -> None:
+    """All that `add_output` takes, for `count` pieces, before any work is done."""
     from ..files import require_writable
     from ..pieces.book import refuse_book
-    from ..pieces.piece import checked_suffix, refuse_inputs
 
-    for output in outputs:
-        checked_suffix(Path(output).suffix)
-        refuse_inputs(output, [Path(name) for name in inputs])
-        require_writable(output)
-        if not force:
-            refuse_book(output)
-
-
-def check_delivery(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
-    """All that `add_output` takes, before any work is done."""
     if arguments.needs_output and not (arguments.output or arguments.stems):
         raise MusicError("name an output, with -o FILE or --stems DIR")
-    check_outputs(arguments.output, inputs, arguments.force)
+    for path in (path for output in arguments.output for path in _paths(output, count)):
+        require_writable(path, inputs)
+        if not arguments.force:
+            refuse_book(path)
     if arguments.stems:
         from ..pieces.stems import check_stems_folder
 
@@ -138,18 +143,13 @@ def load_composer(arguments: argparse.Namespace, usual: str) -> "Composer":
     return Composer.load(arguments.model or usual, arguments.engine, arguments.device)
 
 
-def _save(pieces: Sequence["Piece"], output: Path, sound_font: str | None) -> list[Path]:
-    """The file that each piece went to. Several pieces make one book, or numbered files."""
-    from ..pieces.book import BOOK_SUFFIXES, save_book
+def _save(pieces: Sequence["Piece"], output: str, sound_font: str | None) -> list[Path]:
+    """The file that each piece went to."""
+    from ..pieces.book import save_book
 
-    if len(pieces) == 1:
-        return [pieces[0].save(output, sound_font)]
-    if output.suffix.lower() in BOOK_SUFFIXES:
+    if len(paths := _paths(output, len(pieces))) < len(pieces):
         return [save_book(pieces, output)] * len(pieces)
-    return [
-        piece.save(output.with_stem(f"{output.stem}-{number}"), sound_font)
-        for number, piece in enumerate(pieces, 1)
-    ]
+    return [piece.save(path, sound_font) for piece, path in zip(pieces, paths, strict=True)]
 
 
 def save_stems(pieces: Sequence["Piece"], arguments: argparse.Namespace) -> list[Path]:
@@ -173,7 +173,7 @@ def for_player(piece: "Piece", arguments: argparse.Namespace) -> "Piece":
 def deliver(pieces: Sequence["Piece"], arguments: argparse.Namespace) -> None:
     """Save the pieces, or print their ABC if there is no output, and print their reports."""
     pieces = [for_player(piece, arguments) for piece in pieces]
-    saved = [_save(pieces, Path(output), arguments.sound_font) for output in arguments.output]
+    saved = [_save(pieces, output, arguments.sound_font) for output in arguments.output]
     folders = save_stems(pieces, arguments) if arguments.stems else []
     for index, piece in enumerate(pieces):
         files = [str(paths[index]) for paths in saved]

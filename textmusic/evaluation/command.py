@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..console import reporting_errors
 from ..engine.checkpoints import BUNDLED, locate
-from ..files import write_atomically
-from ..pieces.piece import refuse_inputs
+from ..files import require_writable, write_atomically
 from ..publishing.card import add_results
 from ..publishing.record import read_runs
 from ..publishing.results import Result, comparison, table
@@ -61,7 +60,9 @@ _SAMPLING = ("guidance", "temperature", "top_p")
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("eval.py", description="Measure textmusic models.")
+    parser = argparse.ArgumentParser(
+        "eval.py", description="Measure textmusic models.", allow_abbrev=False
+    )
     add = parser.add_argument
     add("--model", nargs="+", action="extend", help="abc, midi, folders or Hub ids (default: abc)")
     add("--data", help="a folder of music, a prepared folder, or a datasets name")
@@ -143,7 +144,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with reporting_errors():
         inputs = [Path(name) for name in (parsed.votes, parsed.prompts, parsed.data) if name]
         for output in filter(None, (parsed.json, parsed.plot, parsed.curves)):
-            refuse_inputs(output, inputs)
+            require_writable(output, inputs)
         if parsed.curves:
             from ..publishing.curves import curves
 

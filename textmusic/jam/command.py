@@ -18,8 +18,8 @@ from ..composing.composer import Composer
 from ..core.instruments import UNPITCHED
 from ..core.prompt_band import parse_instruments
 from ..core.theory import MusicError
-from ..files import write_atomically
-from ..pieces.piece import Piece, refuse_inputs
+from ..files import require_writable, write_atomically
+from ..pieces.piece import Piece
 from .band import Band
 from .players import FilePlayer, Player, PortPlayer
 from .session import Session
@@ -50,9 +50,9 @@ def _open_port(side: str, wanted: str) -> Any:
 def _take_path(arguments: argparse.Namespace) -> Path:
     """Checked now, since a take cannot be played again."""
     path = Path(arguments.output or f"jam-{datetime.now():%Y%m%d-%H%M%S}.mid")
-    if path.suffix.lower() not in (".mid", ".midi") or path.is_dir():
+    if path.suffix.lower() not in (".mid", ".midi"):
         raise MusicError("a take is saved as a .mid file; `textmusic convert` makes other formats")
-    refuse_inputs(path, [Path(arguments.play)] if arguments.play else [])
+    require_writable(path, [arguments.play] if arguments.play else [])
     path.resolve().parent.mkdir(parents=True, exist_ok=True)
     TemporaryFile(dir=path.resolve().parent).close()
     return path

@@ -8,8 +8,8 @@ from pathlib import Path
 from ..core.abc_book import Source, excerpt, only_tune, spliced, split_book
 from ..core.abc_score import Tune
 from ..core.theory import MusicError
-from ..files import PathLike, decode_text, read_bytes, write_atomically
-from .piece import Piece, refuse_inputs
+from ..files import PathLike, decode_text, read_bytes, require_writable, write_atomically
+from .piece import Piece
 
 BOOK_SUFFIXES = (".abc", ".pdf")
 
@@ -43,7 +43,7 @@ class Book:
         """As PDF or ABC. In ABC, all that stood around the tunes stays, and any that is unread."""
         if not self.text or Path(path).suffix.lower() != ".abc":
             return save_book(self.pieces, path) if self.pieces[1:] else self.pieces[0].save(path)
-        refuse_inputs(path, self.pieces[0].inputs)
+        require_writable(path, self.pieces[0].inputs)
         newline = "\r\n" if "\r\n" in self.text else "\n"
         splices = []
         for source, piece in zip(self.sources, self.pieces, strict=True):
@@ -80,7 +80,7 @@ def load_book(path: PathLike) -> Book:
 
 def save_book(pieces: Sequence[Piece], path: PathLike) -> Path:
     """Write several pieces to one PDF, or else to one ABC file, numbered from 1."""
-    refuse_inputs(path, list({source for piece in pieces for source in piece.inputs}))
+    require_writable(path, {source for piece in pieces for source in piece.inputs})
     if not pieces:
         raise MusicError("a book needs at least one piece")
     write_atomically(path, printed(pieces) if Path(path).suffix.lower() == ".pdf" else _abc(pieces))

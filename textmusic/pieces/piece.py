@@ -19,7 +19,15 @@ from ..core.chord_chart import is_chart
 from ..core.grammar import MAX_TEMPO, MIN_TEMPO
 from ..core.midi_performance import Performance
 from ..core.theory import Chord, Key, Meter, MusicError
-from ..files import PathLike, decode_text, file_stem, not_music, read_bytes, write_atomically
+from ..files import (
+    PathLike,
+    decode_text,
+    file_stem,
+    not_music,
+    read_bytes,
+    require_writable,
+    write_atomically,
+)
 from .report import Report
 
 if TYPE_CHECKING:
@@ -357,7 +365,7 @@ class Piece:
 
     def save(self, path: PathLike, sound_font: PathLike | None = None) -> Path:
         """Write .abc, .mid, .wav, .svg, .pdf or .musicxml, by the extension."""
-        refuse_inputs(path, self.inputs)
+        require_writable(path, self.inputs)
         write_atomically(path, self.render(Path(path).suffix, sound_font))
         return Path(path)
 
@@ -381,9 +389,3 @@ def checked_suffix(suffix: str) -> str:
             " or .musicxml"
         )
     return suffix.lower()
-
-
-def refuse_inputs(path: PathLike, inputs: Sequence[Path]) -> None:
-    target = Path(path).resolve()  # as it is written: 'new/../a' is 'a', with or without 'new'
-    if target.exists() and any(source.exists() and source.samefile(target) for source in inputs):
-        raise MusicError(f"{path} is the input, and is never overwritten: choose another name")

@@ -1,17 +1,16 @@
 """A piece's parts, each as files of its own that start together and add up to the whole."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.midi_performance import Performance, Track
 from ..core.theory import MusicError
-from ..files import PathLike, file_stem, require_writable, write_atomically
+from ..files import PathLike, file_stem, require_writable, write_together
 from ..midi.reader import instrument_of, whole_parts
 from ..rendering.playing import chord_track
-from .piece import refuse_inputs
 
 if TYPE_CHECKING:
     from .piece import Piece
@@ -93,16 +92,19 @@ def save_stems(piece: "Piece", folder: PathLike, sound_font: PathLike | None) ->
     paths += [folder / _CHORDS] if chords else []
     earlier = _listed(folder)
     for path in (*paths, *earlier):
-        refuse_inputs(path, piece.inputs)
-        require_writable(path)
-    for name, stem in zip(names, stems, strict=True):
-        write_atomically(folder / f"{name}.wav", stem.wav(sound_font))
-        write_atomically(folder / f"{name}.mid", stem.midi)
-    if chords:
-        write_atomically(folder / _CHORDS, chords)
+        require_writable(path, piece.inputs)
+        if path.exists() and path not in earlier:
+            raise MusicError(f"{path} is not a stem that was saved here: choose another folder")
+
+    def contents() -> Iterator[bytes]:
+        for stem in stems:
+            yield from (stem.midi, stem.wav(sound_font))
+        yield from [chords] if chords else []
+        yield "\n".join(path.name for path in paths).encode()
+
+    write_together(zip([*paths, folder / _LISTING], contents(), strict=True))
     for path in set(earlier) - set(paths):
         path.unlink()
-    write_atomically(folder / _LISTING, "\n".join(path.name for path in paths))
     return paths
 
 

@@ -31,6 +31,7 @@ def parse(arguments: Sequence[str] | None) -> dict[str, Any]:
         "train.py",
         description="Train or fine-tune a textmusic model.",
         argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
     )
     for_votes = [option for option in fields(VoteOptions) if option.metadata]
     for option in (*fields(TrainOptions), *for_votes):
