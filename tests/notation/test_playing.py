@@ -169,6 +169,21 @@ def test_a_grace_note_leaves_its_note_on_the_beat_and_staccato_is_short():
     assert timed(tune(".C {e}D"))[::2] == [(60, 0, 0.5), (62, 1, 2)]
 
 
+def test_a_breath_is_taken_from_the_note_before_it():
+    for piece in in_each_format(tune("C- !breath!C D2")):
+        assert timed(piece) == [(60, 0, 1.75), (62, 2, 4)]
+
+
+def test_strings_are_plucked_from_pizz_to_arco(bands):
+    plucked = tune('%%MIDI program 40\nG |: C2 "^pizz."D2 | E2 "^arco"F2 | "^Pizzicato"A4 :|')
+    band = bands.restyle(plucked, instruments="bass", seed=0, check_copying=False)
+    for piece in (*in_each_format(plucked), band):
+        saved = Piece(piece.midi)
+        programs = [track.program for track in saved.performance.tracks]
+        assert [letters(saved, programs.index(own)) for own in (40, 45)] == ["GCFCF", "DEADEA"]
+    assert not tune('"^pizz."C4').performance.tracks[0].controls  # a piano has no bow
+
+
 def test_chords_over_empty_bars():
     for piece in in_each_format(case("chord-only-bars.musicxml")):
         played = piece.performance.tracks[-1].chords

@@ -50,7 +50,7 @@ class Track:
     # Syllables. A word ends at a space or a line break, or a hyphen joins it to the next syllable.
     lyrics: list[tuple[int, str]] = field(default_factory=list)
     chords: list[tuple[int, Chord]] = field(default_factory=list)  # the symbols that it plays
-    # Other controllers and pitch bends, as messages on channel 0.
+    # Other controllers, pitch bends and changes of program, as messages on channel 0.
     controls: list[tuple[int, bytes]] = field(default_factory=list)
     origin: Origin = Origin.FOREIGN
 

@@ -104,4 +104,4 @@ def _delay(performance: Performance, ticks: int, meter: Meter) -> None:
     for track in performance.tracks:
         track.notes = [n._replace(start=n.start + ticks, end=n.end + ticks) for n in track.notes]
         track.pedals = [(down + ticks, up + ticks) for down, up in track.pedals]
-        track.lyrics = later(track.lyrics)
+        track.lyrics, track.controls = later(track.lyrics), later(track.controls)

@@ -51,6 +51,11 @@ def ornamented(played: PlayedNote, pitch: Pitch, event: Event) -> list[PlayedNot
     return [played]
 
 
+def breath(length: int) -> int:
+    """The silence that a breath mark takes from the end of its note."""
+    return min(length // 3, 2 * _QUICK)
+
+
 def _long_roll(whole: PlayedNote, above: int, below: int) -> list[PlayedNote]:
     """Three even notes, parted by a cut from above and a tap from below."""
     third, flick = (whole.end - whole.start) // 3, _QUICK * 2 // 3

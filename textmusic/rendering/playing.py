@@ -11,8 +11,9 @@ from ..core.limits import MAX_NOTES, MAX_SECONDS
 from ..core.midi_performance import Performance, PlayedNote, Track
 from ..core.theory import Chord, Key, Meter, MusicError, Pitch, nearest_spelling, pitch_class
 from .dynamics import ACCENTS, Loudness
-from .ornaments import grace_notes, ornamented
+from .ornaments import breath, grace_notes, ornamented
 from .pacing import tempo_map
+from .plucking import program_changes
 from .timeline import Event, Visit, events, tick, visits
 
 CHORD_TRACK = "Chords"
@@ -127,6 +128,8 @@ def _track(lines: list[_Line], part: list[_Line], number: int) -> Track:
     timed = [(event, loudness[line.voice.stave]) for line in lines for event in line.events]
     track.notes = _notes(sorted(timed, key=lambda each: each[0].start), voice.is_drums)
     track.pedals = _pedals(signs, max(event.end for event, _ in timed))
+    if not voice.is_drums:
+        track.controls = list(program_changes(track.program, lines[0].played, signs))
     track.lyrics = next(filter(None, (list(_lyrics(line.events)) for line in lines)), [])
     return track
 
@@ -145,6 +148,8 @@ def _notes(timed: Sequence[tuple[Event, Loudness]], is_drums: bool) -> list[Play
         start, end, note = event.start, event.end, event.note
         accent = max((ACCENTS.get(sign, 0) for sign in event.signs), default=0)
         velocity = min(max(loudness.at(start) + event.stress + accent, 1), 127)
+        if "breath" in note.marks and not note.tied:
+            end -= breath(end - start)
         if note.graces:
             notes += grace_notes(start, [_number(p, event) for p in note.graces], velocity)
         for pitch in note.pitches:
