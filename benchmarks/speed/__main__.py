@@ -15,6 +15,7 @@ SECTIONS = {
     "features": [],
     "songs": ["released"],
     "live": [],
+    "studio": [],
     "engines": [],
     "large": [],
     "quantization": ["data"],

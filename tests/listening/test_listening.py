@@ -1,9 +1,13 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from random import Random
 from xml.etree import ElementTree
 
 from textmusic.data.votes import append_vote, read_votes
 from textmusic.evaluation.command import main
+from textmusic.listening.pairs import machine_pair
+from textmusic.listening.real_music import BOOK, real_rows
 from textmusic.listening.summary import excess_wins
 
 
@@ -45,3 +49,14 @@ def test_excess_wins_and_the_fooling_rate(tmp_path):
     fooling = json.loads((tmp_path / "r.json").read_text())[-1]
     assert (fooling["name"], fooling["value"], fooling["n"]) == ("fooling rate", 0.25, 4)
     assert "-1" in ElementTree.parse(tmp_path / "p.svg").getroot().itertext()
+
+
+def test_the_real_tunes_are_installed_and_were_never_trained_on(tunes):
+    splits = json.loads((Path(__file__).parents[2] / "configs/abc-splits.json").read_text("utf-8"))
+    held_out, rows = {*splits["validation"], *splits["test"]}, real_rows()
+    assert len(rows) > 50 and all(row.style for row in rows)
+    assert {f"{row.id.replace(BOOK, 'ryans-mammoth')}.abc#1" for row in rows} <= held_out
+    pair = machine_pair(tunes, rows[0], Random(0))
+    one, other = pair.pieces
+    assert (one.bars, one.key, one.meters[0]) == (other.bars, other.key, other.meters[0])
+    assert one.tempo == other.tempo and rows[0].style in pair.prompt

@@ -169,7 +169,7 @@ def test_a_pushed_model_loads_back_and_the_app_serves_it(exported, hub, tmp_path
         (tmp_path / "space" / name).write_bytes(data)
     assert hub.created["me/studio"]["hardware"] == "zero-a10g"
     serve = """
-import json, os, runpy, sys, types
+import httpx, json, os, runpy, sys, types
 asked = []
 sys.modules["spaces"] = types.SimpleNamespace(GPU=asked.append, gradio_auto_wrap=lambda f: f)
 runpy.run_path("app.py")  # as a worker process imports it, which must start nothing
@@ -184,7 +184,9 @@ def visit(studio, launch=app.launch):
     open("served.abc", "w").write(answer[0])
     assert studio.composers["abc"].model.engine_name == "torch"
     for number in range(2):
-        studio.keep({"number": number})
+        studio.ballot_box.cast({"number": number})
+        assert studio.ballot_box.save()
+    assert httpx.get(page.local_url + "studio/web/main.js").status_code == 200
 
 app.launch = visit
 runpy.run_path("app.py", run_name="__main__")
@@ -224,6 +226,9 @@ def test_the_wheel_works_outside_the_checkout_with_no_extras(tmp_path):
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path)
     assert not [*tmp_path.glob("*.py")]  # nothing loose from the checkout's root
+    for folder in ("textmusic/ui/web", "textmusic/listening"):  # which have more than Python
+        shipped = {path.name for path in (tmp_path / folder).glob("*.*")}
+        assert shipped == {path.name for path in (ROOT / folder).glob("*.*")}
     code = f"""{WITHOUT_EXTRAS}
 from textmusic.cli import main
 main(["generate", "a lively Irish jig in D major", "-o", "jig.abc"])

@@ -11,6 +11,11 @@ Manner = Mapping[str, str]  # from the names in `MANNERS`. What it leaves out is
 Progression = tuple[tuple[Chord, ...], ...]  # the chords of each bar, one or two
 
 
+def part_labels(instruments: Sequence[str]) -> list[str]:
+    """What each part is called: "violin", and then "violin 2"."""
+    return [name + " 2" * (name in instruments[:place]) for place, name in enumerate(instruments)]
+
+
 @dataclass(frozen=True)
 class Part:
     instrument: str
@@ -81,9 +86,7 @@ class Plan:
 
     @property
     def labels(self) -> list[str]:
-        """What each part is called: "violin", and then "violin 2"."""
-        names = [part.instrument for part in self.parts]
-        return [name + " 2" * (name in names[:number]) for number, name in enumerate(names)]
+        return part_labels([part.instrument for part in self.parts])
 
     @property
     def players(self) -> list[str]:

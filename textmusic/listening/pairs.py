@@ -1,8 +1,9 @@
 """Blind pairs for the two listening tests of the thesis's section 4.2."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from random import Random
+from threading import Lock
 
 from ..captions.tune import usual_tempo
 from ..composing.composer import Composer
@@ -28,6 +29,8 @@ class Pair:
     prompt: str
     pieces: list[Piece]
     secret: Vote
+    # Its first vote takes this, and never gives it back.
+    unvoted: Lock = field(default_factory=Lock)
 
 
 def settings_pair(composer: Composer, prompt: str, rng: Random, bars: int = PAIR_BARS) -> Pair:
@@ -46,7 +49,8 @@ def machine_pair(composer: Composer, row: Row, rng: Random) -> Pair:
         sheet = normalize(read_tune(row.music))
         sheet.tempo = sheet.tempo or usual_tempo(sheet, {"type": row.style})
         real = Piece(sheet_text(sheet))
-        prompt = real.describe().split(". ")[0]
+        # All that could give a side away without being music: its type, key, meter and tempo.
+        prompt = f"A {row.style or 'tune'} in {real.key}, in {real.meters[0]}, {sheet.tempo} BPM"
     else:
         song = Song.unpack(row.music)  # the closing bars, since a composed piece ends too
         ending = song.select(range(len(song.parts)), -PAIR_BARS)

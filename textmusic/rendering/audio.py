@@ -60,14 +60,13 @@ class Mixer:
         """
         if tracks is None or self._gain is None:
             samples = self._samples(self.performance.tracks)
-            loudest = max(int(samples.max(initial=1)), -int(samples.min(initial=0)))
-            self._gain = min(PEAK * _FULL_SCALE / loudest, _MOST_GAIN)
+            self._gain = level_gain(samples)
         if tracks is not None:
             samples = self._samples([self.performance.tracks[index] for index in tracks])
         if self._loop_start is None:
-            return _wav_file(samples, self._gain)
+            return wav_file(samples, self._gain)
         loop = range(round(self.performance.seconds(self._loop_start) * RATE), len(samples))
-        return _wav_file(samples, self._gain, sampler_chunk(loop, RATE))
+        return wav_file(samples, self._gain, sampler_chunk(loop, RATE))
 
     def _samples(self, tracks: list[Track]) -> np.ndarray:
         own = replace(self.performance, tracks=tracks)
@@ -130,7 +129,13 @@ def _turned_down(track: Track, end: int) -> Track:
     return replace(track, volume=volume, controls=controls, pedals=pedals, lyrics=[], chords=[])
 
 
-def _wav_file(samples: np.ndarray, gain: float, last_chunk: bytes = b"") -> bytes:
+def level_gain(samples: np.ndarray) -> float:
+    """What brings them to the usual peak."""
+    loudest = max(int(samples.max(initial=1)), -int(samples.min(initial=0)))
+    return min(PEAK * _FULL_SCALE / loudest, _MOST_GAIN)
+
+
+def wav_file(samples: np.ndarray, gain: float, last_chunk: bytes = b"") -> bytes:
     output = io.BytesIO()
     with wave.open(output, "wb") as file:
         file.setparams((2, 2, RATE, len(samples), "NONE", ""))

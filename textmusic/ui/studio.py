@@ -1,33 +1,30 @@
-"""What the app's tabs share: the composers, the limits, and a scratch folder for downloads."""
+"""What all visitors share: the composers, the queue of work, the limits and the votes."""
 
 import os
-import shutil
-import time
 from collections.abc import Callable
-from functools import cached_property, partial, wraps
-from html import escape
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
-from typing import ParamSpec, TypeVar
+from typing import Any
 
-import gradio as gr
 from platformdirs import user_data_path
 
+from ..composing.choosing import model_for
 from ..composing.composer import Composer
+from ..core.limits import LengthLimit, TooLong
+from ..core.prompt_reader import read_request
 from ..core.theory import MusicError
-from ..data.store import SPLITS, Row
-from ..data.votes import Vote, append_vote
+from ..listening.ballot_box import BallotBox
 from ..listening.repository import VotesRepository
 from ..pieces.piece import Piece
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from .jobs import Jobs
+from .shelf import Shelf
 
 KINDS = {"Tune": "abc", "Band": "midi"}
+FROM_THE_PROMPT = "From the prompt"
+LIMIT = LengthLimit(bars=400, minutes=10)
 MAX_UPLOAD_BYTES = 2**20
-MAX_NEW_BARS = 96
-MAX_PIECE_BARS, MAX_PIECE_SECONDS = 400, 480
-KEEP_SECONDS = 3600  # how long a result can be downloaded
+
+OnBar = Callable[[int], object]
 
 
 def on_zero_gpu() -> bool:
@@ -46,74 +43,32 @@ class Studio:
         self.composers = {kind: load(kind) for kind in KINDS.values()}
         self.composers |= {composer.model.kind: composer for composer in named}
         labels = {kind: label for label, kind in KINDS.items()}
-        self.first_kind = labels[named[0].model.kind] if named else "Tune"
-        self.votes = Path(
-            os.environ.get("TEXTMUSIC_VOTES") or user_data_path("textmusic") / "votes.jsonl"
-        )
+        self.first_kind = labels[named[0].model.kind] if len(named) == 1 else FROM_THE_PROMPT
+        votes = os.environ.get("TEXTMUSIC_VOTES") or user_data_path("textmusic") / "votes.jsonl"
         repository = os.environ.get("TEXTMUSIC_VOTES_REPO")
-        self.votes_repository = VotesRepository(repository) if repository else None
-        self.listening_folder = os.environ.get("TEXTMUSIC_LISTENING_FOLDER")
-        self._scratch = TemporaryDirectory(prefix="textmusic-")
-
-    def keep(self, vote: Vote) -> None:
-        append_vote(self.votes, vote)
-        if self.votes_repository:
-            self.votes_repository.add(vote)
-
-    @cached_property
-    def real_rows(self) -> list[Row]:
-        from ..data.sources import open_data
-
-        with open_data(self.listening_folder or "") as data:
-            return [
-                row
-                for split in SPLITS
-                if data.manifest["pieces"][split]
-                for row in data.rows(split)
-            ]
-
-    def files(self, piece: Piece, suffixes: tuple[str, ...]) -> list[str]:
-        """Gradio copies these to its own cache at once, so they are kept for minutes only."""
-        for old in Path(self._scratch.name).iterdir():
-            if int(old.name.split("-")[0]) < time.time() - 300:
-                shutil.rmtree(old, ignore_errors=True)
-        folder = Path(mkdtemp(prefix=f"{int(time.time())}-", dir=self._scratch.name))
-        return [str(piece.save(folder / f"piece{suffix}")) for suffix in suffixes]
-
-
-def within_limits(piece: Piece) -> Piece:
-    if piece.bars > MAX_PIECE_BARS or piece.seconds > MAX_PIECE_SECONDS:
-        raise MusicError(
-            f"the app takes pieces of up to {MAX_PIECE_BARS} bars and {MAX_PIECE_SECONDS // 60}"
-            " minutes"
+        self.ballot_box = BallotBox(
+            Path(votes), VotesRepository(repository) if repository else None
         )
+        self.listening_folder = os.environ.get("TEXTMUSIC_LISTENING_FOLDER")
+        self.jobs, self.shelf = Jobs(), Shelf()
+
+    def compose(self, prompt: str, kind: str, on_bar: OnBar, **options: Any) -> Piece:
+        """`kind` is one of `KINDS`, or else is chosen here. A long piece is refused at once."""
+        chosen = KINDS.get(kind) or model_for(prompt, instruments=options.get("instruments"))
+        stated = {name: options.get(name) for name in ("key", "meter", "tempo", "bars")}
+        request = read_request(prompt, chosen, **stated)
+        LIMIT.check(request.bars, request.seconds)
+        return self.composers[chosen].compose(prompt, on_bar=on_bar, **options)
+
+
+def within_limit(piece: Piece) -> Piece:
+    """Either measure will do, so that no piece that could be asked for is refused afterwards."""
+    if piece.bars > LIMIT.bars and piece.seconds > 60 * LIMIT.minutes:
+        raise TooLong(str(LIMIT))
     return piece
 
 
-def counting(progress: gr.Progress, what: str, limit: int) -> Callable[[int], None]:
-    """Shows bars as they arrive, and stops a piece that runs past `limit`."""
-
-    def on_bar(done: int) -> None:
-        if done > limit:
-            raise MusicError(f"the app writes up to {limit} bars at a time")
-        progress((done, None), desc=what, unit="bars")
-
-    return on_bar
-
-
-def plainly(handler: Callable[P, T]) -> Callable[P, T]:
-    """Turn a fault in the input into a message. Gradio shows messages as HTML, so it is escaped."""
-
-    @wraps(handler)
-    def wrapped(*args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            return handler(*args, **kwargs)
-        except MusicError as error:
-            text = str(error)
-            raise gr.Error(
-                escape(text[:1].upper() + text[1:], quote=False),
-                title="Sorry",
-                print_exception=False,
-            ) from None
-
-    return wrapped
+def page_words(error: MusicError) -> str:
+    """The one way from an error to a visitor. It leaves out what is meant for programmers."""
+    text = str(LIMIT) if isinstance(error, TooLong) else error.problem
+    return text[0].upper() + text[1:] + "." * (text[-1] not in ".?!")
