@@ -235,6 +235,8 @@ main(["generate", "a lively Irish jig in D major", "-o", "jig.abc"])
 main(["generate", "slow soul ballad in F minor, organ, bass and drums", "-o", "song.mid"])
 main(["accompany", "jig.abc", "-o", "band.svg", "-o", "band.wav", "-o", "band.musicxml"])
 main(["describe", "song.mid"])
+from textmusic.publishing.space import space_requirements
+assert "gradio" in space_requirements()
 from textmusic.engine.checkpoints import BUNDLED_FOLDER
 print(BUNDLED_FOLDER)
 """

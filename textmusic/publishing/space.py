@@ -1,7 +1,7 @@
 """The app as the folder of a Hugging Face Space."""
 
 import shutil
-from importlib.metadata import requires
+import tomllib
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -10,9 +10,9 @@ from ..engine.checkpoints import BUNDLED_FOLDER
 
 FREE_HARDWARE = "zero-a10g"  # the Hub's name for ZeroGPU
 PYTHON = "3.12"  # ZeroGPU has no 3.11
+_PROJECT = BUNDLED_FOLDER.parent / "pyproject.toml"  # a wheel has it too, beside the models
 # What markers are judged by: the Space's machine, whatever the publisher's is.
 _MACHINE = {
-    "extra": "app",
     "os_name": "posix",
     "sys_platform": "linux",
     "platform_system": "Linux",
@@ -44,7 +44,9 @@ if __name__ == "__main__":
 
 def space_requirements() -> dict[str, Requirement]:
     """Our ranges. The versions installed here may not exist for the Space's Python or processor."""
-    needed = map(Requirement, requires("textmusic") or [])
+    # Not from the installed metadata, which a checkout may lack, or have from an older day.
+    project = tomllib.loads(_PROJECT.read_text("utf-8"))["project"]
+    needed = map(Requirement, project["dependencies"] + project["optional-dependencies"]["app"])
     return {each.name: each for each in needed if not each.marker or each.marker.evaluate(_MACHINE)}
 
 
