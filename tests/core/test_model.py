@@ -110,6 +110,32 @@ def test_the_fast_engine_agrees_with_the_plain_one(engine, tunes, jig_ids, guide
         assert (ours - theirs).abs().sum(-1).max() < 0.1
 
 
+@pytest.mark.parametrize("fast", [True, False])
+def test_the_second_row_is_dropped_and_the_first_goes_on(engine, tunes, jig_ids, fast):
+    own = tunes.model.engine if fast else engine
+    guided, plain = own.scorer(["a jig"], guided=True), engine.scorer(["a jig"], guided=False)
+    assert len(logits(guided, jig_ids[:30])) == 2
+    guided.end_guidance(0)
+    ours, theirs = (torch.tensor(logits(s, jig_ids[:45])).softmax(-1) for s in (guided, plain))
+    assert len(ours) == 1 and (ours - theirs).abs().sum() < 0.1
+
+
+@pytest.mark.parametrize(("guidance", "chosen"), [(1.5, [1, 0]), (2, [1, 1])])
+def test_only_strong_guidance_goes_on_past_a_settled_plan(guidance, chosen):
+    class Planned(Grammar):
+        def write(self):
+            first = yield np.ones(2, bool)
+            self.settled = True
+            return [first, (yield np.ones(2, bool))]
+
+    class Disagreeing(Toy):
+        def logits(self, contexts):
+            return {0: np.array([[0.1, 0], [5, 0]])}
+
+    sampling = Sampling(guidance, temperature=0)
+    assert sample([Planned(None)], Disagreeing(1, 0), sampling, [make_rng(0)]) == [chosen]
+
+
 class Toy(CachedScorer):
     """Logits that depend on the whole of what it has been told to keep, and favour repeats."""
 
@@ -157,6 +183,15 @@ def test_drafting_changes_no_draw(pieces):
         alone = [written(Toy(1, 0), [own])[0] for own in seeds]
         assert written(drafting, seeds) == written(plain, seeds) == alone
         assert drafting.steps < plain.steps
+
+
+def test_a_redraw_costs_no_step_while_it_goes_as_before():
+    scorer, context = Toy(1, 0), [1, 2, 3, 4, 5]
+    first = [logits(scorer, context[:length]) for length in (3, 4, 5)]
+    np.testing.assert_array_equal([logits(scorer, context[:n]) for n in (3, 4, 5)], first)
+    assert scorer.steps == 3
+    for other in ([1, 2], [1, 2, 0, 4], [1, 2, 3, 4]):
+        np.testing.assert_array_equal(logits(scorer, other), [Toy.scores(other)])
 
 
 def test_drafts_and_batches_leave_the_real_models_pieces_alone(monkeypatch):

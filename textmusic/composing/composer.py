@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import Any, Unpack, overload
 
+from ..core.batches import side_by_side
 from ..core.limits import MAX_PROMPT_CHARACTERS
 from ..core.midi_song import Song
 from ..core.plan_grammar import PlanGrammar
@@ -100,9 +102,11 @@ class Composer(Reviser):
         ]
         pieces = []
         for model, run in groupby(jobs, key=lambda job: job.decoding.model):
-            own = list(run)
-            for start in range(0, len(own), AT_ONCE):
-                pieces += self._compose(model, own[start : start + AT_ONCE])
+            # A worker takes a piece all the way, so that its checks overlap the others' steps.
+            own, size = list(run), AT_ONCE if model.engine.batch_size > 1 else 1
+            batches = [own[start : start + size] for start in range(0, len(own), size)]
+            for made in side_by_side(partial(self._compose, model), batches, model.engine.workers):
+                pieces += made
         return pieces
 
     def _set_in(self, prompt: str | AnyPlan) -> list[SetTune]:

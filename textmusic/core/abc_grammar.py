@@ -69,6 +69,7 @@ class TuneGrammar(MelodyGrammar[Sheet]):
     def write(self) -> Steps[Sheet]:
         yield from self._write_opening()
         self.put(("body", None))
+        self.settled = self.has_plans
         self.free_chords = self.has_chords and not self.request.chords
         if length := (yield from self.choose("lead_in", self._pickups())):
             self.sheet.lead_in = yield from self.write_bar(length)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
-from threading import Event
+from threading import Event, local
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +13,9 @@ from .sampling import Sampling, sample
 from .scoring import Logits, Scorer
 
 T = TypeVar("T")
+Item = TypeVar("Item")
+
+_worker = local()
 
 
 def sample_in_batches(
@@ -26,19 +29,26 @@ def sample_in_batches(
 ) -> list[T]:
     """`new_scorer` gives one for a slice of the pieces. `workers` of them run at once."""
     batches = [slice(start, start + batch_size) for start in range(0, len(grammars), batch_size)]
-    stop = Event()
 
     def write(batch: slice) -> list[T]:
-        scorer = _Stoppable(new_scorer(batch), stop)
+        scorer = new_scorer(batch)
+        if stop := getattr(_worker, "stop", None):
+            scorer = _Stoppable(scorer, stop)
         return sample(grammars[batch], scorer, sampling, rngs[batch], on_bar)
 
-    if min(len(batches), workers) <= 1:
-        return [made for batch in batches for made in write(batch)]
-    with ThreadPoolExecutor(workers) as pool:
+    return [made for own in side_by_side(write, batches, workers) for made in own]
+
+
+def side_by_side(work: Callable[[Item], T], items: Sequence[Item], workers: int) -> list[T]:
+    """`work` on each item, in threads. After Ctrl-C or an error, their sampling stops at once."""
+    if min(len(items), workers) <= 1:
+        return [work(item) for item in items]
+    stop = Event()
+    with ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "stop", stop)) as pool:
         try:
-            return [made for own in pool.map(write, batches) for made in own]
+            return list(pool.map(work, items))
         finally:
-            stop.set()  # after Ctrl-C or an error, the pool would wait for whole pieces
+            stop.set()
 
 
 @dataclass
@@ -52,3 +62,6 @@ class _Stoppable:
         if self.stop.is_set():
             raise CancelledError
         return self.scorer.logits(contexts)
+
+    def end_guidance(self, piece: int) -> None:
+        self.scorer.end_guidance(piece)

@@ -67,6 +67,7 @@ class Grammar(Generic[T]):
         plan: The one that its notes are written under, if its format has plans.
         planning: Whether it is writing a plan, which has random numbers of its own.
         cautious: Whether the plan's unlikely tokens are to be left out.
+        settled: Whether its context now holds a plan that says all that the caption does.
         optional: Tokens of the coming mask that are to be taken only if the model is sure of one.
     """
 
@@ -80,6 +81,7 @@ class Grammar(Generic[T]):
         self.plan: Plan | None = None
         self.planning = False
         self.cautious = True
+        self.settled = False
         self.optional: Mask | None = None
 
     def write(self) -> Steps[T]:

@@ -54,11 +54,20 @@ class TorchScorer(CachedScorer):
         if memory.mask.is_cuda and find_spec("triton"):
             self.static_step = static_step or _compiled_step()
         self.rows, self.pieces = len(memory.mask) // pieces, list(range(pieces))
+        self.guided = set(self.pieces)
         heads = config.num_attention_heads
         capacity = config.context_size + 128 if self.static_step else 256
         self.buffers = decoder.embed.weight.new_zeros(
             (len(decoder.layers), 2, len(memory.mask), heads, capacity, config.hidden_size // heads)
         )
+
+    @torch.inference_mode()
+    def end_guidance(self, piece: int) -> None:
+        self.guided.discard(piece)
+        if self.rows > 1 and not self.guided and not self.static_step:
+            first = slice(None, None, self.rows)
+            self.memory, self.rows = self.memory.rows(first), 1
+            self.buffers = self.buffers[:, :, first].contiguous()
 
     @torch.inference_mode()
     def advance(self, feeds: Mapping[int, Feed]) -> Sequence[Logits]:

@@ -121,18 +121,27 @@ class OnnxScorer(CachedScorer):
     def __init__(self, network: OnnxNetwork, memory: dict[str, Array], rows: int) -> None:
         config = network.config
         super().__init__(1, config["max_position_embeddings"], LONGEST_DRAFT)
-        self.network, self.rows, self.step_seconds = network, rows, float("inf")
+        self.network, self.memory, self.step_seconds = network, memory, float("inf")
+        heads, capacity = config["num_attention_heads"], config["max_position_embeddings"] + 64
+        layer = (rows, heads, capacity, config["hidden_size"] // heads)
+        self.cache = np.zeros((2 * config["num_hidden_layers"], *layer), np.float32)
+        self._use_rows(rows)
+
+    def _use_rows(self, rows: int) -> None:
+        self.cache = self.cache[:, :rows]
         self.start, self.skipped = np.zeros((2, 1), np.int64)
         self.last, self.lengths = np.zeros((2, rows), np.int32)
         self.total = np.zeros((), np.int32)
         counts = ("start", "skipped", "last", "lengths", "total")
-        self.inputs = memory | {name: getattr(self, name) for name in counts}
-        heads, capacity = config["num_attention_heads"], config["max_position_embeddings"] + 64
-        layer = (rows, heads, capacity, config["hidden_size"] // heads)
-        self.cache = np.zeros((2 * config["num_hidden_layers"], *layer), np.float32)
+        self.inputs = {name: array[:rows] for name, array in self.memory.items()}
+        self.inputs |= {name: getattr(self, name) for name in counts}
         self.ids = _Buffers(np.int64, rows)
-        self.scores = _Buffers(np.float32, rows, config["vocab_size"])
+        self.scores = _Buffers(np.float32, rows, self.network.config["vocab_size"])
         self.threads: int | None = None
+
+    def end_guidance(self, piece: int) -> None:
+        if self.cache.shape[1] > 1:
+            self._use_rows(1)
 
     def _attach(self, threads: int) -> None:
         self.threads, self.session = threads, self.network.step(threads)
@@ -175,7 +184,7 @@ class OnnxScorer(CachedScorer):
             usual, self.step_seconds = self.step_seconds, time.perf_counter() - started
             if threads == 2:
                 second_core.took(self.step_seconds, usual)
-        return [scores]
+        return [scores.copy()]
 
 
 class _Buffers(dict[int, tuple[Array, Any]]):

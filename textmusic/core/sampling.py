@@ -26,7 +26,8 @@ PLAN_GUIDANCE, PLAN_TEMPERATURE, PLAN_TOP_P = 1.5, 0.8, 0.9
 class Sampling:
     """
     Attributes:
-        guidance: How far to push towards the caption. 1 turns guidance off.
+        guidance: How far to push towards the caption. 1 turns guidance off. Up to `PLAN_GUIDANCE`,
+            it ends with a tune's header, after which the caption tells the model nothing more.
         guidance_mix: The share of the guided logits; the rest are the plain conditioned ones.
         temperature: 0 always takes the likeliest token.
         top_p: Draw from the likeliest tokens that together hold this much probability.
@@ -132,6 +133,9 @@ def write_bars(
 
     def next_token(piece: int, logits: Logits) -> int:
         grammar, sampling = grammars[piece], samplings[piece]
+        if len(logits) > 1 and grammar.settled and sampling.guidance <= PLAN_GUIDANCE:
+            scorer.end_guidance(piece)
+            logits = logits[:1]
         rng = plan_rngs[piece] if grammar.planning else rngs[piece]
         if grammar.planning and grammar.cautious:
             return draw_for_plan(logits, masks[piece], grammar.optional, sampling, rng)

@@ -18,12 +18,16 @@ Logits = NDArray[np.float32]
 
 LONGEST_DRAFT = 7
 # How many tokens to draft after the context's last n have been seen before.
-DRAFTS = ((2, 2), (3, 3), (5, 4), (10, LONGEST_DRAFT))
+DRAFTS = ((1, 1), (2, 2), (3, 3), (5, 4), (10, LONGEST_DRAFT))
+REMEMBERED = 64  # tokens whose logits are kept
 
 
 class Scorer(Protocol):
     def logits(self, contexts: Mapping[int, list[int]]) -> Mapping[int, Logits]:
         """For each piece that is still being written, [rows, vocabulary] for its next token."""
+
+    def end_guidance(self, piece: int) -> None:
+        """From now on, a piece's second row may be left out."""
 
 
 class Feed(NamedTuple):
@@ -35,43 +39,40 @@ class Feed(NamedTuple):
 
 
 class Reading:
-    """What a network has read of one piece: a context, then a draft, with logits after each."""
+    """What a network has read of one piece, a draft included, with the logits after the latest.
+
+    A bar that is drawn again therefore costs no step for as long as it goes as it went before.
+    """
 
     def __init__(self, limit: int) -> None:
         self.limit = limit  # positions that a draft has to stay within
-        self.context: list[int] = []
-        self.draft: list[int] = []
-        self.text = ""  # `context` as characters, which Python searches quickly
-        self.ahead: Logits = np.zeros((0, 0, 0), np.float32)  # [rows, 1 + draft, vocabulary]
+        self.ids: list[int] = []
+        self.text = ""  # `ids` as characters, which Python searches quickly
+        self.logits: list[Logits | None] = []  # after each of the last ids, unless it was skipped
 
     def known(self, context: list[int]) -> Logits | None:
-        length = len(self.context)
-        added = context[length:]
-        if added != self.draft[: len(added)] or not self.context:
+        length = len(context)
+        back = len(self.ids) - length
+        if not 0 <= back < len(self.logits) or self.ids[length - 1] != context[-1]:
             return None
-        self.context += added  # in place, since a slice of the whole context is slow to make
-        if self.context != context:
-            del self.context[length:]
-            return None
-        self.text += _letters(added)
-        self.draft, self.ahead = self.draft[len(added) :], self.ahead[:, len(added) :]
-        return self.ahead[:, 0]
+        return self.logits[-1 - back] if self.ids[:length] == context else None
 
     def feed(self, context: list[int], longest_draft: int) -> Feed:
-        same = min(len(self.context), len(context) - 1)  # unless the context has been rewritten
-        read, added = self.context[same:] + self.draft, context[same:]
-        self.context[same:] = added
-        if self.context == context:
-            kept = same + _shared_length(read, added[:-1])
-        else:
-            kept = same = _shared_length(self.context, context)
-            self.context[same:] = added = context[same:]
+        kept = min(_shared_length(self.ids, context), len(context) - 1)
         if kept == 1:  # only the start token is shared: round as if nothing had been read before
             kept = 0
-        self.text = self.text[:same] + _letters(added)
-        room = max(min(longest_draft, self.limit - len(context)), 0)
-        self.draft = self._drafted()[:room]
-        return Feed(kept, context[kept:] + self.draft, len(context) - kept - 1)
+        del self.logits[max(len(self.logits) - len(self.ids) + kept, 0) :]
+        self.ids[kept:] = added = context[kept:]
+        self.text = self.text[:kept] + _letters(added)
+        draft = self._drafted()[: max(min(longest_draft, self.limit - len(context)), 0)]
+        self.ids += draft
+        self.text += _letters(draft)
+        return Feed(kept, added + draft, len(added) - 1)
+
+    def keep(self, feed: Feed, logits: Logits) -> None:
+        self.logits += [None] * feed.skipped
+        self.logits += [logits[:, place] for place in range(logits.shape[1])]
+        del self.logits[:-REMEMBERED]
 
     def _drafted(self) -> list[int]:
         """The tokens that last followed the context's end, with its conditions for theirs."""
@@ -80,8 +81,8 @@ class Reading:
             if (found := self.text.rfind(self.text[-matched:], 0, -1)) < 0:
                 break
             start, length = found + matched, longer
-        change = self.context[-1] - self.context[start - 1]
-        return [index + change for index in self.context[start : start + length]]
+        change = self.ids[-1] - self.ids[start - 1]
+        return [index + change for index in self.ids[start : start + length]]
 
 
 def _letters(ids: list[int]) -> str:
@@ -91,10 +92,12 @@ def _letters(ids: list[int]) -> str:
 
 def _shared_length(first: list[int], second: list[int]) -> int:
     """Of the run of ids that both begin with."""
-    for place, (ours, theirs) in enumerate(zip(first, second, strict=False)):
-        if ours != theirs:
+    end = min(len(first), len(second))
+    start = max(end - 1 - LONGEST_DRAFT, 0)  # most often, they part within a draft
+    for place in range(start if first[:start] == second[:start] else 0, end):
+        if first[place] != second[place]:
             return place
-    return min(len(first), len(second))
+    return end
 
 
 class CachedScorer:
@@ -118,13 +121,16 @@ class CachedScorer:
             for piece, context in contexts.items()
         }
         for piece, logits in zip(feeds, self.advance(feeds), strict=True):
-            self.readings[piece].ahead = logits
+            self.readings[piece].keep(feeds[piece], logits)
             known[piece] = logits[:, 0]
         return known
 
     def advance(self, feeds: Mapping[int, Feed]) -> Sequence[Logits]:
-        """[rows, tokens, vocabulary] for each feed. A piece with no feed is finished."""
+        """A new array of [rows, tokens, vocabulary] for each feed. A piece with none is done."""
         raise NotImplementedError
+
+    def end_guidance(self, piece: int) -> None:
+        pass
 
 
 class StackedScorer(CachedScorer):
