@@ -32,6 +32,8 @@ HURRIED_BAR_TOKENS = 32
 PLAYABLE = (48, 96)  # the MIDI pitches of a melody, unless a range is asked for
 _NATURALS = tuple(pitch for pitch in PITCHES if not pitch.alter)
 MOST_ASKS = 12  # for an ornament on one note, when the tune has fallen behind its plan
+_ORNAMENT_STEPS = frozenset(range(-3, 4))
+ORNAMENT_REACH = 9  # the most semitones that those steps can span, however both ends are altered
 
 # What may stand before a note, in order. Each is optional.
 START, CHORD, BASS, TUPLET, LENGTH = range(5)
@@ -281,13 +283,20 @@ class MelodyGrammar(Grammar[T]):
             mask |= self.vocabulary.mask("staccato")
         if held.get("ornaments") == 0:
             return mask
-        low, high = self.pitch_range
-        near = {n for n in range(-3, 4) if low <= self._neighbour(notes, n).midi <= high}
+        near = self._steps_in_range(notes)
         if "grace" in kinds:
             mask |= self.vocabulary.mask("grace", [g for g in GRACES if near.issuperset(g)])
         if "sign" in kinds and near >= {-1, 1}:
             mask |= self.vocabulary.mask("sign")
         return mask
+
+    def _steps_in_range(self, notes: Sequence[Note]) -> frozenset[int]:
+        """Those from the last of `notes` that an ornament may take."""
+        low, high = self.pitch_range
+        if low + ORNAMENT_REACH <= notes[-1].pitches[0].midi <= high - ORNAMENT_REACH:
+            return _ORNAMENT_STEPS
+        steps = (n for n in _ORNAMENT_STEPS if low <= self._neighbour(notes, n).midi <= high)
+        return frozenset(steps)
 
     def _neighbour(self, notes: Sequence[Note], steps: int) -> Pitch:
         return scale_pitch(notes[-1].pitches[0].step + steps, self.key, notes)
