@@ -121,6 +121,14 @@ def test_any_ornaments_are_valid_and_in_range(seed):
     assert sum(note.slurs_opened for note in notes) == sum(note.slurs_closed for note in notes)
 
 
+@pytest.mark.parametrize("meter", ["2/2", "2/4", "4/4"])
+def test_abc2midi_reads_a_hornpipe_in_each_meter(meter):
+    request = read_request(f"a hornpipe in {meter}, 4 bars", "abc")
+    for seed in range(3):
+        piece = Piece(sheet_text(noise(request, seed, ("staccato", "note"))))
+        assert piece.plan.traits["type"] == "hornpipe" and abc_faults(piece.abc) == []
+
+
 def test_ornaments_survive_the_tokens():
     body = "(GA) {B}A2 ~B3 .c | {ed}c2 (!trill!B2 A2 G2) |" * 4
     sheet = normalize(read_tune(f"X:1\nM:4/4\nL:1/8\nQ:1/4=90\nK:G\n{body}"))

@@ -90,7 +90,7 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         yield from self._write_marks(STYLE)
         dance = type_named(self.marks.get("type") or request.traits.get("type"))
         if dance and self.has_plans and self.meter in (dance.meters or [self.meter]):
-            self.sheet.kind = dance.name
+            self.sheet.kind = dance.field(str(self.meter))
         if dance and dance.phrase and request.holds_to_plan and not self.replaying:
             self.phrase = dance.phrase
         steady = request.meters or request.seconds or request.chords or request.lead_sheet
@@ -128,6 +128,8 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         choices = dict(choices_for(self.request.traits))
         if not self.has_chords:
             choices["sevenths"] = (0,)
+        if (dance := type_named(self.marks.get("type"))) and dance.is_swung:
+            choices["staccatos"] = (0,)
         for kind, values in kinds.items() if self.has_plans else ():
             allowed = (None, *values) if self.replaying else choices.get(kind, values)
             self.marks[kind] = yield from self.choose(kind, allowed)

@@ -32,6 +32,18 @@ class TuneType(NamedTuple):
             return 2
         return 4 if self.meters or self.name in _DANCES_IN_ANY_METER else None
 
+    @property
+    def is_swung(self) -> bool:
+        """Whether abc2midi swings a tune whose R: field starts with this name.
+
+        It then refuses cut time, and staccato dots.
+        """
+        return self.name == "hornpipe"
+
+    def field(self, meter: str) -> str:
+        """What an R: field calls it."""
+        return f"cut-time {self.name}" if self.is_swung and meter == "2/2" else self.name
+
 
 def _type(
     name: str, words: str, meters: str, pace: float, notes: float = USUAL_NOTES_A_BAR

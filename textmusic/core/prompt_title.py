@@ -104,5 +104,5 @@ def with_heading(abc: str, prompt: str) -> str:
     meter = next(iter(re.findall(r"(?m)^M:(.*)", abc)), "")
     kind = next(iter(named_types(Words(prompt))), None)
     if kind and (not kind.meters or meter in map(str, kind.meters)) and "\nR:" not in abc:
-        fields += f"R:{kind.name}\n"
+        fields += f"R:{kind.field(meter)}\n"
     return re.sub(r"\A(X:.*\n)(?:T:.*\n)?", lambda header: header[1] + fields, abc)
