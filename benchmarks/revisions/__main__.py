@@ -2,7 +2,10 @@
 
 import argparse
 import time
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, islice
 from pathlib import Path
 from statistics import median
@@ -12,11 +15,13 @@ from textmusic.console import reporting_errors
 from textmusic.publishing.results import markdown, share, table
 
 from ..plans.trial import DEFAULT, UNCONSTRAINED, read_cases, side_by_side
+from .edits import BARS, Outcomes, case, chart_outcomes, edit_outcomes, results
 from .judges import Subject, Trial, difference
 from .subjects import composed, real
 
-MOST_PIECES = {"ours": 24, "real": 60}
-VARIED_PIECES, VARIED_BARS = 6, range(12, 20)  # of each kind
+MOST_PIECES = {"ours": 12, "real": 60}
+EDITED_PIECES = 6  # of each kind
+SECTIONS = ("instructions", "variations", "edits", "charts", "speed")
 TIMED = (
     "make the bass louder",
     "repeat the chorus",
@@ -26,107 +31,117 @@ TIMED = (
 )
 
 
-def trials(wordings: str, pieces: dict[str, list[Subject]]) -> Iterator[tuple[str, Trial]]:
-    """Ours and real songs take turns. An instruction gets the next piece that it applies to."""
-    for number, case in enumerate(read_cases(f"revisions-{wordings}")):
-        kinds = list(pieces)[:: 1 if number % 2 else -1]
-        turns = ((kind, own) for kind in kinds for own in _rotated(pieces[kind], number // 2))
-        found = ((kind, trial) for kind, own in turns if (trial := Trial(case, own)).fits())
-        yield next(found)
+@dataclass
+class Benchmark:
+    composer: Composer
+    midi: Path
+    split: str
+    leadsheets: Path | None = None
+
+    @cached_property
+    def pieces(self) -> dict[str, list[Subject]]:
+        found = {"ours": composed(self.composer), "real": real(self.midi, self.split)}
+        return {kind: list(islice(own, MOST_PIECES[kind])) for kind, own in found.items()}
+
+    def _having(self, *parts: str) -> list[Subject]:
+        """The first of each kind in which these play in `BARS`."""
+
+        def has(subject: Subject) -> bool:
+            return all(Trial(case(part), subject).fits() for part in parts)
+
+        return [s for own in self.pieces.values() for s in islice(filter(has, own), EDITED_PIECES)]
+
+    def trials(self) -> Iterator[tuple[str, Trial]]:
+        """Ours and real songs take turns. An instruction gets the next piece that it applies to."""
+        wordings = "test" if self.split == "test" else "development"
+        for number, row in enumerate(read_cases(f"revisions-{wordings}")):
+            kinds = list(self.pieces)[:: 1 if number % 2 else -1]
+            turns = ((k, own) for k in kinds for own in _rotated(self.pieces[k], number // 2))
+            yield next((kind, trial) for kind, own in turns if (trial := Trial(row, own)).fits())
+
+    def instructions(self) -> str:
+        """A refusal is a miss."""
+        columns, trials = {}, list(self.trials())
+        for heading, options in (DEFAULT | UNCONSTRAINED).items():
+            outcomes: Outcomes = defaultdict(list)
+            for seed, (kind, trial) in enumerate(trials):
+                words, said = trial.case["instruction"], object()
+                try:
+                    result = self.composer.revise(trial.subject.piece, words, seed=seed, **options)
+                    made, kept = trial.is_made(result), trial.leaves_the_rest(result)
+                    said, claimed = result.report, result.report.met
+                except MusicError as error:
+                    made, kept, said, claimed = False, True, error, False
+                outcomes["makes the change"].append(made)
+                outcomes[f"makes the change, {kind}"].append(made)
+                outcomes["leaves the rest"].append(kept)
+                outcomes["refused"].append(isinstance(said, MusicError))
+                outcomes["reported as met, but not made"].append(claimed and not made)
+                if not (made and kept):
+                    print(f"{heading}, {seed}, {kind}, made {made}, kept {kept}: {words!r}: {said}")
+            columns[heading] = results(dict(sorted(outcomes.items())))
+        return side_by_side(columns)
+
+    def variations(self) -> str:
+        """Four takes of eight bars of one part, by `infill`."""
+        rows = []
+        for name in ("bass", "drums", "guitar", "piano"):
+            least = []
+            for subject in self._having(name):
+                parts = [number + 1 for number in Trial(case(name), subject).numbers]
+                arguments = subject.piece, (BARS.start + 1, BARS.stop), "", parts
+                takes = self.composer.variations(4, "infill", *arguments, seed=0)
+                pairs = [difference(*pair, name, BARS) for pair in combinations(takes, 2)]
+                least.append(min(pairs) if len(takes) == 4 else 0)
+            label = f"{name}: least {min(least):.0%}, median {median(least):.0%}; over a third"
+            rows += share(label, [value >= 1 / 3 for value in least])
+        return table(rows)
+
+    def edits(self) -> str:
+        return table(results(edit_outcomes(self.composer, self._having("melody", "drums"))))
+
+    def charts(self) -> str:
+        if self.leadsheets is None:
+            raise MusicError("the charts need --leadsheets")
+        return table(results(chart_outcomes(self.composer, self.leadsheets)))
+
+    def speed(self) -> str:
+        """Processor seconds with the model loaded, from the file's bytes. The median of three."""
+
+        def size(subject: Subject) -> int:
+            return sum(len(track.notes) for track in subject.piece.performance.tracks)
+
+        chorus = {"section": "chorus", "bars": None}
+        whole = [
+            subject
+            for subject in self.pieces["real"]
+            if all(Trial(case(part) | chorus, subject).fits() for part in ("bass", "drums"))
+        ]
+        subjects = [self.pieces["ours"][0], max(whole, key=size)]
+        rows = [["Instruction", *(f"{s.piece.bars} bars, {size(s):,} notes" for s in subjects)]]
+        for words in TIMED:
+            rows.append([words])
+            for subject in subjects:
+                seconds = []
+                for seed in range(3):
+                    start = time.process_time()
+                    self.composer.revise(Piece(subject.piece.midi), words, seed=seed)
+                    seconds.append(time.process_time() - start)
+                rows[-1].append(f"{median(seconds):.2f} s")
+        return markdown(rows)
 
 
 def _rotated(subjects: list[Subject], by: int) -> list[Subject]:
     return subjects[by % len(subjects) :] + subjects[: by % len(subjects)]
 
 
-def instructions(composer: Composer, pieces: dict[str, list[Subject]], wordings: str) -> str:
-    """A refusal is a miss."""
-    columns, cases = {}, list(trials(wordings, pieces))
-    for heading, options in (DEFAULT | UNCONSTRAINED).items():
-        rows: dict[str, list[bool]] = {}
-        for seed, (kind, trial) in enumerate(cases):
-            words = trial.case["instruction"]
-            try:
-                result = composer.revise(trial.subject.piece, words, seed=seed, **options)
-                made, kept, said = (
-                    trial.is_made(result),
-                    trial.leaves_the_rest(result),
-                    result.report,
-                )
-            except MusicError as error:
-                made, kept, said = False, True, error
-            outcomes = {"makes the change": made, f"makes the change, {kind}": made}
-            outcomes |= {"leaves the rest": kept, "refused": isinstance(said, MusicError)}
-            for name, outcome in outcomes.items():
-                rows.setdefault(name, []).append(outcome)
-            if not (made and kept):
-                print(f"{heading}, {kind}, made {made}, kept {kept}: {words!r}: {said}", flush=True)
-        columns[heading] = [row for name in sorted(rows) for row in share(name, rows[name])]
-    return side_by_side(columns)
-
-
-def variations(composer: Composer, pieces: dict[str, list[Subject]], _: str) -> str:
-    """Four takes of eight bars of one part, by `infill`."""
-    rows = []
-    for name in ("bass", "drums", "guitar", "piano"):
-        case = {
-            "change": "density",
-            "value": "more",
-            "part": name,
-            "section": None,
-            "bars": [13, 20],
-        }
-        least = {"four seeds": list[float](), "variations": list[float]()}
-        for own in pieces.values():
-            for subject in islice((s for s in own if Trial(case, s).fits()), VARIED_PIECES):
-                parts = [number + 1 for number in Trial(case, subject).numbers]
-                arguments = subject.piece, (VARIED_BARS.start + 1, VARIED_BARS.stop), "", parts
-                takes = {
-                    "four seeds": [composer.infill(*arguments, seed=seed) for seed in range(4)],
-                    "variations": composer.variations(4, "infill", *arguments, seed=0),
-                }
-                for way, four in takes.items():
-                    pairs = [difference(*pair, name, VARIED_BARS) for pair in combinations(four, 2)]
-                    least[way].append(min(pairs) if len(four) == 4 else 0)
-        for way, values in least.items():
-            label = f"{name}, {way}: every pair differs by a third (least {min(values):.0%})"
-            rows += share(label, [value >= 1 / 3 for value in values])
-    return table(rows)
-
-
-def speed(composer: Composer, pieces: dict[str, list[Subject]], _: str) -> str:
-    """Processor seconds with the model loaded, from the file's bytes. The median of three."""
-
-    def size(subject: Subject) -> int:
-        return sum(len(track.notes) for track in subject.piece.performance.tracks)
-
-    case = {"change": "density", "value": "more", "section": "chorus", "bars": None}
-    whole = [
-        s
-        for s in pieces["real"]
-        if all(Trial(case | {"part": p}, s).fits() for p in ("bass", "drums"))
-    ]
-    subjects = [pieces["ours"][0], max(whole, key=size)]
-    rows = [["Instruction", *(f"{s.piece.bars} bars, {size(s):,} notes" for s in subjects)]]
-    for words in TIMED:
-        rows.append([words])
-        for subject in subjects:
-            seconds = []
-            for seed in range(3):
-                start = time.process_time()
-                composer.revise(Piece(subject.piece.midi), words, seed=seed)
-                seconds.append(time.process_time() - start)
-            rows[-1].append(f"{median(seconds):.2f} s")
-    return markdown(rows)
-
-
 def main() -> None:
-    sections = {section.__name__: section for section in (instructions, variations, speed)}
     parser = argparse.ArgumentParser("python -m benchmarks.revisions")
     add = parser.add_argument
-    add("sections", nargs="+", choices=sections)
+    add("sections", nargs="+", choices=SECTIONS)
     add("--model", default="midi")
     add("--midi", type=Path, required=True, help="the folder of songs that has lakh/")
+    add("--leadsheets", type=Path, help="Impro-Visor's folder of that name")
     add(
         "--split",
         choices=("test", "validation"),
@@ -136,14 +151,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with reporting_errors():
         composer = Composer.load(arguments.model)
-        found = {
-            "ours": composed(composer),
-            "real": real(arguments.midi, arguments.split),
-        }
-        pieces = {kind: list(islice(own, MOST_PIECES[kind])) for kind, own in found.items()}
-        wordings = "test" if arguments.split == "test" else "development"
+        benchmark = Benchmark(composer, arguments.midi, arguments.split, arguments.leadsheets)
         for name in arguments.sections:
-            print(f"## {name}\n\n{sections[name](composer, pieces, wordings)}\n", flush=True)
+            print(f"## {name}\n\n{getattr(benchmark, name)()}\n", flush=True)
 
 
 if __name__ == "__main__":

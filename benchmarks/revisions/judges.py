@@ -26,7 +26,7 @@ PATTERNS: dict[str, Callable[[Part], bool]] = {
     "bass on roots": pitched_ways.root_bass,
     "arpeggios": pitched_ways.arpeggios,
     "offbeat chords": pitched_ways.offbeat_chords,
-    "held chords": lambda part: pitched_ways.sustained(part) and _thickness(part.notes) >= 1.8,
+    "held chords": lambda part: pitched_ways.sustained(part) and thickness(part.notes) >= 1.8,
     "sixteenth hats": drum_ways.JUDGES["sixteenth hi-hats"],
     "four on the floor": drum_ways.JUDGES["four on the floor"],
     "half time": drum_ways.JUDGES["half time"],
@@ -59,7 +59,7 @@ def _is(part: Part, name: str) -> bool:
     return name == part.instrument or family == FAMILIES.get(name, name)
 
 
-def _thickness(notes: Sequence[Note]) -> float:
+def thickness(notes: Sequence[Note]) -> float:
     return len(notes) / max(len({note.start for note in notes}), 1)
 
 
@@ -120,7 +120,7 @@ class Trial:
             "mode": lambda: key and key.is_minor == (self.value == "major"),
             "key": lambda: key and pitch_class(key.tonic - fifths_of(self.value)),
             "tempo": lambda: band.tempo != self.value,
-            "polyphony": lambda: self.value == "thicker" or _thickness(notes) >= 2,
+            "polyphony": lambda: self.value == "thicker" or thickness(notes) >= 2,
             "length": lambda: (fmean(map(_filled, playing)) < 0.9) or self.value == "shorter",
             "shorten": lambda: all(len(bars) >= 8 for bars in self.stretches),
             "reorder": lambda: self.stretches[0].start > 0,
@@ -179,7 +179,7 @@ class Trial:
         return self._moved(*(fmean(n.length for n in own) for own in (old, new)), 0.15, "longer")
 
     def _polyphony(self, old: list[Note], new: list[Note], _: Band) -> bool:
-        return self._moved(_thickness(old), _thickness(new), 0.2, "thicker")
+        return self._moved(thickness(old), thickness(new), 0.2, "thicker")
 
     def _energy(self, old: list[Note], new: list[Note], _: Band) -> bool:
         return self._moved(*(sum(n.velocity for n in own) for own in (old, new)), 0.2, "more")

@@ -56,6 +56,7 @@ def bars(text):
         ("| C / / G | N.C. |", ["C C C G", "-"]),
         ("C / / / F / G /", ["C C C C", "F F G G"]),
         ("Intro: B♭ F♯m7b5 x2", ["Bb", "F#m7b5"] * 2),
+        ("{key: }\n{time: }\n[Coro]\n[C] [D] x2", ["C", "D"] * 2),
         (OVER_WORDS, ["G", "D/F#", "Em", "C", "C", "D", "C", "D", "G", "D/F#", "Em", "C"]),
         (CHORDPRO, ["G", "D/F#", "C", "D7", "Em", "C", "D7", "G"]),
     ],
@@ -85,9 +86,12 @@ def test_other_text_is_no_chart(text):
     assert not is_chart(text)
 
 
-def test_a_mistyped_chord_is_named_with_its_line():
+@pytest.mark.parametrize(
+    "text", [b"| C | G |\n| F | Hm | C | G |", b"[C]So [G]long\n[F]my [Hm]dear"]
+)
+def test_a_mistyped_chord_is_named_with_its_line(text):
     with pytest.raises(MusicError, match="line 2: 'Hm' is not a chord"):
-        Piece.from_bytes(b"| C | G |\n| F | Hm | C | G |")
+        Piece.from_bytes(text)
 
 
 @pytest.mark.parametrize("seed", range(10))

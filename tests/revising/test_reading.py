@@ -79,6 +79,10 @@ def test_tempos(reader, words, intent, bpm):
         ("the bass is boring, make it walk", ["pattern walking"]),
         ("transpose to F# minor", ["key"]),
         ("bars 5-6: Dm and G", ["chords"]),
+        ("new harmony for bars 1-4, Gm Eb Bb F", ["chords"]),
+        ("people skip after five seconds, so move the chorus right to the front", ["first"]),
+        ("melody -> saxaphone", ["swap"]),
+        ("louder drums and pan the piano left", ["louder", "unsupported"]),
     ],
 )
 def test_intents(reader, words, intents):

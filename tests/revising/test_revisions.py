@@ -10,6 +10,7 @@ from tests.midi.files import case
 from tests.samples import JIG, band, events, expressive_midi
 from textmusic import MusicError, Piece
 from textmusic.cli import main
+from textmusic.composing.redraws import like_a_take
 from textmusic.pieces.measure import instruments_of
 
 BAR = 1920
@@ -168,6 +169,57 @@ def test_four_variations_differ_in_a_third_of_their_notes(bands, song, part):
     takes = bands.variations(4, "infill", song, (5, 8), parts=part, seed=0, check_copying=False)
     pairs = list(combinations([song, *takes], 2))
     assert len(pairs) == 10 and all(difference(*pair, part, range(4, 8)) >= 1 / 3 for pair in pairs)
+
+
+def test_a_take_that_is_like_another_is_reported(song):
+    def with_bass_up(bars):
+        performance = band(bars=20)
+        bass = next(track for track in performance.tracks if track.name == "Low")
+        bass.notes = [n._replace(pitch=n.pitch + 7 * (n.start // BAR in bars)) for n in bass.notes]
+        return Piece(performance.to_midi())
+
+    near, far = with_bass_up(range(4, 13)), with_bass_up(range(8, 16))
+    assert like_a_take(near, song, [with_bass_up(range(4, 12))]) and not near.report.met
+    assert not like_a_take(far, song, [with_bass_up(range(4, 12))])
+
+
+@pytest.mark.parametrize("edit", ["infill", "extend"])
+def test_an_edits_comparative_prompt_is_measured_against_the_old_notes(bands, song, edit):
+    arguments, first = ((17, 20), 16) if edit == "infill" else (4, 20)
+    counts = []
+    for prompt in ("much simpler drums", "busier drums"):
+        result = getattr(bands, edit)(song, arguments, prompt, seed=0, check_copying=False)
+        counts.append(sum(n.start >= first * BAR for n in result.performance.tracks[3].notes))
+        assert result.report["drums density"].met
+    assert 2 * counts[0] < counts[1]
+
+
+def test_restyle_swaps_an_instrument_when_that_is_what_it_is_asked(bands, song):
+    result = bands.restyle(song, "replace the piano with guitar", seed=0)
+    assert result == bands.revise(song, "replace the piano with guitar")
+    assert "piano" not in instruments_of(result)
+
+
+def test_half_an_instruction_that_cannot_be_done_is_not_met(bands, song):
+    report = bands.revise(song, "quieter drums and pan the piano left").report
+    assert [(item.name, item.met) for item in report] == [
+        ("drums loudness", True),
+        ("instruction", False),
+    ]
+
+
+def test_a_part_keeps_its_shape_however_far_it_moves(bands, song):
+    low = bands.revise(song, "bass down two octaves")
+    old, new = ([n.pitch for n in piece.performance.tracks[2].notes] for piece in (song, low))
+    assert new == [pitch - 24 for pitch in old] and "range" in low.report.notes[0]
+
+
+def test_a_groove_of_sixteenths_swings_those_and_not_its_eighths(bands):
+    performance = band(bars=2)
+    hat = performance.tracks[3].notes[0]._replace(pitch=42)
+    performance.tracks[3].notes = [hat._replace(start=t, end=t + 30) for t in range(0, BAR, 120)]
+    hats = bands.revise(Piece(performance.to_midi()), "swing it").performance.tracks[3].notes
+    assert {note.start % 480 for note in hats} == {0, 160, 240, 400}
 
 
 def test_the_command_numbers_its_variations_and_gives_one_where_there_is_one(song, tmp_path):

@@ -23,14 +23,14 @@ from . import redraws
 from .jobs import Job, read_job
 from .models import Models, load_model
 from .options import Options, nth_options
-from .revising import Reviser
 from .sets import compose_set
 from .tune_editor import finished
+from .varying import Varier
 
 AT_ONCE = 64  # prompts of a list whose draws are held in memory together
 
 
-class Composer(Reviser):
+class Composer(Varier):
     """Composes with one model. An edit that needs the other kind uses the bundled one.
 
     It is safe to use from several threads, and a seed gives the same piece in each.

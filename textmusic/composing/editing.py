@@ -85,7 +85,7 @@ class Editor:
         Args:
             bars: Counted from 1 and inclusive, or a MIDI piece's section, such as "last chorus".
         """
-        first, last = _first_and_last(piece, bars)
+        first, last = first_and_last(piece, bars)
         job = read_edit(self.models[piece.kind], prompt, options)
         job.asked = _about_parts(job.asked)
         named = options.get("instruments") or _own_parts(piece, prompt)
@@ -187,7 +187,7 @@ def _keep_own_tempo(job: Job, source: Piece) -> list[str]:
     return ['the piece keeps its tempo: only a number, such as "at 80 BPM", changes it']
 
 
-def _first_and_last(piece: Piece, bars: int | tuple[int, int] | str) -> tuple[int, int]:
+def first_and_last(piece: Piece, bars: int | tuple[int, int] | str) -> tuple[int, int]:
     if not isinstance(bars, str):
         return (bars, bars) if isinstance(bars, int) else bars
     if piece.notated:

@@ -1,6 +1,6 @@
 """Conducting a revision: read the instruction, and make each change in turn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from string import ascii_uppercase
@@ -29,10 +29,8 @@ from .tune_editor import TuneEditor
 
 Step = Callable[[Revision], Arrangement]
 USUAL_TRANSPOSITION = 2  # semitones
-MOST_VARIATIONS = 64
-EDIT_NAMES: tuple[str, ...] = ("revise", "extend", "infill", "harmonize", "accompany", "restyle")
-EDIT_NAMES += ("ornament", "second_voice", "vary")
 
+_BEYOND = "it is not understood, or is nothing that notes can do"
 _ORNAMENTS = r"ornament|grac(?:e|ing)|slur|trill|\brolls\b|embellish|decorat"
 _TUNE_PROMPTS = {"rewrite": "", "busier": "busier", "sparser": "plainer"}
 # Changes that have one result, and need no model.
@@ -77,7 +75,7 @@ REWRITES: dict[str, Step] = {
 
 
 class Reviser(TuneEditor):
-    """The edits that are asked for in words, or several times over."""
+    """The edits that are asked for in words."""
 
     def revise(
         self,
@@ -93,48 +91,38 @@ class Reviser(TuneEditor):
         Args:
             bars, parts: As `infill` takes them. They take the place of any that the words name.
         """
-        given = given_options(options)
-        if stated := [name for name in REQUEST_OPTIONS if name in given]:
+        if stated := stated_options(options):
             raise MusicError(f"a revision takes its {stated[0]} from the words of the instruction")
+        changes = self._reader(piece, bars is not None, not are_all(parts)).read(instruction)
+        return self._follow(piece, instruction, changes, bars, parts, options)
+
+    def _reader(self, piece: Piece, has_bars: bool = False, has_parts: bool = False) -> Reader:
+        encode = self._bundled_model().engine.encode
+        return Reader(encode, instruments_of(piece), has_bars, has_parts)
+
+    def _follow(
+        self,
+        piece: Piece,
+        instruction: str,
+        changes: Sequence[Change],
+        bars: int | tuple[int, int] | str | None,
+        parts: Parts | None,
+        options: EditOptions,
+    ) -> Piece:
+        given = given_options(options)
         # Checks the sampling options, and settles the one seed that every change starts from.
         given["seed"] = read_edit(self.models.main, "", given).decoding.seed
         place, parts = None if bars is None else place_of(bars), None if are_all(parts) else parts
-        encode = self._bundled_model().engine.encode
-        reader = Reader(encode, instruments_of(piece), place is not None, parts is not None)
-        report = Report(instruction, given["seed"])
-        for change in reader.read(instruction):
+        report = Report(instruction, given["seed"], unheeded=unheeded_words(instruction))
+        for change in changes:
+            if change.intent == "unsupported":
+                report.items.append(Item("instruction", repr(change.clause.text), _BEYOND, False))
+                continue
             piece = self._changed(piece, change, place, parts, given)
             report.items += piece.report.items
             report.notes += [note for note in piece.report.notes if note not in report.notes]
-        report.unheeded = unheeded_words(instruction)
         piece.report = report
         return piece
-
-    def variations(
-        self, count: int, edit: str, piece: Piece, *arguments: Any, **options: Any
-    ) -> list[Piece]:
-        """`count` results of one edit, each unlike those before it. Take n has the seed `seed + n`.
-
-        An edit with only one result, such as a transposition, gives that one.
-
-        Args:
-            edit: The name of the method that is given `piece` and the other arguments.
-        """
-        if edit not in EDIT_NAMES:
-            raise MusicError(f"no edit {edit!r}: choose from {', '.join(EDIT_NAMES)}")
-        if not (isinstance(count, int) and 1 <= count <= MOST_VARIATIONS):
-            raise MusicError(f"the number of variations must be from 1 to {MOST_VARIATIONS}")
-        takes: list[Piece] = []
-        while len(takes) < count:
-            seed = (takes[0].report.seed or 0) + len(takes) if takes else options.get("seed")
-            editor = Reviser(self.models, unlike=takes[:])
-            take = getattr(editor, edit)(piece, *arguments, **(options | {"seed": seed}))
-            if take in takes:
-                found = "one result" if len(takes) == 1 else f"{len(takes)} different results"
-                takes[-1].report.notes.append(f"this edit has only {found}")
-                break
-            takes.append(take)
-        return takes
 
     def _bundled_model(self) -> Model:
         """The intents were learned from its text encoder, which another model may lack."""
@@ -254,6 +242,12 @@ class Reviser(TuneEditor):
         if step and (intent != "sparser" or self.unlike):
             return self._edit(job, piece, lambda: step(revision()), insists=True)
         return (step or _retouch(change))(revision())
+
+
+def stated_options(options: EditOptions) -> list[str]:
+    """Those that say what the music is to be, which an instruction says for itself."""
+    given = given_options(options)
+    return [name for name in REQUEST_OPTIONS if name in given and name != "quantize"]
 
 
 def _interval(change: Change, usual: int) -> int:

@@ -27,6 +27,7 @@ _DIRECTIVE = re.compile(r"\{\s*(\w+)[\s:]*(.*?)\s*\}")
 _OPENINGS = {"soc": "chorus", "sov": "verse", "sob": "bridge"}
 _TIMES = re.compile(r"(?i)[(\[]?(?:[x×] ?(\d{1,4})|(\d{1,4}) ?[x×])[)\]]?$")
 _BAR_LINE = re.compile(r"(:?\|+:?)")
+_MISTYPED = re.compile(r"H[#b]?m?\d*|[A-H][#b]?[a-z]{0,3}[\d/#]\S*")
 _HOLDS = ("/", ".", "-", "–", "%")
 
 
@@ -62,7 +63,11 @@ def _words(line: str) -> list[str]:
 
 def _music_of(line: str) -> list[str]:
     """A line's chords and bar lines. It has none, if it is words to sing or a remark."""
-    inline = [word for word in re.findall(r"\[([^][\s]+)\]", line) if _is_sign(word) or word == "|"]
+    bracketed = re.findall(r"\[([^][\s]+)\]", line)
+    inline = [word for word in bracketed if _is_sign(word) or word == "|"]
+    for word in bracketed:
+        if word not in inline and _MISTYPED.fullmatch(word):
+            raise MusicError(f"{word!r} is not a chord")
     words = inline or _words(line)
     signs = [word for word in words if not _BAR_LINE.fullmatch(word)]
     unknown = [word for word in signs if not _is_sign(word)]
@@ -138,6 +143,8 @@ class _Reader:
 
     def _field(self, name: str, value: str) -> None:
         chart, number = self.chart, re.search(r"\d{1,4}(?:\.\d+)?", value)
+        if not value:  # as a template leaves it
+            return
         if name in ("title", "t"):
             chart.title = value
         elif name == "key" and not chart.key:

@@ -198,6 +198,7 @@ class EditGrammar(BandGrammar[Song]):
                 around = [pitch for at, pitch, _, _ in old if at in (before, after)]
                 pitch_range = min(around) - NEAR, max(around) + NEAR
                 figure.most = sum(at == before for at, *_ in old)
+                figure.fewest = min(figure.most, 3)
             bar.phrases[part] = phrase_of([note for note in notes if note[0] < step])
             one = PhraseTask(task.closing, pitch_range, {}, False, step, task.fitting, figure)
             phrase = yield from super().write_phrase(

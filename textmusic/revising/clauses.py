@@ -17,7 +17,7 @@ from .places import PLACE, Place, take_places
 MELODY = Mention("melody", (), False)
 _MELODY_WORDS = (
     r"\b(?:(?:lead|main|top|vocal) (?:melody|line|part|voice|vocals?|theme)(?: line)?|top-?line"
-    r"|melod(?:y|ies|ic line)(?: line)?|right hand|(?<=the )tune"
+    r"|melod(?:y|ies|ic line)(?: line)?|right hand|(?:(?<=the )|(?<=that )|(?<=this ))tune"
     r"|(?<!synth )(?<!saw )(?<!square )lead\b(?! (?:guitar|synth|into|off|with|to)\b))"
 )
 _INTERVALS = {
@@ -37,7 +37,10 @@ _COMMON_WORDS = (
     "piano guitar drums melody strings percussion chorus verse bridge intro outro violin trumpet"
     " organ flute cello synth saxophone bassline tempo octave louder quieter softer faster slower"
     " busier simpler remove replace transpose staccato legato arpeggiate repeat shorter longer"
+    " sustain harmony arpeggios shuffle volume energy accordion harpsichord vibraphone marimba"
+    " clarinet trombone harmonica keyboard"
 )
+_NO_PARTS = r"(?i)(?:(?<=up the)|(?<=down the)) keyboard|(?<=\b[2-6]) strings\b"
 _MORE_PARTS = (
     r"(?<=\})(?:(?:, the|,| ?[&+/]|,? and(?: the)?) ?\{\d+\})*(?:,? and(?: the)?| ?[&+/]) ?\{\d+\}"
 )
@@ -94,7 +97,7 @@ def _without_subjects(match: re.Match[str]) -> str:
 
 @cache
 def _slips() -> dict[str, str]:
-    """Common words with two letters swapped, or with one left out or doubled."""
+    """Common words with two letters swapped, or with one left out, doubled or the wrong vowel."""
     slips = {}
     for word in _COMMON_WORDS.split():
         for at in range(1, len(word) - 1):
@@ -102,6 +105,8 @@ def _slips() -> dict[str, str]:
             slips[start + rest[0] + letter + rest[1:]] = slips[start + 2 * letter + rest] = word
             if len(word) > 5:
                 slips[start + rest] = word
+            if len(word) > 7 and letter in "aeiou":
+                slips |= {start + vowel + rest: word for vowel in "aeiou"}
     return slips
 
 
@@ -193,6 +198,8 @@ def _mark_parts(text: str) -> tuple[str, list[Mention]]:
     # In an instruction these are parts, though in a description they would be idioms.
     text = re.sub(r"(?i)\b(drop the|in the|drums? and|drums? &) (?=bass)", r"\1  ", text)
     text = re.sub(r"(?i)\b(bass) (?=notes?|register|range)", r"\1  ", text)
+    text = re.sub(_NO_PARTS, "", text)
+    text = re.sub(r"(?i)\b(drum|bass|guitar|piano)-?less\b", r"no \1", text)
     text = re.sub(r"(?i)\brhythm section\b", "drums and  bass", text)
     text = re.sub(r"(?i)\bkick(?= (?:it|things|off|in|up)\b(?! " + PLACE + "))", "push", text)
     text = re.sub(r"(?i)\bkick (?=in\b)", "kick  ", text)

@@ -1,8 +1,9 @@
 """From an instruction to the changes that it asks for, in order."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,13 +18,15 @@ from .intents import intent_chances
 MAX_CHARACTERS = 600
 LIKELY = 0.4  # below this chance, a clause is not understood
 SURE = 0.6  # each half has to be, for an instruction to be read as two
+DOUBT = 0.03  # the chance of any intent that is left, whatever one phrase seems to say
 NO_CHANGE = ("remark", "unsupported")
 OF_THE_WHOLE = ("faster", "slower", "tempo", "key", "mode", "minor", "major")
 _JOINTS = re.compile(
     r"(?i)(?:[;!?:]|\.(?= )|,| [-–—] |\n|\b(?:and|then|also|plus|but|while|so)\b|\s)+"
 )
+_PAUSES = re.compile(r"(?i)(?:[;!?]|\.(?= )|,| [-–—] |\n|\b(?:so|because)\b)\s*")
 _DESCRIBES = (
-    r"\b(?:is|are|was|sounds?|feels?|seems?|too|cannot|never|barely|hardly|keeps|gets|drags)\b"
+    r"\b(?:is|are|was|nobody|sounds?|feels?|seems?|too|cannot|never|barely|hardly|keeps|gets|drags)\b"
     r"|(?<!let)'s\b|'re\b|(?<!do)n't\b"
 )
 _RELATIVE_TEMPO = (
@@ -89,6 +92,7 @@ class Reader:
     ) -> None:
         self.encode, self.instruments = encode, set(instruments)
         self.has_bars, self.has_parts = has_bars, has_parts
+        self._clause, self._changes = cache(read_clause), cache(self._changes_in)
         self._known: dict[str, dict[str, float]] = {}
 
     def read(self, instruction: str) -> list[Change]:
@@ -96,7 +100,8 @@ class Reader:
             raise MusicError(f"an instruction is text, not {type(instruction).__name__}")
         if len(instruction) > MAX_CHARACTERS:
             raise MusicError(f"the instruction is over the limit of {MAX_CHARACTERS} characters")
-        changes = self._changes(instruction.strip())
+        text, refused = self._without_the_impossible(instruction.strip())
+        changes = self._changes(text)
         for change in changes:
             if change.intent in NO_CHANGE or change.chance < LIKELY:
                 raise MusicError(
@@ -104,10 +109,21 @@ class Reader:
                     ' "busier drums in the chorus", "replace the piano with guitar", "add strings'
                     ' in bars 9-16", "repeat the last chorus" or "up a tone"'
                 )
-        return changes
+        return changes + refused
 
-    def _changes(self, text: str) -> list[Change]:
-        whole = self._change(read_clause(text))
+    def _without_the_impossible(self, text: str) -> tuple[str, list[Change]]:
+        """Apart, an order at either end that nothing can carry out, such as "and pan it left"."""
+        halves = _halves(text)
+        for own, rest in [*halves, *((right, left) for left, right in reversed(halves))]:
+            change = self._change(self._clause(own))
+            is_order = " " in own and not change.clause.has(_DESCRIBES + r"|^(?:I|my|we)\b")
+            is_impossible = change.intent == "unsupported" and change.chance >= SURE and is_order
+            if is_impossible and all(other.is_request for other in self._changes(rest)):
+                return rest, [change]
+        return text, []
+
+    def _changes_in(self, text: str) -> list[Change]:
+        whole = self._change(self._clause(text), _PAUSES.split(text))
         if (
             whole.intent in ("swap", "only", "move")
             and whole.is_request
@@ -115,10 +131,16 @@ class Reader:
         ):
             return [whole]
         for left, right in _halves(text):
-            first, second = self._change(read_clause(left)), self._change(read_clause(right))
+            first, second = self._change(self._clause(left)), self._change(self._clause(right))
             rest = self._changes(right) if first.is_request else [second]
             if not (first.is_request and all(change.is_request for change in rest)):
                 continue
+            if {first.intent, rest[0].intent} == {"harmonize", "chords"}:
+                break
+            if all(own.clause.has(_DESCRIBES) for own in (first, *rest)) and not (
+                second.clause.mentions or second.clause.places
+            ):
+                break  # one complaint, put twice
             if _gives_a_reason(first, rest[0]):
                 return [_sharing(rest[0], first, places=True), *rest[1:]]
             if len(rest) == 1 and _gives_a_reason(second, first):
@@ -132,23 +154,32 @@ class Reader:
                 return [_sharing(first, rest[0]), *(_sharing(own, first, leads) for own in rest)]
         return [whole]
 
-    def _change(self, clause: Clause) -> Change:
+    def _chances(self, clause: Clause) -> dict[str, float]:
+        if clause.gist not in self._known:
+            self._known[clause.gist] = intent_chances(clause.gist, self.encode(clause.gist))
+        return self._known[clause.gist]
+
+    def _change(self, clause: Clause, phrases: Sequence[str] = ()) -> Change:
+        """Its `phrases` are also judged one by one, so that an aside does not blur a request."""
         if clause.chords:
             return Change("chords", clause)
         if clause.tonic is not None or clause.mode:
             return Change("mode" if clause.tonic is None else "key", clause)
         if stated_tempo(clause):
             return Change("tempo", clause)
-        if clause.gist not in self._known:
-            self._known[clause.gist] = intent_chances(clause.gist, self.encode(clause.gist))
-        odds = {name: p * self._prior(name, clause) for name, p in self._known[clause.gist].items()}
+        odds = {name: p * self._prior(name, clause) for name, p in self._chances(clause).items()}
+        phrases = [phrase for phrase in phrases if phrase.strip()]
+        for phrase in phrases if len(phrases) > 1 else ():
+            own = self._chances(self._clause(phrase))
+            odds = {name: p * (own[name] + own["remark"] + DOUBT) for name, p in odds.items()}
         intent, total = max(odds, key=odds.__getitem__), sum(odds.values())
         pattern = max(filter(is_pattern, odds), key=odds.__getitem__)
         if intent == "add" and odds[pattern] > odds[intent] / 4:  # as in "add a walking bass"
             return Change(pattern, clause, (odds[intent] + odds[pattern]) / total)
         return Change(self._settled(intent, clause), clause, odds[intent] / total)
 
-    def _lacks(self, clause: Clause) -> bool:
+    def lacks(self, clause: Clause) -> bool:
+        """Whether it names an instrument that the piece does not have."""
         named = (mention.options for mention in clause.mentions if mention is not MELODY)
         return any(self.instruments.isdisjoint(options) for options in named)
 
@@ -170,12 +201,12 @@ class Reader:
             return 8
         if intent in ("repeat", "shorten", "lengthen", "first", "last") and instruments:
             return 0.2
-        return 4 if intent in ("add", "swap") and self._lacks(clause) else 1
+        return 4 if intent in ("add", "swap") and self.lacks(clause) else 1
 
     def _settled(self, intent: str, clause: Clause) -> str:
         """Where words mean one thing of a part and another of some bars."""
         if intent == "more":
-            return "add" if self._lacks(clause) else "louder"
+            return "add" if self.lacks(clause) else "louder"
         if intent in ("remove", "cut"):
             return (
                 "remove"

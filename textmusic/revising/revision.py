@@ -89,6 +89,8 @@ class Revision:
             return [
                 own for player in found if (own := player.only(lambda n: n.pitch in keys)).notes
             ]
+        if mention.name in ("keys", "keyboard", "keyboardist"):
+            return [player for player in found if player.instrument in family("keys")] or found
         if mention.name == "percussion":
             return found[-1:]
         if mention.name == "bass":
@@ -122,6 +124,9 @@ class Revision:
         found = [player for mention in mentions for player in self.must_find(mention)]
         if mentions:
             return _distinct(found)
+        guitars = [player for player in self.backing if player.instrument in family("guitar")]
+        if guitars and self.clause.has(r"\b(?:strum|fingerpick|palm.mut)"):
+            return guitars
         if self.clause.has(r"\b(?:chords|backing|accompaniment|comping|left hand|voicings?)\b"):
             return self.backing or None
         if self.clause.has(r"\b(?:the beat|groove|fills)\b"):

@@ -15,9 +15,13 @@ from .clauses import Clause
 from .reading import stated_tempo
 from .revision import Revision, reporting
 
+Moves = dict[tuple[float, float], float]
+
 FASTER = 1.15
+SIXTEENTH_GROOVE = 1 / 3  # of the notes between beats, above which sixteenths make the groove
 # Stretches of a beat, and where the notes in each go.
 _TO_SWUNG = {(0.2, 0.29): 1 / 3, (0.43, 0.57): 2 / 3, (0.71, 0.8): 5 / 6}
+_TO_SWUNG_SIXTEENTHS = {stretch: goal for stretch, goal in _TO_SWUNG.items() if goal != 2 / 3}
 _TO_STRAIGHT = {(0.29, 0.4): 1 / 4, (0.56, 0.72): 1 / 2, (0.79, 0.88): 3 / 4}
 
 
@@ -75,18 +79,28 @@ def _beats(revision: Revision, note: Note) -> tuple[float, float]:
     return (own.start - line) / performance.resolution, (own.end - line) / performance.resolution
 
 
-def _late_share(revision: Revision, players: Sequence[Player]) -> float:
-    """Of the notes between beats that swing would move or has moved, those that are late."""
+def _counts(revision: Revision, players: Sequence[Player], *moves: Moves) -> list[int]:
+    """How many notes each would move."""
     phases = [_beats(revision, note)[0] % 1 for player in players for note in player.notes]
-    even, late = (
-        sum(low < phase < high for phase in phases for low, high in stretches)
-        for stretches in (_TO_SWUNG, _TO_STRAIGHT)
-    )
+    return [sum(low < phase < high for phase in phases for low, high in own) for own in moves]
+
+
+def _swinging(revision: Revision, players: Sequence[Player]) -> Moves:
+    """A groove of sixteenths swings those, and any other its eighths, unless the words say."""
+    sixteenths, offbeats = _counts(revision, players, _TO_SWUNG_SIXTEENTHS, _TO_SWUNG)
+    if named := revision.clause.has(r"(sixteenth|16th|semiquaver)|eighth|8th|quaver"):
+        return _TO_SWUNG_SIXTEENTHS if named[1] else _TO_SWUNG
+    return _TO_SWUNG_SIXTEENTHS if sixteenths > SIXTEENTH_GROOVE * offbeats else _TO_SWUNG
+
+
+def _late_share(revision: Revision, players: Sequence[Player], swinging: Moves) -> float:
+    """Of the notes between beats that swing would move or has moved, those that are late."""
+    even, late = _counts(revision, players, swinging, _TO_STRAIGHT)
     return late / max(even + late, 1)
 
 
 def swing(revision: Revision, swung: bool) -> Arrangement:
-    source, moves = revision.source, _TO_SWUNG if swung else _TO_STRAIGHT
+    source = revision.source
     bars = source.heard.song.bars
     everybody = None if revision.clause.mentions or revision.parts is not None else revision.players
     playing = (
@@ -97,6 +111,8 @@ def swing(revision: Revision, swung: bool) -> Arrangement:
         raise MusicError(
             f"{bars[revision.bars[0]].meter} has three notes to a beat, and no swing to change"
         )
+    swinging = _swinging(revision, players) if swung else _TO_SWUNG
+    moves = swinging if swung else _TO_STRAIGHT
 
     def moved(note: Note, beats: float, tick: int) -> int:
         whole, phase = divmod(beats, 1)
@@ -115,9 +131,9 @@ def swing(revision: Revision, swung: bool) -> Arrangement:
     result = revision.result()
     after = revision.after(result)
     before, now = (
-        _late_share(revision, players),
-        _late_share(after, revision.new_notes(after, players)),
+        _late_share(revision, players, swinging),
+        _late_share(after, revision.new_notes(after, players), swinging),
     )
     measured = f"from {before:.0%} to {now:.0%} of the notes between beats are late{revision.where}"
-    met = now > 0.8 if swung else now < 0.2
+    met = (now > 0.8 if swung else now < 0.2) and result != revision.piece
     return reporting(result, Item("feel", "swung" if swung else "straight", measured, met))

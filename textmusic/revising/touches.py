@@ -7,16 +7,17 @@ from statistics import fmean
 
 from ..core.instruments import INSTRUMENTS
 from ..core.midi_performance import DEFAULT_VOLUME, SUSTAIN, VOLUME, PlayedNote, without_overlaps
-from ..core.midi_song import GRID, HIGHEST, LOWEST, SongBar
+from ..core.midi_song import GRID, HIGHEST, SongBar
 from ..core.plan_drums import KICKS, SNARES
 from ..core.plan_onsets import beat_steps
+from ..core.theory import MusicError
 from ..edits.players import Note, Player, onsets_of
 from ..edits.song_grammars import runs_of
 from ..edits.writing import velocity
 from ..pieces.arrangement import Arrangement
 from ..pieces.report import Item
 from .gauges import LENGTH, LOUDNESS, REGISTER, THICKNESS, compared
-from .revision import Revision, reporting, sparing_the_melody
+from .revision import Revision, reporting, sparing_the_melody, who
 
 LOUDER = 1.3  # times the velocity
 STACCATO = 0.45  # of a note's length
@@ -84,7 +85,10 @@ def loudness(revision: Revision, rises: bool) -> Arrangement:
         gain = 10 ** (float(decibels[1]) / 40)  # General MIDI's level goes by velocity squared
     scale_loudness(revision, players, gain if rises else 1 / gain)
     asked = "louder" if rises else "softer"
-    return compared(revision, players, revision.result(), LOUDNESS, asked, rises)
+    result = compared(revision, players, revision.result(), LOUDNESS, asked, rises)
+    if rises and not result.report.met:
+        result.report.notes.append("it is as loud as MIDI goes: turn the other parts down")
+    return result
 
 
 def fade(revision: Revision, rises: bool) -> Arrangement:
@@ -118,15 +122,12 @@ def fade(revision: Revision, rises: bool) -> Arrangement:
 
 
 def register(revision: Revision, semitones: int) -> Arrangement:
-    """A note that would leave the piano's range stays in the octave that it was in."""
     players = revision.playing(pitched=True)
+    if not all(0 <= note.pitch + semitones < 128 for own in players for note in own.notes):
+        raise MusicError(f"that would take notes of {who(players)} past the range of MIDI")
 
     def moved(onsets: list[list[Note]]) -> Iterable[PlayedNote]:
-        for note in (note.played for onset in onsets for note in onset):
-            pitch = note.pitch + semitones
-            while not min(LOWEST, note.pitch - 11) <= pitch <= max(HIGHEST, note.pitch + 11):
-                pitch += 12 if pitch < LOWEST else -12
-            yield note._replace(pitch=min(max(pitch, 0), 127))
+        return (n.played._replace(pitch=n.pitch + semitones) for onset in onsets for n in onset)
 
     for player in players:
         retouch(revision, player, moved)
