@@ -14,6 +14,7 @@ from torch import Tensor
 
 from ..core.vocabulary import IGNORED, PAD_ID, TOKEN_IDS
 from .examples import Example, Examples
+from .sharing import shared_map
 
 Batch = list[Example]
 
@@ -101,7 +102,8 @@ class BatchStream:
             self.pool, self.offset = self.pool + 1, 0
 
     def _draw(self, indices: Sequence[int], rng: Random) -> list[Example]:
-        drawn = [self.examples.draw(index, rng) for index in indices]
+        seeded = [(index, rng.getrandbits(64)) for index in indices]
+        drawn = shared_map(lambda own: self.examples.draw(own[0], Random(own[1])), seeded)
         return [e.with_caption("") if rng.random() < self.caption_dropout else e for e in drawn]
 
     def _next_in_epoch(self, rng: Random) -> list[Batch]:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from .options import TrainOptions
+from .sharing import shared_in_place
 
 # Learning rates for each kind of parameter, as multiples of the matrices' rate.
 # The matrices that read the caption learn from few tokens, mostly a plan's, so they move faster.
@@ -37,11 +38,13 @@ def make_optimizer(
     return torch.optim.AdamW(groups, betas=(0.9, 0.999), eps=1e-8, fused=True, **settings)
 
 
-def orthogonalize(matrix: Tensor, dtype: torch.dtype) -> Tensor:
-    """The nearest matrix whose singular values are all about 1, by five Newton-Schulz steps."""
+def orthogonalize(matrix: Tensor) -> Tensor:
+    """The nearest matrix whose singular values are all about 1, by five Newton-Schulz steps.
+
+    Its own must be at most 1.
+    """
     tall = matrix.shape[0] > matrix.shape[1]
     wide = matrix.T if tall else matrix
-    wide = (wide / (wide.norm() + 1e-7)).to(dtype)
     for _ in range(5):
         gram = wide @ wide.T
         wide = torch.addmm(
@@ -71,19 +74,24 @@ class MuonAdamW(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        for group in self.param_groups:
+        own = [(g, p) for g in self.param_groups for p in g["params"] if p.grad is not None]
+        ahead = {p: self._momentum(p.grad, self.state[p]) for g, p in own if g["kind"] in _MUON}
+        shared_in_place(orthogonalize, list(ahead.values()))
+        for group, parameter in own:
             rate, decay = group["lr"], group["weight_decay"] * (group["kind"] in (*_MUON, "head"))
-            direction = self._muon if group["kind"] in _MUON else self._adam
-            for parameter in group["params"]:
-                if parameter.grad is not None:
-                    parameter.mul_(1 - rate * decay)
-                    parameter.sub_(direction(parameter.grad, self.state[parameter]), alpha=rate)
+            parameter.mul_(1 - rate * decay)
+            if parameter in ahead:
+                rows, columns = parameter.shape
+                parameter.sub_(ahead[parameter], alpha=rate * max(1, rows / columns) ** 0.5)
+            else:
+                parameter.sub_(self._adam(parameter.grad, self.state[parameter]), alpha=rate)
 
-    def _muon(self, gradient: Tensor, state: dict[str, Any]) -> Tensor:
+    def _momentum(self, gradient: Tensor, state: dict[str, Any]) -> Tensor:
+        """Nesterov's, scaled to a norm of 1."""
         if not state:
             state["momentum"] = torch.zeros_like(gradient)
         ahead = gradient.lerp(state["momentum"].lerp_(gradient, 0.05), 0.95)
-        return orthogonalize(ahead, self.dtype) * max(1, ahead.shape[0] / ahead.shape[1]) ** 0.5
+        return ahead.div_(ahead.norm() + 1e-7).to(self.dtype).contiguous()
 
     def _adam(self, gradient: Tensor, state: dict[str, Any]) -> Tensor:
         if not state:

@@ -17,6 +17,7 @@ from ..data.store import Prepared
 from ..engine.checkpoints import locate
 from ..engine.copying import MelodyIndex
 from ..publishing.record import Run, read_runs
+from .allocator import keep_freed_memory
 from .batches import Batch, BatchStream, collate
 from .optimizer import make_optimizer, rate_factor
 from .options import TrainOptions
@@ -63,6 +64,7 @@ class Trainer:
                 f"a --batch-size of {options.batch_size} cannot fill {passes * processes} passes"
             )
         self.state = RunState(self.output, accelerator)
+        keep_freed_memory()
         set_seed(options.seed)
         self.built = model, vocabulary, _ = build_model(options, data, bool(self.state.progress))
 
