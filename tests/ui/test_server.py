@@ -15,10 +15,13 @@ from gradio_client.exceptions import AppError
 import textmusic
 from tests.samples import JIG, abc, band
 from textmusic import MusicError, Piece
-from textmusic.ui.jobs import AT_ONCE, WAITING, Jobs
+from textmusic.core.limits import TooLong
+from textmusic.ui.jobs import AT_ONCE, WAITING, Job, Jobs
+from textmusic.ui.plan_form import form_of
 from textmusic.ui.score import score
 from textmusic.ui.shelf import Shelf, pack, unpack
 from textmusic.ui.timeline import timeline
+from textmusic.ui.workbench import Workbench
 
 ARGUMENTS = "prompt kind seed guidance temperature top_p key meter tempo bars instruments".split()
 
@@ -48,6 +51,38 @@ def test_callers_each_get_their_own_seeds_piece(client, tunes, bands):
     assert Path(files[2]).read_bytes() == bands.compose("funk", seed=1, key="E minor", bars=2).midi
     with pytest.raises(AppError, match="up to 400 bars or 10 minutes"):
         client.predict("a reel", bars=5000, api_name="/compose")
+
+
+def begun(bars):
+    raise AssertionError("the model was asked for notes")
+
+
+@pytest.mark.parametrize(
+    "instruction", ["500 more bars", "five hundred more bars", "make it 90 minutes long", "2 hours"]
+)
+def test_a_revision_past_the_limit_is_refused_before_it_begins(server, instruction):
+    with pytest.raises(TooLong):
+        server.studio.revise(Piece(JIG), instruction, begun)
+
+
+def test_so_is_a_set_whose_tunes_together_pass_it(server):
+    with pytest.raises(TooLong):
+        server.studio.compose("three reels, 200 bars", "Tune", begun)
+
+
+def test_pointing_at_a_tunes_chords_never_rewrites_its_melody(server):
+    shelved = server.studio.shelf.put(Piece(abc('"C" C8 | "G" D8 | "C" E8 |]')))
+    with pytest.raises(MusicError, match="Select none"):
+        Workbench(server.studio).revise(Job(), {"key": shelved.key}, "rewrite", None, [1], {})
+
+
+def test_the_plan_of_a_file_with_a_silent_stretch_can_be_followed():
+    performance = band(bars=8)
+    middle = performance.end // 2
+    performance.markers = [(0, "Intro"), (middle, "Verse")]
+    for track in performance.tracks:
+        track.notes = [note for note in track.notes if note.start >= middle]
+    assert form_of(Piece(performance.to_midi())).plan("").bars == 4
 
 
 def test_only_the_pages_own_files_and_requests_are_served(server):

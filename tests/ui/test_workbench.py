@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.samples import JIG, abc, band, expressive_midi
 from tests.ui.visitor import MARKUP
 from textmusic import Piece
+from textmusic.core.midi_song import LOOP_END, LOOP_START
 
 # Keeps the outputs that are connected to the speakers, and the level of the last passage to start.
 LISTEN = """
@@ -129,6 +130,18 @@ def test_seeking_looping_muting_and_soloing(arrive, song):
     visitor.is_playing()
 
 
+def test_a_loop_plays_its_intro_once(visitor):
+    performance = band(bars=4)
+    performance.markers = [(performance.end // 2, LOOP_START), (performance.end, LOOP_END)]
+    visitor.upload("loop.mid", performance.to_midi())
+    visitor.is_playing()
+    expect(visitor.button("Loop")).to_have_attribute("aria-pressed", "true")
+    assert visitor.page.evaluate(PLAYHEAD) == 0
+    visitor.listens_until(f"{PLAYHEAD} > 90")
+    visitor.listens_until(f"{PLAYHEAD} < 90")
+    assert 50 <= visitor.page.evaluate(PLAYHEAD) < 55
+
+
 def test_on_the_browsers_own_clock_a_take_plays_to_its_end(arrive):
     visitor = arrive(script=LISTEN, real_time=True)
     visitor.upload("short.abc", abc("C8 |]", more="Q:1/4=300\n"))
@@ -161,7 +174,7 @@ def test_pointing_revising_comparing_and_going_back(visitor, song):
     visitor.drag(visitor.spot(lane, 2.5 / 8), visitor.spot(lane, 3.5 / 8))
     visitor.has_selected(3, 4, "Bass")
     visitor.revise("qwzx")
-    visitor.is_told("qwzx")
+    visitor.is_told(re.compile("qwzx.*Selected: Bass, bars 3–4"))
     visitor.has_selected(3, 4, "Bass")
     visitor.revise("an octave higher")
     visitor.hears(2)
@@ -178,6 +191,8 @@ def test_pointing_revising_comparing_and_going_back(visitor, song):
     visitor.hears(3)
     after = notes_by_part(visitor.download("MIDI")[1])
     assert [name for name in names if after[name] != before[name]] == ["Bass"]
+    visitor.revise("500 more bars")
+    visitor.is_told("up to 400 bars or 10 minutes")
     visitor.revise("4 more bars")
     visitor.hears(4)
     expect(visitor["#facts"]).to_contain_text("12 bars")
@@ -186,6 +201,11 @@ def test_pointing_revising_comparing_and_going_back(visitor, song):
     visitor.page.once("dialog", lambda dialog: dialog.accept())
     visitor.press("Delete Take 3")
     expect(visitor["#history b"]).to_have_text(["Take 1", "Take 2", "Take 4"])
+    visitor.page.once("dialog", lambda dialog: dialog.accept())
+    visitor.press("Delete Take 4")
+    visitor.sees(1)
+    visitor.revise("faster")
+    visitor.sees(5)
 
 
 def test_parts_are_named_as_people_name_them(visitor, song):

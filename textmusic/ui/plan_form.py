@@ -118,6 +118,9 @@ def form_of(piece: Piece) -> TuneForm | BandForm:
         return TuneForm(**shared, chords=plan.lead_sheet, sections=strains)
     usual = ("usual",) * len(plan.parts)
     sections = [replace(own, efforts=own.efforts or usual) for own in plan.sections]
+    # A plan has no silent sections, such as the empty bars that many files start with.
+    played = [own for own in sections if set(own.efforts) != {"rest"}]
+    sections = played or [replace(own, efforts=usual) for own in sections]
     return BandForm(
         **shared,
         loop=plan.loop,

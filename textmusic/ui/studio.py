@@ -1,6 +1,7 @@
 """What all visitors share: the composers, the queue of work, the limits and the votes."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,11 @@ from platformdirs import user_data_path
 
 from ..composing.choosing import model_for
 from ..composing.composer import Composer
-from ..core.limits import LengthLimit, TooLong
+from ..core.limits import MAX_PROMPT_CHARACTERS, LengthLimit, TooLong
+from ..core.prompt_length import read_length
 from ..core.prompt_reader import read_request
+from ..core.prompt_sets import read_set
+from ..core.prompt_words import Words
 from ..core.theory import MusicError
 from ..listening.ballot_box import BallotBox
 from ..listening.repository import VotesRepository
@@ -23,6 +27,9 @@ KINDS = {"Tune": "abc", "Band": "midi"}
 FROM_THE_PROMPT = "From the prompt"
 LIMIT = LengthLimit(bars=400, minutes=10)
 MAX_UPLOAD_BYTES = 2**20
+_LENGTH = re.compile(
+    r"(?i)(?<![\d,.])(\d[\d,.]*)[ -](?:more |extra |further )?(bars|measures|minutes?|hours?)\b"
+)
 
 OnBar = Callable[[int], object]
 
@@ -57,8 +64,18 @@ class Studio:
         chosen = KINDS.get(kind) or model_for(prompt, instruments=options.get("instruments"))
         stated = {name: options.get(name) for name in ("key", "meter", "tempo", "bars")}
         request = read_request(prompt, chosen, **stated)
-        LIMIT.check(request.bars, request.seconds)
+        count = max(len(read_set(prompt)), 1) if chosen == "abc" else 1  # each has that length
+        bars, seconds = request.bars, request.seconds
+        LIMIT.check(bars and count * bars, seconds and count * seconds)
         return self.composers[chosen].compose(prompt, on_bar=on_bar, **options)
+
+    def revise(self, piece: Piece, instruction: str, on_bar: OnBar, **options: Any) -> Piece:
+        """A length in the instruction meets the same limit as one in a prompt, and as soon."""
+        # Each is read alone, since the changes of one instruction may have a length each.
+        for number, unit in _LENGTH.findall(Words(instruction[:MAX_PROMPT_CHARACTERS]).text):
+            LIMIT.check(*read_length(Words(f"{number} {unit}")))
+        composer = self.composers[piece.kind]
+        return within_limit(composer.revise(piece, instruction, on_bar=on_bar, **options))
 
 
 def within_limit(piece: Piece) -> Piece:

@@ -11,6 +11,7 @@ from ..core.theory import MusicError
 from ..files import decode_text, file_stem
 from ..pieces.piece import Piece
 from ..pieces.tune import WhichTune
+from ..rendering.playing import CHORD_TRACK
 from . import downloads
 from .jobs import Job
 from .plan_form import PlanForm, form_of
@@ -74,15 +75,15 @@ class Workbench:
         if not instruction.strip():
             raise MusicError("say what to change first")
         source = self._shelved(piece).piece
-        revised = self.studio.composers[source.kind].revise(
+        revised = self.studio.revise(
             source,
             instruction,
+            job.on_bar,
             bars=bars,
             parts=_part_names(source, parts) if parts else None,
-            on_bar=job.on_bar,
             **settings.model_dump(),
         )
-        return self._take(within_limit(revised)) | {"name": None}  # it keeps its source's
+        return self._take(revised) | {"name": None}  # it keeps its source's
 
     @job
     def retype(self, job: Job, text: str) -> Json:
@@ -163,6 +164,13 @@ class Workbench:
 def _part_names(piece: Piece, places: list[int]) -> list[str | int]:
     """As an edit knows them: written voices by name, and tracks by number."""
     stems = [stem for place, stem in enumerate(piece.stems()) if place in places]
-    if piece.notated:
-        return [stem.name for stem in stems]
-    return [track + 1 for stem in stems for track in stem.tracks]
+    if not piece.notated:
+        return [track + 1 for stem in stems for track in stem.tracks]
+    tracks = piece.performance.tracks
+    voices = [stem for stem in stems if tracks[stem.tracks[0]].name != CHORD_TRACK]
+    if not voices:
+        raise MusicError(
+            "chord symbols change for the whole tune at once: press Select none and ask for new"
+            " chords, or type them in the ABC tab"
+        )
+    return [stem.name for stem in voices]

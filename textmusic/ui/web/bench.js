@@ -183,7 +183,11 @@ export class Bench {
     const { selection, instruct } = this;
     const instruction = instruct.box.value;
     const args = { instruction, bars: selection.bars, parts: selection.partPlaces, settings: this.describe.settings };
-    await this.#work([{ action: "revise", args, words: instruction, target: selection.words, parent: this.take.id }]);
+    const target = selection.words;
+    await this.#work([{ action: "revise", args, words: instruction, target, parent: this.take.id }]).catch((error) => {
+      // A selection that is left from an earlier revision is easily overlooked.
+      throw error instanceof Refusal && target ? new Refusal(`${error.message} Selected: ${target}.`) : error;
+    });
     if (instruct.box.value === instruction) fill(instruct.box, "");
   }
 

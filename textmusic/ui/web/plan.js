@@ -97,11 +97,12 @@ export class PlanEditor {
   #band({ parts, sections }) {
     const { names, letters, energies, efforts, instruments } = this.choices.midi;
     const playing = parts.map((part) => part.instrument);
+    const labels = playing.map((name, place) => (playing.indexOf(name) < place ? `${name} 2` : name));
     const addPart = () => {
       parts.push({ instrument: ["piano", ...instruments].find((name) => !playing.includes(name)), manner: {} });
       for (const section of sections) section.efforts.push("usual");
     };
-    const table = this.#table("Sections", ["Name", "Letter", "Bars", "Energy", ...playing, "Chords"], (section, title) => [
+    const table = this.#table("Sections", ["Name", "Letter", "Bars", "Energy", ...labels, "Chords"], (section, title) => [
       this.#select(`Name of ${title}`, section, "name", names, { after: () => delete section.letter }),
       this.#select(`Letter of ${title}`, section, "letter", letters, { open: true }),
       this.#input(`Bars of ${title}`, section, "bars", { type: "number" }),

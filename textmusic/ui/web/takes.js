@@ -73,7 +73,7 @@ export class Takes {
       ...request,
       ...result,
       args: composed ? request.args : null,
-      number: 1 + Math.max(0, ...this.list.map(({ number }) => number)),
+      number: this.#nextNumber(),
       name: result.name ?? parent?.name,
       prompt: parent?.prompt ?? result.report.prompt,
       seed: result.report.seed ?? parent?.seed ?? null,
@@ -81,6 +81,13 @@ export class Takes {
     this.list.push(take);
     await keep(take);
     return take;
+  }
+
+  /** Never that of a deleted take or of another tab's, since downloads are named by it. */
+  #nextNumber() {
+    const next = 1 + Math.max(note("number") ?? 0, ...this.list.map(({ number }) => number));
+    note("number", next);
+    return next;
   }
 
   /** Its revisions stay, under its own parent. They can no longer be tried again. */
