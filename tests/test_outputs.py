@@ -59,6 +59,21 @@ def test_an_input_or_a_read_only_file_is_refused_before_any_work(command, suffix
     refused(f"{command.format(mine)} -o kept{suffix}", "read-only")
 
 
+@pytest.mark.parametrize(
+    ("run", "command"),
+    [
+        (main, "prepare out/mine -o out"),
+        (main, "export --model out/mine -o out"),
+        (train, "--from out/mine --votes votes.jsonl --output out"),
+    ],
+)
+def test_a_folder_that_holds_the_input_is_not_replaced(run, command):
+    Path("out/mine").mkdir(parents=True)
+    Path("out/mine/config.json").write_text("{}")
+    with pytest.raises(SystemExit, match="holds the input"):
+        run(command.split())
+
+
 def test_a_numbered_take_is_not_written_over_its_source():
     shutil.copyfile(CASES / "song.mid", "take-2.mid")
     refused("revise take-2.mid louder -n 3 -o take.mid", "take-2.mid is the input")

@@ -140,9 +140,12 @@ def _move_others(old: Path, new: Path) -> None:
             kept.rename(new / kept.name)
 
 
-def require_replaceable(folder: PathLike, marker: str) -> None:
-    """Refuse a folder that has contents, unless `marker` shows that we wrote it."""
+def require_replaceable(folder: PathLike, marker: str, inputs: Iterable[PathLike] = ()) -> None:
+    """Refuse a folder that holds an input, or has contents but no `marker` of ours."""
     folder = Path(folder)
+    for source in inputs:
+        if Path(source).resolve().is_relative_to(folder.resolve()):
+            raise MusicError(f"the output folder holds the input, {source}: choose another")
     if (
         folder.exists()
         and not (folder / marker).exists()

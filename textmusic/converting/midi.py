@@ -5,7 +5,7 @@ from bisect import bisect_right
 from dataclasses import replace
 
 from ..core.instruments import UNPITCHED
-from ..core.midi_performance import CHORD_TAG, file_bytes, tempo_message, track_bytes
+from ..core.midi_performance import CHORD_TAG, file_bytes, tempo_message, text_message, track_bytes
 from ..core.midi_song import HIGHEST, LOWEST, Phrase, Song, SongBar, notes_of, phrase_of
 from ..core.theory import Chord
 from ..midi.drums import drum_channels
@@ -62,8 +62,7 @@ def _chord_message(message: bytes, interval: Interval, document: MidiDocument, t
     keys = document.performance.keys
     if stated := bisect_right(keys, tick, key=lambda change: change[0]):
         interval = interval.in_signature(keys[stated - 1][1].signature)
-    text = f"{CHORD_TAG}{_chord(chord, interval)}".encode()
-    return TEXT + bytes([len(text)]) + text
+    return text_message(TEXT[1], f"{CHORD_TAG}{_chord(chord, interval)}")
 
 
 def _chord(chord: Chord, interval: Interval) -> Chord:

@@ -95,9 +95,7 @@ def prepare(source: PathLike, output: PathLike, options: PrepareOptions | None =
     source, output, options = Path(source), Path(output), options or PrepareOptions()
     if not source.exists():
         raise MusicError(f"{source} does not exist")
-    if source.resolve().is_relative_to(output.resolve()):
-        raise MusicError("the output folder holds the input: choose another")
-    require_replaceable(output, MANIFEST)
+    require_replaceable(output, MANIFEST, [source])
     output.resolve().parent.mkdir(parents=True, exist_ok=True)
     with TemporaryFile(dir=output.resolve().parent) as file:
         _prepare(source, output, options, _Spool(file))

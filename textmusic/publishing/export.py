@@ -55,9 +55,7 @@ def save_model(
 def export(model: PathLike, output: PathLike) -> Path:
     """A copy of a model with its encoder inside, which needs neither us nor a network."""
     source, output = locate(model), Path(output)
-    if source.resolve().is_relative_to(output.resolve()):
-        raise MusicError("the output folder holds the model itself: choose another")
-    require_replaceable(output, EXPORT_MARK)
+    require_replaceable(output, EXPORT_MARK, [source])
     network = TextMusicForConditionalGeneration.from_pretrained(source)
     processor = TextMusicProcessor.from_pretrained(source)
     network.embed_encoder()

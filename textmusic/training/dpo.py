@@ -87,10 +87,7 @@ def tune_on_votes(options: VoteOptions) -> Run:
     start, output = locate(options.start), Path(options.output)
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise MusicError("--votes runs in one process")
-    for source in (start, Path(options.votes)):
-        if source.resolve().is_relative_to(output.resolve()):
-            raise MusicError(f"--output holds {source}: choose a new folder")
-    require_replaceable(output, TUNED_MARK)
+    require_replaceable(output, TUNED_MARK, [start, options.votes])
     votes, built, began = read_votes(Path(options.votes)), load_built(start), time.monotonic()
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     built.model.to(device).eval().encoder.requires_grad_(False)
