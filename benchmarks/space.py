@@ -28,15 +28,15 @@ from textmusic.ui.routes import PREFIX, WEB
 
 def pushed(hub: MockHub, folder: Path) -> Path:
     """The Space's files, as the Hub received them."""
+    encoder = json.loads((locate("midi") / "config.json").read_text("utf-8"))["text_encoder"]
+    copy_encoder(encoder, folder / "encoder")
+    hub.repositories[encoder] = {p.name: p.read_bytes() for p in (folder / "encoder").iterdir()}
     export = ["export", "-o", folder / "model", "--push-space", "me/studio"]
     command = [sys.executable, "-m", "textmusic", *export, "--votes-repo", "me/votes"]
     subprocess.run(command, env=hub.environment, check=True)
     for name, data in hub.repositories["me/studio"].items():
         (path := folder / "space" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
-    encoder = json.loads((locate("midi") / "config.json").read_text("utf-8"))["text_encoder"]
-    copy_encoder(encoder, folder / "encoder")
-    hub.repositories[encoder] = {p.name: p.read_bytes() for p in (folder / "encoder").iterdir()}
     return folder / "space"
 
 
