@@ -26,7 +26,7 @@ def test_a_sung_tune_stops_widening_at_a_singers_range(bands, seed):
     lines = [bar.phrases[0][1::4] for bar in song.bars]
     so_far = [pitches for pitches in accumulate(lines) if pitches]
     spans = {max(pitches) - min(pitches) for pitches in so_far}
-    assert len([span for span in spans if span >= 19]) == 1
+    assert len([span for span in spans if span >= 17]) == 1
 
 
 @pytest.mark.parametrize(("layout", "first_seen"), [("song", 15), ("continuous", 0)])
@@ -44,10 +44,11 @@ def test_a_melody_on_one_note_misses_its_role(pitches, missed):
     assert misses(Part("flute", "melody"), song.bars, 0) == missed
 
 
-def test_only_a_songs_first_verse_may_be_quiet():
-    form = [Span(name, name[0].upper(), 8) for name in ("verse", "chorus", "verse", "chorus")]
-    song = [allowed_energies(form, {"layout": "song"}, place) for place in range(3)]
-    assert song == [["medium", "low"], ["peak"], ["medium"]]
+def test_a_song_may_hold_back_at_its_start_and_after_a_bridge():
+    names = ("verse", "chorus", "verse", "chorus", "bridge", "verse", "chorus")
+    form = [Span(name, name[0].upper(), 8) for name in names]
+    song = [allowed_energies(form, {"layout": "song"}, place) for place in (0, 1, 2, 3, 5)]
+    assert song == [["medium", "low"], ["peak", "high"], ["medium"], ["peak"], ["medium", "low"]]
     assert allowed_energies(form, {"layout": "dance"}, 0) == ["medium"]
     assert allowed_energies(form, {"layout": "song", "arc": "steady"}, 0) == ["medium"]
 
@@ -57,6 +58,13 @@ def test_a_length_has_many_forms(bars):
     forms = usual_forms("song", bars, (), 1, False)
     assert {sum(span.bars for span in form) for form in forms} == {bars}
     assert len({tuple(span.name for span in form) for form in forms}) >= 4
+
+
+def test_songs_of_one_length_differ_in_their_order(bands):
+    plans = [bands.plan("a pop song, 96 bars", seed=seed) for seed in range(12)]
+    orders = {tuple(section.name for section in plan.sections) for plan in plans}
+    assert len(orders) >= 6
+    assert any("bridge" in order for order in orders)
 
 
 @pytest.mark.parametrize("prompt", ["lofi beat without a melody", "backing track, no lead melody"])

@@ -20,8 +20,8 @@ from .theory import Chord, Key, MusicError
 from .vocabulary import END
 
 LONGEST_ROOT = 4  # bars on end, or half as many where the plan names a moving harmony
-SUNG = ("verse", "pre-chorus", "chorus", "bridge")
-SINGERS_RANGE = 19  # semitones
+SUNG = ("intro", "verse", "pre-chorus", "chorus", "bridge", "outro")  # where there are verses
+SINGERS_RANGE = 17  # semitones
 
 
 class SongGrammar(Planning[Song]):
@@ -139,7 +139,8 @@ class SongGrammar(Planning[Song]):
     def _compass(self, section: Section) -> tuple[int, int]:
         """Sections that would be sung do not widen their tune past a singer's range."""
         song, lead = self.window.song, self.window.song.lead_part
-        if section.name not in SUNG or lead is None:
+        is_song = any(own.name in ("verse", "chorus") for own in self.plan.sections)
+        if not is_song or section.name not in SUNG or lead is None:
             return 0, 127
         sung = (song.bars[b.start : b.stop] for span, b in song.section_bars() if span.name in SUNG)
         pitches = b"".join(bar.phrases[lead][1::4] for bars in sung for bar in bars)
@@ -164,8 +165,9 @@ class SongGrammar(Planning[Song]):
                 return owed
             if placed.section.name == "intro":
                 return owed + backing[:1]
-        owed += [n for n, part in parts if part.role == "bass" or part.instrument == DRUMS]
         is_short = self.plan.bars < FORMED_BARS
+        if is_short or placed.section.energy != "low" or placed.section.chords:
+            owed += [n for n, part in parts if part.role == "bass" or part.instrument == DRUMS]
         for number in backing:  # a part that the plan speaks of has to be heard
             rest = 1 if self.plan.parts[number].manner else 2 if is_short else LONGEST_REST
             owed += self.owed_parts([number], placed.bars.start, index, placed.bars.stop, rest)

@@ -36,12 +36,21 @@ def energies(form: Sequence[Span], arc: str | None) -> list[str]:
 
 
 def allowed_energies(form: Sequence[Span], traits: Mapping[str, str], place: int) -> list[str]:
-    """The usual one first. Where no arc is planned, some sections may be quieter."""
+    """The usual one first. Where no arc is planned, some sections may be quieter.
+
+    In a song, those are also the first verse and one after a bridge or solo, and the first chorus
+    may leave room for the later ones to grow.
+    """
     levels, names = energies(form, traits.get("arc")), [span.name for span in form]
     usual, name = levels[place], names[place]
-    opens_song = name == "verse" and names.index(name) == place and traits.get("layout") == "song"
-    may_drop = opens_song or name in ("intro", "bridge", "outro")
-    if "arc" in traits or not may_drop or usual == max(levels, key=ENERGIES.index):
+    is_song, is_first = traits.get("layout") == "song", names.index(name) == place
+    if "arc" in traits:
+        return [usual]
+    if is_song and name == "chorus" and is_first and names.count(name) > 1:
+        return [usual, "high"]
+    starts_afresh = name == "verse" and (is_first or names[place - 1] in ("bridge", "solo"))
+    may_drop = (is_song and starts_afresh) or name in ("intro", "bridge", "outro")
+    if not may_drop or usual == max(levels, key=ENERGIES.index):
         return [usual]
     return [*reversed(ENERGIES[: ENERGIES.index(usual) + 1])]
 

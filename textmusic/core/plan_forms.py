@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import product
+from random import Random
 from string import ascii_uppercase
 
 from .midi_song import Span
@@ -18,6 +19,7 @@ Form = tuple[Span, ...]
 
 FORMED_BARS = 24  # a shorter piece is one section, unless it is asked to be more
 SONG_BARS = (64, 72, 80, 96, 128, 192, 256)  # tried in turn, for a song that has no stated length
+SHORTLIST = 2  # orders of sections
 
 _THEMES = {"X": "A", "Y": "B", "Z": "C"}
 _NAMES = {"I": "intro", "V": "verse", "P": "pre-chorus", "C": "chorus", "B": "bridge"}
@@ -34,6 +36,11 @@ _ORDERS = {
 }
 # The lengths that a section may have, each with how unusual it is.
 _TUNE_LENGTHS = {8: 0, 16: 0, 12: 1, 4: 3, 2: 6}
+# Four in ten of the charts' verses and choruses are of neither 8 nor 16 bars.
+_SUNG_LENGTHS = {
+    "V": {**_TUNE_LENGTHS, 12: 0, 10: 0},
+    "C": {**_TUNE_LENGTHS, 12: 0, 10: 0, 6: 0},
+}
 _LENGTHS = {
     "I": {4: 0, 8: 0, 2: 1, 0: 2},
     "O": {**dict.fromkeys(range(1, 16), 3), 4: 0, 8: 0, 2: 1, 6: 1, 5: 1, 7: 1, 9: 1, 0: 2},
@@ -131,6 +138,16 @@ def usual_forms(
     return [steps_form(bars, cycle)]  # and the report says which sections it lacks
 
 
+def shortlist(forms: Sequence[Form], rng: Random) -> list[Form]:
+    """The forms of a few orders. Offered them all, the model nearly always takes the same one."""
+    by_order: dict[tuple[str, ...], list[Form]] = {}
+    for form in forms:
+        names = tuple(span.name for span in form if span.name not in ("intro", "outro"))
+        by_order.setdefault(names, []).append(form)
+    chosen = rng.sample(list(by_order.values()), min(SHORTLIST, len(by_order)))
+    return [form for own in chosen for form in own]
+
+
 def _fitting(
     layout: str,
     bars: int,
@@ -141,6 +158,7 @@ def _fitting(
 ) -> Iterator[tuple[int, str, dict[str, int]]]:
     """How unusual each form of `bars` is, its order, and the length of each code in it."""
     stated = {section.name: section for section in named}
+    usual = _LENGTHS | (_SUNG_LENGTHS if layout == "song" and bars >= SONG_BARS[0] else {})
 
     def lengths(code: str) -> dict[int, int]:
         section = stated.get(_NAMES[code])
@@ -151,34 +169,37 @@ def _fitting(
         own_cycle = 1 if code == "O" else len(section.chords if section else ()) or cycle
         fitting = {
             length: oddness
-            for length, oddness in _LENGTHS.get(code, _TUNE_LENGTHS).items()
+            for length, oddness in usual.get(code, _TUNE_LENGTHS).items()
             if length % own_cycle == 0 and (length or not section)
             if any_lengths or code in "IO" or not oddness
         }
         return fitting or {_whole_cycles(8, own_cycle): 0}
 
     intros, outros = lengths("I"), lengths("O")
+    shortest_outro = min(outros)
     wanted = Counter(section.name for section in named)
     for order in _ORDERS[layout].split():
         if not wanted <= Counter(_NAMES[code] for code in f"I{order}O"):
             continue
         choices = {code: lengths(code) for code in order}
-        for chosen, intro in product(product(*choices.values()), intros):
-            size = dict(zip(choices, chosen, strict=True))
-            body = sum(size[code] for code in order)
-            rounds, spare = divmod(bars - intro - min(outros), body)
-            outro = min(outros) + spare
-            if rounds > 0 and outro in outros:
-                oddness = intros[intro] + outros[outro] + sum(choices[c][size[c]] for c in size)
-                size |= {"I": intro, "O": outro}
-                yield oddness + _shape_oddness(order, rounds, size, bars), order * rounds, size
+        for chosen in product(*choices.values()):
+            tunes = dict(zip(choices, chosen, strict=True))
+            body = sum(tunes[code] for code in order)
+            for intro in intros:
+                rounds, spare = divmod(bars - intro - shortest_outro, body)
+                outro = shortest_outro + spare
+                if rounds > 0 and outro in outros:
+                    size = tunes | {"I": intro, "O": outro}
+                    oddness = intros[intro] + outros[outro]
+                    oddness += sum(choices[code][tunes[code]] for code in tunes)
+                    yield oddness + _shape_oddness(order, rounds, size, bars), order * rounds, size
 
 
 def _shape_oddness(order: str, rounds: int, size: dict[str, int], bars: int) -> int:
     goes_round = rounds > 1
     never_returns = len(set(order)) == len(order) and not goes_round and bars >= 32
     slow_to_start = size["I"] + size["O"] > max(bars // 4, 8)
-    long_winded = sum(length > 8 for length in size.values()) > 1 and bars < 112
+    long_winded = sum(length > 12 for length in size.values()) > 1 and bars < 112
     top_heavy = size.get("C", 0) > size.get("V", bars) + size.get("P", 0)
     square = "C" in order and bars >= 64 and all(size[code] % 8 == 0 for code in order)
     return 6 * never_returns + 2 * (goes_round + slow_to_start + top_heavy) + square + long_winded

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
+from random import Random
 from typing import Any, TypeVar
 
 from .grammar import Steps
@@ -12,7 +13,7 @@ from .midi_bars import least_tokens
 from .midi_encoding import CHORDS
 from .midi_song import Span
 from .plan_dynamics import allowed_efforts, allowed_energies, energies
-from .plan_forms import FORMED_BARS, Form, exact_form, steps_form, usual_forms
+from .plan_forms import FORMED_BARS, Form, exact_form, shortlist, steps_form, usual_forms
 from .plan_model import Part, Plan, Progression, Section
 from .plan_terms import ENERGIES, LAYOUTS, MANNERS, ROLES, TRAITS, manners_of
 from .plan_tokens import MOST_SECTION_BARS
@@ -124,7 +125,8 @@ class Planning(BandGrammar[T]):
             moves = plan.traits.get("arc") in ("builds", "fades") and not request.loop
             return [steps_form(bars, cycle) if moves else (Span("theme", "A", bars),)]
         layout = plan.traits.get("layout", LAYOUTS[0])
-        return usual_forms(layout, bars, request.sections, cycle, request.loop or self.endless)
+        forms = usual_forms(layout, bars, request.sections, cycle, request.loop or self.endless)
+        return shortlist(forms, Random(hash(tuple(self.context))))  # so the seed still decides
 
     def _write_sections(self, plan: Plan, forms: list[Form]) -> Steps[tuple[Section, ...]]:
         """Each section is chosen from the forms that have agreed with the choices so far."""
