@@ -34,6 +34,8 @@ from textmusic.evaluation.referees import abc_faults
         ('a hornpipe called "A Minor Setback" in G', "A Minor Setback"),
         ("a reel called Boy in a Boat for whistle", "Boy in a Boat"),
         ("in D major, 6/8", ""),
+        ("a 2 bar intro then an 8 bar loop, boss fight", "Boss Fight"),
+        ("a pop song with two verses", "Pop Song"),
     ],
 )
 def test_a_title_is_in_the_prompts_words(prompt, title):

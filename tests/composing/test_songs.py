@@ -37,6 +37,14 @@ def test_a_contrasting_section_sees_only_the_bar_before_it(bands, layout, first_
     assert grammar.first == first_seen
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tune_never_rests_for_over_two_bars(bands, seed):
+    piece = bands.compose("slow, sparse solo piano with a singing melody", bars=16, seed=seed)
+    song = piece.song
+    heard = "".join("x" if bar.phrases[song.lead_part] else "." for bar in song.bars)
+    assert "..." not in heard
+
+
 @pytest.mark.parametrize(("pitches", "missed"), [([60] * 8, 1), ([60, 60, 62, 64] * 2, 0)])
 def test_a_melody_on_one_note_misses_its_role(pitches, missed):
     notes = [(6 * place, pitch, 6, 5) for place, pitch in enumerate(pitches)]

@@ -9,6 +9,7 @@ from .midi_band import LONG_PIECE, LONGEST_REST
 from .midi_bars import BarTask, least_tokens
 from .midi_encoding import COUNTDOWN, PREVIEW_BARS, SongVocabulary, Window
 from .midi_song import Song, SongBar, Span, played_once
+from .plan_dynamics import TUNEFUL
 from .plan_forms import FORMED_BARS
 from .plan_grammar import Planning
 from .plan_model import Plan, Section
@@ -21,6 +22,7 @@ from .vocabulary import END
 
 LONGEST_ROOT = 4  # bars on end, or half as many where the plan names a moving harmony
 SUNG = ("intro", "verse", "pre-chorus", "chorus", "bridge", "outro")  # where there are verses
+LONGEST_BREATH = 2  # bars, in a section that has a tune
 SINGERS_RANGE = 17  # semitones
 
 
@@ -121,7 +123,8 @@ class SongGrammar(Planning[Song]):
         parts = range(len(plan.parts))
         resting = [part for part in parts if placed.effort(part) == "rest"]
         task = BarTask(left, fixed=resting, section_start=placed.bars.start)
-        task = task._replace(owed=self._owed(placed, index, left), fresh=self._fresh(placed, index))
+        owed, fresh = self._owed(placed, index, left), self._fresh(placed, index, closes)
+        task = task._replace(owed=owed, fresh=fresh)
         if self.request.holds_to_plan:
             task = task._replace(plan=plan.parts_in(section), traits=plan.held_traits)
             task = task._replace(compass=self._compass(section))
@@ -159,6 +162,11 @@ class SongGrammar(Planning[Song]):
         if left == 1:
             return playing
         owed = self.owed_parts(playing, placed.bars.start, index, placed.bars.stop)
+        if placed.section.name in TUNEFUL:
+            tune = [n for n in playing if self.plan.parts[n].role == "melody"]
+            owed += self.owed_parts(
+                tune, placed.bars.start, index, placed.bars.stop, LONGEST_BREATH
+            )
         backing = [n for n in playing if self.plan.parts[n].role not in ("drums", "bass", "melody")]
         if len(self.plan.sections) > 1 and not placed.section.chords:
             if index == placed.bars[-1]:
@@ -175,15 +183,17 @@ class SongGrammar(Planning[Song]):
             owed += backing[:2]
         return owed + (backing if index == placed.bars.start else [])
 
-    def _fresh(self, placed: Placed, index: int) -> list[int]:
-        """A new section has a new tune, and the drums leave their pattern to lead into the next."""
+    def _fresh(self, placed: Placed, index: int, closes: bool) -> list[int]:
+        """A new section has a new tune, and the drums leave their pattern to lead into the next.
+
+        A closing bar repeats none before it, since those all led on.
+        """
         song, offset = self.window.song, index - placed.bars.start
-        if index == placed.bars[-1] and len(self.plan.sections) > 1:
-            return [part for part, name in enumerate(song.parts) if name == DRUMS]
-        is_opening = index > offset and offset < SAME_OPENING
-        return [
-            part for part, name in enumerate(song.parts) if name not in UNPITCHED and is_opening
-        ]
+        fills = index == placed.bars[-1] and len(self.plan.sections) > 1
+        is_opening = index > offset and offset < SAME_OPENING and not fills
+        drums = [part for part, name in enumerate(song.parts) if name == DRUMS]
+        pitched = [part for part, name in enumerate(song.parts) if name not in UNPITCHED]
+        return (drums if fills else []) + (pitched if is_opening or closes else [])
 
     def _avoided(self, offset: int) -> list[Chord]:
         """A root that has lasted too long, and the one that the section before opened on."""

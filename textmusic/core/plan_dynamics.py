@@ -14,7 +14,7 @@ _EFFORTS = {
     "high": ("usual", "less", "more", "rest"),
     "peak": ("usual", "more"),
 }
-_TUNEFUL = ("verse", "pre-chorus", "chorus", "bridge", "solo", "theme")
+TUNEFUL = ("verse", "pre-chorus", "chorus", "bridge", "solo", "theme")
 
 
 def energies(form: Sequence[Span], arc: str | None) -> list[str]:
@@ -79,7 +79,7 @@ def _needed(parts: Sequence[Part], name: str, energy: str) -> set[int]:
     roles = [part.role for part in parts]
     backing = [n for n, role in enumerate(roles) if role not in ("drums", "bass", "melody")]
     needed = set(backing[:1] or [len(parts) - 1])
-    if name in _TUNEFUL:
+    if name in TUNEFUL:
         needed |= {number for number, role in enumerate(roles) if role == "melody"}
     if energy != "low" or name == "outro":
         needed |= {n for n, p in enumerate(parts) if p.instrument == DRUMS or p.role == "bass"}

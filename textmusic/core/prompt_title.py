@@ -36,6 +36,7 @@ _TECHNICAL = any_of(
     r"bpm|tempo|meter|time signature|bars?|measures?|seconds|minutes?|chords?|range|octaves?",
     r"is|are|strains?|parts?|repeats?|ornament\w*|notes?|beginners?|players?|students?|dancing",
 )
+_FORM = any_of(r"intros?|outros?|verses?|chorus(?:es)?|sections?")
 _LINK = any_of(
     r"in|at|on|with|without|for|as|that|which|to|from|using|featuring|over|but|where|no|not|like"
 )
@@ -79,6 +80,8 @@ def _before_music(text: str) -> str:
 def _name(clause: str) -> str:
     """Such as "lively jig", of "a lively D major jig with chords", and whom it is for."""
     head, *rest = _phrases(clause)
+    if re.search(_FORM, head, re.IGNORECASE):  # it lays the piece out, and does not name it
+        return ""
     if not _is_musical(head):
         return "" if re.match(_LINK, head, re.IGNORECASE) else _before_music(clause)
     name = re.sub(rf"(?i)^(?:an?|some)\b(?! cappella)|\S*{_TECHNICAL}\S*", "", head)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..core.instruments import UNPITCHED
 from ..core.midi_harmony import bass_tone, colour_tones, halves, sounding
-from ..core.midi_song import SongBar, is_loop
+from ..core.midi_song import SongBar, is_loop, played_once
 from ..core.plan_energy import measure_arc, measure_sections
 from ..core.plan_marks import is_met
 from ..core.plan_measure import measure_manner, measure_traits
@@ -31,8 +31,8 @@ def plan_items(piece: Piece, request: Request, plan: Plan) -> Iterator[Item]:
         lead = piece.song.lead
         yield Item("melody", "none", f"on {lead}" if lead else "no part has one", not lead)
     if request.loop:
-        loops = is_loop(piece.performance)
-        yield Item("loop", "a loop", f"{piece.bars} bars that loop" if loops else "no loop", loops)
+        loops, bars = is_loop(piece.performance), piece.bars - played_once(piece.song.sections)
+        yield Item("loop", "a loop", f"{bars} bars that loop" if loops else "no loop", loops)
 
 
 def _sections(piece: Piece, request: Request, plan: Plan) -> Iterator[Item]:
