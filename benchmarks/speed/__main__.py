@@ -1,4 +1,4 @@
-"""Every speed figure, in one run: python -m benchmarks.speed --released CHECKOUT --data PREPARED"""
+"""Every speed figure, in one run: python -m benchmarks.speed --help"""
 
 import argparse
 import os
@@ -17,9 +17,10 @@ SECTIONS = {
     "live": [],
     "studio": [],
     "engines": [],
+    "interfaces": [],
     "large": [],
     "quantization": ["data"],
-    "training": ["data", "released"],
+    "training": ["midi", "released"],
 }
 
 
@@ -27,6 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.speed")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--data", nargs="+", type=Path, help="prepared folders")
+    parser.add_argument("--midi", type=Path, help="a folder of 64 MIDI songs or more")
     parser.add_argument("--released", type=Path, help="a checkout of version 0.1.0")
     arguments = parser.parse_args()
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")

@@ -41,7 +41,7 @@ def _rate(decode: Callable[[int], object], tokens: int) -> float:
 
 
 class CTranslate2:
-    """At its best of int8 and fp32, on one core, on all, or with a share of the pieces on each."""
+    """At its best of int8 and fp32, on one core or all, in batches of two pieces or more."""
 
     def __init__(self, model: Any, folder: Path) -> None:
         loader, names = BartLoader(), [str(n) for n in range(model.config.vocab_size)]
@@ -57,7 +57,9 @@ class CTranslate2:
 
     def rate(self, pieces: int, rows: int, steps: int) -> float:
         """Tokens a second. The first time tries every setting, and later ones the best two."""
-        sharing = {(1, 1), (1, CORES), (min(CORES, pieces), 1)}
+        sharing = {(1, 1, 1), (1, CORES, 1)}  # workers, threads and batches
+        if pieces > 1:
+            sharing = {(1, CORES, 1), (CORES, 1, CORES), (CORES, 1, pieces // 2)}
         every = [(kind, *own) for kind, own in product(("int8", "float32"), sharing)]
         script, sizes = "ctranslate2_rates.py", (pieces * rows, steps)
         rates = {

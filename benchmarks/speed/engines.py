@@ -50,21 +50,20 @@ def _row(composer: Composer, peer: baselines.CTranslate2, pieces: int) -> list[s
     prompts: list[Any] = PROMPTS[composer.model.kind] * 2
     if pieces > 1:
         prompts = [prompts[:pieces], prompts[-pieces:]]
-    our_rows = 1 if composer.model.sampling.guidance == 1 else 2
     rounds = []
     for _ in range(ROUNDS):
         ours, length = our_rate(composer, prompts)
-        theirs = {rows: peer.rate(pieces, rows, length) for rows in {2, our_rows}}
-        rounds.append([ours, *(n for r in (2, our_rows) for n in (theirs[r], ours / theirs[r]))])
+        two, one = (peer.rate(pieces, rows, length) for rows in (2, 1))
+        rounds.append([ours, two, ours / two, one, ours / one])
     formats = [",.0f", ",.0f", ".2f", ",.0f", ".2f"]
     medians = map(median, zip(*rounds, strict=True))
     cells = [format(*pair) for pair in zip(medians, formats, strict=True)]
-    return [composer.model.kind, str(pieces), str(our_rows), str(length), *cells]
+    return [composer.model.kind, str(pieces), str(length), *cells]
 
 
 def engines() -> list[list[str]]:
-    rows = [["Model", "At once", "Our rows", "Mean tokens", "Ours, tokens a second"]]
-    rows[0] += ["CTranslate2, two rows", "Ratio", "CTranslate2, our rows", "Ratio"]
+    rows = [["Model", "At once", "Mean tokens", "Ours, tokens a second"]]
+    rows[0] += ["CTranslate2, two rows", "Ratio", "CTranslate2, one row", "Ratio"]
     for kind in PROMPTS:
         composer = Composer.load(kind)
         with TemporaryDirectory() as scratch:

@@ -126,7 +126,7 @@ def command() -> Run:
     return run
 
 
-def _pipelines() -> dict[str, Any]:
+def pipelines() -> dict[str, Any]:
     from textmusic.core.modeling_textmusic import TextMusicForConditionalGeneration as Network
     from textmusic.core.pipeline_textmusic import TextToMusicPipeline
     from textmusic.core.processing_textmusic import TextMusicProcessor as Processor
@@ -140,10 +140,10 @@ def _pipelines() -> dict[str, Any]:
 
 
 def generate() -> Run:
-    pipelines = _pipelines()
+    loaded = pipelines()
 
     def run(job: Job) -> object:
-        model, processor = pipelines[job.kind].model, pipelines[job.kind].processor
+        model, processor = loaded[job.kind].model, loaded[job.kind].processor
         inputs = processor(text=[job.prompt] * job.count, **job.options)
         return processor.batch_decode(model.generate(**inputs, seed=0))
 
@@ -151,10 +151,10 @@ def generate() -> Run:
 
 
 def pipeline(engine: str | None = None) -> Run:
-    pipelines = _pipelines()
+    loaded = pipelines()
 
     def run(job: Job) -> object:
-        return pipelines[job.kind]([job.prompt] * job.count, seed=0, engine=engine, **job.options)
+        return loaded[job.kind]([job.prompt] * job.count, seed=0, engine=engine, **job.options)
 
     return lambda job: job.action == "generate" and run(job)
 

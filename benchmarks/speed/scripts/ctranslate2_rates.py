@@ -1,4 +1,4 @@
-"""CTranslate2's steps a second: ctranslate2_rates.py MODEL TYPE WORKERS THREADS ROWS STEPS"""
+"""Steps a second: ctranslate2_rates.py MODEL TYPE WORKERS THREADS BATCHES ROWS STEPS"""
 
 import sys
 import time
@@ -9,7 +9,7 @@ sys.modules.update(dict.fromkeys(["torch", "transformers"]))
 import ctranslate2  # noqa: E402
 
 folder, kind = sys.argv[1:3]
-workers, threads, rows, steps = map(int, sys.argv[3:])
+workers, threads, batches, rows, steps = map(int, sys.argv[3:])
 engine = ctranslate2.Translator(
     folder, compute_type=kind, inter_threads=workers, intra_threads=threads
 )
@@ -18,6 +18,6 @@ for count in (4, steps):
     lengths = {"min_decoding_length": count, "max_decoding_length": count}
     started = time.perf_counter()
     results = engine.translate_batch(
-        captions, beam_size=1, max_batch_size=-(-rows // workers), **lengths
+        captions, beam_size=1, max_batch_size=-(-rows // batches), **lengths
     )
 print(len(results[0].hypotheses[0]) / (time.perf_counter() - started))
