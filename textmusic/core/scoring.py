@@ -18,7 +18,7 @@ Logits = NDArray[np.float32]
 
 LONGEST_DRAFT = 7
 # How many tokens to draft after the context's last n have been seen before.
-DRAFTS = ((1, 1), (2, 2), (3, 3), (5, 4), (10, LONGEST_DRAFT))
+DRAFTS = ((2, 2), (3, 3), (5, 4), (10, LONGEST_DRAFT))
 REMEMBERED = 64  # tokens whose logits are kept
 
 
