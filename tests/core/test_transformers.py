@@ -40,7 +40,9 @@ def folder(processor, tmp_path_factory):
     bert = transformers.BertModel(transformers.BertConfig(num_attention_heads=2, **sizes))
     bert.save_pretrained(encoder)
     sizes |= {"vocab_size": len(processor.tokenizer), "text_size": 32}
-    Network(TextMusicConfig(text_encoder=str(encoder), **sizes)).save_pretrained(folder)
+    conditions = TextMusicConfig.from_pretrained(locate("abc")).condition_sizes
+    config = TextMusicConfig(text_encoder=str(encoder), condition_sizes=conditions, **sizes)
+    Network(config).save_pretrained(folder)
     processor.save_pretrained(folder)
     return folder
 
@@ -125,8 +127,8 @@ def test_generate_takes_the_usual_settings(write, processor):
     assert write(num_beams=1, use_cache=True, repetition_penalty=1.0).equal(write())
     assert write(return_dict_in_generate=True).sequences.equal(write())
     assert write(top_k=1).equal(write(do_sample=False))
-    short = write(max_length=120)
-    assert short.equal(write(max_new_tokens=120)) and short.shape[1] <= 120
+    short = write(max_length=130)
+    assert short.equal(write(max_new_tokens=130)) and short.shape[1] <= 120
     assert Piece(processor.decode(short[0])).bars == 2
     with pytest.raises(MusicError, match="need a budget"):
         write(max_length=20)
