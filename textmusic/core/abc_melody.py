@@ -14,6 +14,7 @@ from .abc_marks import PLAIN, Marks, has_seventh, least, most
 from .abc_ornaments import (
     GRACES,
     ORNAMENT_KINDS,
+    SIGNS,
     add_slur,
     is_ornamented,
     scale_pitch,
@@ -226,6 +227,8 @@ class MelodyGrammar(Grammar[T]):
         note, tally = Note((), length, chord=chord), self.tally
         if kind == "hold" and self.last:
             note.pitches = self.last.tied = self.last.pitches
+            # abc2midi miscounts a bar that a trill is tied over.
+            self.last.marks = tuple(mark for mark in self.last.marks if mark not in SIGNS)
             if self.last.slurs_closed:
                 add_slur(self.last, note)
         elif kind == "note":
@@ -286,7 +289,7 @@ class MelodyGrammar(Grammar[T]):
         near = self._steps_in_range(notes)
         if "grace" in kinds:
             mask |= self.vocabulary.mask("grace", [g for g in GRACES if near.issuperset(g)])
-        if "sign" in kinds and near >= {-1, 1}:
+        if "sign" in kinds and near >= {-1, 1} and not notes[-1].tied:
             mask |= self.vocabulary.mask("sign")
         return mask
 

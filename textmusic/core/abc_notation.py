@@ -146,6 +146,8 @@ class BarText:
             return ""
         if second.graces or self.fields(second):
             return ""
+        if "staccato" in first.marks + second.marks:  # abc2midi finds their lengths unequal
+            return ""
         return {3: ">", Fraction(1, 3): "<"}.get(first.length / second.length, "")
 
 
