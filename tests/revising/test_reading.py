@@ -81,6 +81,8 @@ def test_tempos(reader, words, intent, bpm):
         ("bars 5-6: Dm and G", ["chords"]),
         ("new harmony for bars 1-4, Gm Eb Bb F", ["chords"]),
         ("people skip after five seconds, so move the chorus right to the front", ["first"]),
+        ("I can hardly hear the bass", ["louder"]),
+        ("the piano gets lost in the chorus, boost it", ["louder"]),
         ("melody -> saxaphone", ["swap"]),
         ("louder drums and pan the piano left", ["louder", "unsupported"]),
     ],

@@ -38,9 +38,8 @@ _COMMON_WORDS = (
     " organ flute cello synth saxophone bassline tempo octave louder quieter softer faster slower"
     " busier simpler remove replace transpose staccato legato arpeggiate repeat shorter longer"
     " sustain harmony arpeggios shuffle volume energy accordion harpsichord vibraphone marimba"
-    " clarinet trombone harmonica keyboard"
+    " clarinet trombone harmonica keyboard the"
 )
-_NO_PARTS = r"(?i)(?:(?<=up the)|(?<=down the)) keyboard|(?<=\b[2-6]) strings\b"
 _MORE_PARTS = (
     r"(?<=\})(?:(?:, the|,| ?[&+/]|,? and(?: the)?) ?\{\d+\})*(?:,? and(?: the)?| ?[&+/]) ?\{\d+\}"
 )
@@ -78,7 +77,7 @@ def read_clause(text: str) -> Clause:
     clause, words = Clause(text), Words("")
     # `Words` would drop what follows "about" or stands in quotes, as a description's subject.
     plain = re.sub(r'(?i)\b(?:how|what) about\b|(\babout\b|["“”])', _without_subjects, text)
-    words.text = re.sub(r"[A-Za-z]{4,}", _respelled, Words(plain).text)
+    words.text = re.sub(r"[A-Za-z]{3,}", _respelled, Words(plain).text)
     clause.places = take_places(words)
     clause.semitones = _take_interval(words)
     clause.chords = _take_chords(words, bool(clause.places))
@@ -86,7 +85,7 @@ def read_clause(text: str) -> Clause:
     clause.marked, clause.mentions = _mark_parts(words.text)
     clause.degree = 1.6 if clause.has(_MUCH) else 0.7 if clause.has(_SLIGHTLY) else 1.0
     gist = re.sub(_MORE_PARTS, "", clause.marked)
-    gist = re.sub(r"\{(\d+)\}", lambda mark: _kind(clause.mentions[int(mark[1])]), gist)
+    gist = re.sub(r"\{(\d+)\}", lambda mark: kind_of(clause.mentions[int(mark[1])]), gist)
     clause.gist = " ".join(gist.replace(PLACE, "the chorus").lower().split())
     return clause
 
@@ -198,7 +197,8 @@ def _mark_parts(text: str) -> tuple[str, list[Mention]]:
     # In an instruction these are parts, though in a description they would be idioms.
     text = re.sub(r"(?i)\b(drop the|in the|drums? and|drums? &) (?=bass)", r"\1  ", text)
     text = re.sub(r"(?i)\b(bass) (?=notes?|register|range)", r"\1  ", text)
-    text = re.sub(_NO_PARTS, "", text)
+    text = re.sub(r"(?i)\b(up|down) the keyboard\b", r"\1 the neck", text)
+    text = re.sub(r"(?<=\b[2-6]) strings\b", "", text)
     text = re.sub(r"(?i)\b(drum|bass|guitar|piano)-?less\b", r"no \1", text)
     text = re.sub(r"(?i)\brhythm section\b", "drums and  bass", text)
     text = re.sub(r"(?i)\bkick(?= (?:it|things|off|in|up)\b(?! " + PLACE + "))", "push", text)
@@ -213,7 +213,8 @@ def _mark_parts(text: str) -> tuple[str, list[Mention]]:
     return re.sub(r"\{(\d+)\}|¶", renumbered, " ".join(marked.split())), ordered
 
 
-def _kind(mention: Mention) -> str:
+def kind_of(mention: Mention) -> str:
+    """The word that stands for it in a gist."""
     if mention is MELODY or mention.name in (*KIT_PIECES, "breakbeat"):
         return mention.name
     if mention.options and set(mention.options) <= set(UNPITCHED):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +13,13 @@ from ..core.prompt_time import read_tempo
 from ..core.prompt_unheeded import read_unheeded
 from ..core.prompt_words import Words
 from ..core.theory import Chord, MusicError
-from .clauses import MELODY, Clause, read_clause
+from .clauses import MELODY, Clause, kind_of, read_clause
 from .intents import intent_chances
 
 MAX_CHARACTERS = 600
 LIKELY = 0.4  # below this chance, a clause is not understood
 SURE = 0.6  # each half has to be, for an instruction to be read as two
+SURE_OF_A_FRAGMENT = 0.8  # one that names no part and no bars may only add to the other half
 DOUBT = 0.03  # the chance of any intent that is left, whatever one phrase seems to say
 NO_CHANGE = ("remark", "unsupported")
 OF_THE_WHOLE = ("faster", "slower", "tempo", "key", "mode", "minor", "major")
@@ -49,7 +51,8 @@ class Change:
 
     @property
     def is_request(self) -> bool:
-        return self.intent not in NO_CHANGE and self.chance >= SURE
+        least = SURE if self.clause.mentions or self.clause.places else SURE_OF_A_FRAGMENT
+        return self.intent not in NO_CHANGE and self.chance >= least
 
 
 def is_pattern(intent: str) -> bool:
@@ -142,9 +145,9 @@ class Reader:
             ):
                 break  # one complaint, put twice
             if _gives_a_reason(first, rest[0]):
-                return [_sharing(rest[0], first, places=True), *rest[1:]]
+                return [self._because(rest[0], first), *rest[1:]]
             if len(rest) == 1 and _gives_a_reason(second, first):
-                return [_sharing(first, second, places=True)]
+                return [self._because(first, second)]
             if (
                 first.intent != rest[0].intent
                 or (first.clause.places and rest[0].clause.places)
@@ -153,6 +156,16 @@ class Reader:
                 leads = bool(re.match(r"(?:in|for|during|on|from)\b", first.clause.gist))
                 return [_sharing(first, rest[0]), *(_sharing(own, first, leads) for own in rest)]
         return [whole]
+
+    def _because(self, request: Change, reason: Change) -> Change:
+        """The request, read again with the part that the reason names in place of "it"."""
+        clause = _sharing(request, reason, places=True).clause
+        if request.clause.mentions or not clause.mentions:
+            return replace(request, clause=clause)
+        named = f"the {kind_of(clause.mentions[0])}"
+        gist = re.sub(r"\b(?:it|them|him|her)\b", named, clause.gist, count=1)
+        change = self._change(replace(clause, gist=gist))
+        return change if change.is_request else replace(request, clause=clause)
 
     def _chances(self, clause: Clause) -> dict[str, float]:
         if clause.gist not in self._known:
@@ -168,15 +181,18 @@ class Reader:
         if stated_tempo(clause):
             return Change("tempo", clause)
         odds = {name: p * self._prior(name, clause) for name, p in self._chances(clause).items()}
-        phrases = [phrase for phrase in phrases if phrase.strip()]
-        for phrase in phrases if len(phrases) > 1 else ():
-            own = self._chances(self._clause(phrase))
-            odds = {name: p * (own[name] + own["remark"] + DOUBT) for name, p in odds.items()}
-        intent, total = max(odds, key=odds.__getitem__), sum(odds.values())
+        apart = [self._chances(self._clause(phrase)) for phrase in phrases if phrase.strip()]
+        apart, total = apart if len(apart) > 1 else [], sum(odds.values())
+
+        def support(name: str) -> float:
+            return odds[name] * prod(own[name] + own["remark"] + DOUBT for own in apart)
+
+        intent = max(odds, key=support)
         pattern = max(filter(is_pattern, odds), key=odds.__getitem__)
         if intent == "add" and odds[pattern] > odds[intent] / 4:  # as in "add a walking bass"
             return Change(pattern, clause, (odds[intent] + odds[pattern]) / total)
-        return Change(self._settled(intent, clause), clause, odds[intent] / total)
+        chance = max([odds[intent] / total, *(own[intent] for own in apart)])
+        return Change(self._settled(intent, clause), clause, chance)
 
     def lacks(self, clause: Clause) -> bool:
         """Whether it names an instrument that the piece does not have."""

@@ -27,10 +27,10 @@ from ..revising.intents import WEIGHTS, intent_logits, terms_of
 
 Forms = Mapping[str, Sequence[str]]
 
-FEWEST, MOST = 150, 1200  # examples of an intent
+FEWEST, MOST = 200, 1600  # examples of an intent
 TERMS, WORDS, HIDDEN = 5000, 40, 192
 EPOCHS, BATCH = 10, 128
-_SHARES = {"says": 6, "complaint": 1.5, "wanted": 2, "fault": 2.5, "way": 2, "alone": 3}
+_SHARES = {"says": 6, "complaint": 2.5, "wanted": 2, "fault": 2.5, "way": 2, "alone": 3}
 _SUBJECT = r"\bthe (?:guitar|bass|drums|melody|chorus)\b(?! \w+s\b)"
 _PATTERN_TOPICS = (
     r"(?:bass )?(?:pattern|kick|snare|cymbal) (?!none|hand|shaker|tamb|blocks|broken).*"
@@ -84,7 +84,9 @@ def _sentence(forms: Forms, frames: Forms, form: str, rng: Random) -> str:
             return _NEW
         if slot[1] == "bare":
             return rng.choice(_NAMES[subject][:7])
-        return "the " * (rng.random() < 0.8) + rng.choice(_NAMES[slot[1]])
+        return rng.choices(["the ", "", "that ", "my "], [15, 4, 1, 0.3])[0] + rng.choice(
+            _NAMES[slot[1]]
+        )
 
     return chosen(re.sub(r"<(\w+)>", name, text), rng)
 
@@ -92,7 +94,7 @@ def _sentence(forms: Forms, frames: Forms, form: str, rng: Random) -> str:
 @cache
 def _variety(wording: str) -> float:
     """How often to draw it: more often, the more ways it can be read."""
-    return math.prod(own.count("|") + 1 for own in re.findall(r"\[[^]]*\]", wording)) ** 0.7
+    return math.prod(own.count("|") + 1 for own in re.findall(r"\[[^]]*\]", wording)) ** 0.55
 
 
 def example(forms: Forms, frames: Forms, rng: Random) -> str:
@@ -106,6 +108,9 @@ def example(forms: Forms, frames: Forms, rng: Random) -> str:
     if form in ("complaint", "fault") and rng.random() < 0.25:
         request = _sentence(forms, frames, "says", rng)
         text += ", " + re.sub(_SUBJECT, "it", request)
+    if rng.random() < 0.1:
+        aside, joint = chosen(rng.choice(frames["aside"]), rng), rng.choice([",", ".", ", so"])
+        text = f"{aside}{joint} {text}" if rng.random() < 0.6 else f"{text}, {aside}"
     if rng.random() < 0.12:
         text = f"{rng.choice(frames['opening'])} {text}"
     if rng.random() < 0.15:
@@ -117,6 +122,7 @@ def draw_examples(rng: Random) -> dict[str, list[str]]:
     """The gists of each intent, in proportion to its wordings."""
     wordings = read_wordings()
     frames, gists = wordings.pop("frames"), {}
+    wordings["remark"]["says"] += frames["aside"]
     for intent, forms in wordings.items():
         size = sum(len(wording) for form in forms.values() for wording in form)
         count = min(max(2 * size // 3, FEWEST), MOST)
