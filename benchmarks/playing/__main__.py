@@ -4,6 +4,7 @@ python -m benchmarks.playing DATA/midi [--pieces 16] [--only spread reading audi
 """
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.playing import listening, reading, spread
@@ -27,14 +28,11 @@ PROMPTS = {style: names.split(",") for style, names in GENRES.items()} | {
 BARS = 32
 
 
-def composed(count: int, first_seed: int) -> dict[str, list[Piece]]:
+def composed(composer: Composer, count: int, first_seed: int) -> Iterator[tuple[str, list[Piece]]]:
     """By style: its genres in turn, each prompt being just that."""
-    composer, pieces = Composer.load("midi"), {}
-    for style, prompts in sorted(PROMPTS.items()):
+    for place, (style, prompts) in enumerate(sorted(PROMPTS.items())):
         own = [prompts[number % len(prompts)] for number in range(count)]
-        pieces[style] = composer.compose(own, bars=BARS, seed=first_seed)
-        first_seed += count
-    return pieces
+        yield style, composer.compose(own, bars=BARS, seed=first_seed + place * count)
 
 
 def main() -> None:
