@@ -1,14 +1,14 @@
 """How composed pieces are played, beside held-out real files, and how they read back.
 
-python -m benchmarks.playing DATA/midi [--pieces 16] [--only spread reading audio]
+python -m benchmarks.playing DATA/midi [--pieces 16] [--only spread dynamics mud reading audio]
 """
 
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.playing import listening, reading, spread
-from benchmarks.playing.corpus import GENRES
+from benchmarks.playing import dynamics, listening, mud, reading, spread
+from benchmarks.playing.corpus import GENRES, files
 from textmusic import Composer, Piece
 
 PROMPTS = {style: names.split(",") for style, names in GENRES.items()} | {
@@ -26,6 +26,7 @@ PROMPTS = {style: names.split(",") for style, names in GENRES.items()} | {
     "drums": [f"a {name} beat, drums only" for name in ("rock", "funk", "jazz", "latin", "soul")],
 }
 BARS = 32
+MEASURES = ("spread", "dynamics", "mud", "reading", "audio")
 
 
 def composed(composer: Composer, count: int, first_seed: int) -> Iterator[tuple[str, list[Piece]]]:
@@ -38,17 +39,23 @@ def composed(composer: Composer, count: int, first_seed: int) -> Iterator[tuple[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with lakh, pop909 and groove in it")
-    parser.add_argument("--pieces", type=int, default=24, help="of each style")
+    parser.add_argument("--pieces", type=int, default=16, help="of each style")
     parser.add_argument("--seed", type=int, default=1000)
-    parser.add_argument("--only", nargs="+", default=["spread", "reading", "audio"])
+    parser.add_argument("--only", nargs="+", default=MEASURES, choices=MEASURES)
     arguments = parser.parse_args()
-    pieces = composed(arguments.pieces, arguments.seed)
+    composer = Composer.load("midi")
+    pieces = dict(composed(composer, arguments.pieces, arguments.seed))
     if "spread" in arguments.only:
         spread.report(arguments.folder, pieces)
+    if "dynamics" in arguments.only:
+        songs = [piece for own in pieces.values() for piece in own]
+        dynamics.report(songs, dynamics.composed(composer, arguments.seed))
+    if "mud" in arguments.only:
+        mud.report(files(arguments.folder, held_out=True)["piano"], pieces["piano"])
     if "reading" in arguments.only:
-        reading.report([piece for own in pieces.values() for piece in own])
+        reading.report([piece for own in pieces.values() for piece in own[:4]])
     if "audio" in arguments.only:
-        listening.report([piece for own in pieces.values() for piece in own[:6]])
+        listening.report([piece for own in pieces.values() for piece in own[:3]])
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
 """How much of the time a piano has close intervals very low, as held by keys and by the pedal."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from textmusic import Piece
+from textmusic.core.midi_damping import CLOSE, LOW
 from textmusic.core.midi_performance import Performance
-
-LOW, CLOSE = 48, 4  # the lower note is under C3, and the other is a major third above at most
 
 
 def muddy_share(performance: Performance) -> float:
@@ -22,9 +22,11 @@ def muddy_share(performance: Performance) -> float:
     return float(np.any(pairs, axis=(0, 2)).mean())
 
 
-def report(real: Sequence[Performance], composed: Sequence[Performance]) -> None:
-    print("| Solo piano, time with mud | Keys alone | With the pedal |")
-    for name, own in (("Real", real), ("Composed", composed)):
-        dry = [replace(p, tracks=[replace(t, pedals=[]) for t in p.tracks]) for p in own]
-        cells = (f"{np.mean(list(map(muddy_share, each))):.1%}" for each in (dry, own))
-        print(f"| {name} ({len(own)}) |", " | ".join(cells), "|")
+def report(real: Sequence[Path], pieces: Sequence[Piece]) -> None:
+    for name, performances in (
+        ("real", [Piece(path.read_bytes()).performance for path in real]),
+        ("as written", [piece.song.perform() for piece in pieces]),
+        ("played", [piece.performance for piece in pieces]),
+    ):
+        share = np.mean(list(map(muddy_share, performances)))
+        print(f"solo piano, {name}: mud for {share:.1%} of the time, in {len(performances)}")

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.playing.mud import muddy_share
 from tests import samples
 from textmusic import MusicError, Piece
 from textmusic.composing.arrangement_editing import source_of
@@ -158,6 +159,15 @@ def test_a_piano_is_pedalled_where_it_rings_and_changed_with_each_chord():
     assert all(960 * n < down < up < 960 * (n + 1) + 60 for n, (down, up) in enumerate(pedals))
     assert not record(song_of({"piano": STABS})).tracks[0].pedals
     assert not record(song_of({"organ": RINGING})).tracks[0].pedals
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_low_broken_chord_does_not_ring_into_mud(seed):
+    pitches = np.random.default_rng(seed).integers(34, 56, 8).tolist()
+    song = song_of({"piano": phrase_of([(6 * n, p, 36, 5) for n, p in enumerate(pitches)])})
+    assert muddy_share(song.perform()) > 0.2
+    assert muddy_share(record(song, True)) == 0 and muddy_share(record(song, False)) < 0.05
+    assert len(record(song).tracks[0].notes) == 64 and record(song).tracks[0].pedals
 
 
 def test_a_streamed_bar_is_played_as_it_is_in_the_whole():

@@ -5,8 +5,9 @@ and tempo and the note's place, so a bar is played the same way whenever it is a
 """
 
 import zlib
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,14 +23,16 @@ from .midi_cues import (
     pedal_cues,
     player_of,
 )
+from .midi_damping import damped, pedal_changes
 from .midi_grid import HEADROOM, strayed
 from .midi_performance import TICKS_PER_QUARTER, PlayedNote
-from .midi_song import GRID, Song
+from .midi_song import GRID, Song, bar_steps
 from .midi_tables import LEGATO, PEDAL, PEDAL_CHANGE, STYLE, TIMING, TOUCH
 
 ELECTRONIC = "electronic"
 PEDALLED = ("piano", "electric piano")
 SOFTEST = 8  # velocity
+_BASS_SWELL = 0.5  # of the band's, since real basses' velocities vary half as much as others'
 _DRIFT_BARS = 2  # in which a player's drift takes a new turn
 
 
@@ -106,6 +109,7 @@ class Ensemble:
         loudest = np.maximum.reduceat(own, notes.firsts)
         own -= means_by(notes.bars[notes.firsts], loudest)[notes.onsets]
         swells = np.array([bar.swell for bar in self.song.bars])[notes.bars]
+        swells = swells * (_BASS_SWELL if player_of(self.song, notes.part) == "bass" else 1)
         velocities = ((16 * notes.levels + 8) / HEADROOM + own + of_bar) * (1 + swells)
         return np.clip(np.round(velocities), SOFTEST, 127).astype(int)
 
@@ -120,6 +124,7 @@ class Ensemble:
         notes = Notes.of(self.song, part)
         if not len(notes.times):
             return []
+        notes = damped(notes) if self.song.parts[part] in PEDALLED else notes
         key = self.style, player_of(self.song, part)
         bar_starts = np.array(lines)[notes.bars]
         starts = swing(bar_starts + np.round(notes.positions * resolution / GRID).astype(int))
@@ -154,15 +159,24 @@ class Ensemble:
     def pedals(
         self, parts: Sequence[int], lines: Sequence[int], resolution: int = TICKS_PER_QUARTER
     ) -> list[tuple[int, int]]:
-        """For the `parts` on one keyboard. It comes up ahead of each bar line and new chord."""
+        """For the `parts` on one keyboard. It comes up ahead of bar lines, new chords and mud."""
         if self.song.parts[parts[0]] not in PEDALLED:
             return []
         lift, press = (round(delay * self._millisecond(resolution)) for delay in PEDAL_CHANGE)
-        pedalled = pedal_cues(self.song, parts) @ PEDAL > 0
+        song, pedalled = self.song, pedal_cues(self.song, parts) @ PEDAL > 0
+        starts = [0, *accumulate(bar_steps(bar.meter) for bar in song.bars)]
+        new_chords = [
+            start + int(bar.meter.midpoint * GRID)
+            for start, bar in zip(starts, song.bars, strict=False)
+            if bar.chords[0] != bar.chords[1]
+        ]
+        steps = pedal_changes([Notes.of(song, p) for p in parts], sorted(starts + new_chords))
         spans = []
-        for index in np.flatnonzero(pedalled).tolist():
-            bar, edges = self.song.bars[index], list(lines[index : index + 2])
-            if bar.chords[0] != bar.chords[1]:
-                edges.insert(1, edges[0] + int(bar.meter.midpoint * resolution))
-            spans += [(down + press, up + min(lift, -1)) for down, up in pairwise(edges)]
+        for first, last in pairwise(steps):
+            index = bisect_right(starts, first) - 1
+            down, up = (
+                min(lines[index] + (step - starts[index]) * resolution // GRID, lines[index + 1])
+                for step in (first, last)
+            )
+            spans += [(down + press, up + min(lift, -1))] if pedalled[index] else []
         return [(down, up) for down, up in spans if down < up]
