@@ -157,6 +157,8 @@ def test_a_piano_is_pedalled_where_it_rings_and_changed_with_each_chord():
     pedals = played.tracks[2].pedals
     assert len(pedals) == 16 and pedals[-1][1] <= played.end
     assert all(960 * n < down < up < 960 * (n + 1) + 60 for n, (down, up) in enumerate(pedals))
+    thin = phrase_of([(12 * n, 55 + 5 * n, 18, 5) for n in range(4)])
+    assert len(record(song_of({"drums": BEAT, "piano": thin})).tracks[1].pedals) == 16
     assert not record(song_of({"piano": STABS})).tracks[0].pedals
     assert not record(song_of({"organ": RINGING})).tracks[0].pedals
 
@@ -168,6 +170,15 @@ def test_a_low_broken_chord_does_not_ring_into_mud(seed):
     assert muddy_share(song.perform()) > 0.2
     assert muddy_share(record(song, True)) == 0 and muddy_share(record(song, False)) < 0.05
     assert len(record(song).tracks[0].notes) == 64 and record(song).tracks[0].pedals
+
+
+def test_a_key_that_both_hands_have_is_struck_once():
+    song = song_of({"piano": STABS})
+    song.parts.append("piano")
+    for bar in song.bars:
+        bar.phrases.append(phrase_of([(6, 67, 12, 7), (18, 72, 12, 7)]))
+    [track] = Piece(record(song, False).to_midi()).performance.tracks
+    assert len(track.notes) == 8 * 13 and min(n.end - n.start for n in track.notes) > 60
 
 
 def test_a_streamed_bar_is_played_as_it_is_in_the_whole():

@@ -62,6 +62,10 @@ def test_stems_start_together_and_add_up_to_the_mix(content):
     assert (sum(sounds) - mix).std() < 0.02 * mix.std()
     for stem, track in zip(stems, piece.performance.tracks, strict=True):
         alone = Piece(stem.midi).performance
+        assert alone.tracks[0].name == stem.name
+        assert (
+            sum(m[0] >> 4 == 0xB and m[1] == 7 for t, m in samples.events(stem.midi) if not t) == 1
+        )
         assert [own.notes for own in alone.tracks] == [sorted(track.notes)]
         assert alone.seconds() == pytest.approx(piece.seconds, abs=0.01)
 
@@ -103,6 +107,9 @@ def test_muting_a_part_leaves_the_others_as_loud_as_they_were():
     rest = frames(piece.wav(stems=others))
     assert (rest + frames(muted.wav()) - frames(piece.wav())).std() < 0.02 * rest.std()
     assert not frames(piece.wav(stems=[])).any()
+    assert piece.wav(stems=[muted.name.upper()]) == muted.wav()
+    with pytest.raises(MusicError, match="no stem is named 'tuba'"):
+        piece.wav(stems=["tuba"])
 
 
 def test_audio_plays_bends_pans_and_fades():

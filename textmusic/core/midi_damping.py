@@ -1,4 +1,4 @@
-"""Keeping a piano's left hand clear: low notes that lie close together do not ring on into mud.
+"""Where a piano's notes ring on, and where low ones that lie close must stop, or make mud.
 
 The tokens write a pedalled note as a long one, so a broken chord would pile up whatever its shape.
 """
@@ -8,10 +8,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from .midi_cues import Array, Notes
+from .midi_cues import Array, Notes, means_by
 
 LOW, CLOSE = 48, 4  # the lower note is under C3, and the other is a major third above at most
 _NEVER = 2**31
+
+
+def ringing_bars(notes: Notes) -> Array:
+    """Those in which half of a hand's onsets or more come while an earlier note of it is held."""
+    held_until = np.maximum.accumulate(np.append(0, notes.times + notes.durations))
+    rings, bars = (held_until[:-1] > notes.times)[notes.firsts], notes.bars[notes.firsts]
+    return np.unique(bars[means_by(bars, rings) >= 0.5])
 
 
 def _clashes(notes: Notes) -> Array:

@@ -152,7 +152,9 @@ def track_events(track: Track, channel: int, port: int = 0) -> list[tuple[int, b
     events += [(0, ORIGIN_TAG + bytes([track.origin]))] if track.origin else []
     # A bank takes effect with the next program.
     messages = [event for event in track.controls if event[1][:2] in BANK_SELECT]
-    messages += [(0, bytes([0xC0, track.program])), (0, VOLUME + bytes([track.volume]))]
+    messages += [(0, bytes([0xC0, track.program]))]
+    if not any(tick == 0 and message[:2] == VOLUME for tick, message in track.controls):
+        messages += [(0, VOLUME + bytes([track.volume]))]
     messages += [event for event in track.controls if event[1][:2] not in BANK_SELECT]
     events += [(tick, bytes([message[0] | channel]) + message[1:]) for tick, message in messages]
     events += pedal_events(track.pedals, channel)

@@ -23,7 +23,7 @@ from .midi_cues import (
     pedal_cues,
     player_of,
 )
-from .midi_damping import damped, pedal_changes
+from .midi_damping import damped, pedal_changes, ringing_bars
 from .midi_grid import HEADROOM, strayed
 from .midi_performance import TICKS_PER_QUARTER, PlayedNote
 from .midi_song import GRID, Song, bar_steps
@@ -164,13 +164,15 @@ class Ensemble:
             return []
         lift, press = (round(delay * self._millisecond(resolution)) for delay in PEDAL_CHANGE)
         song, pedalled = self.song, pedal_cues(self.song, parts) @ PEDAL > 0
+        hands = [Notes.of(song, part) for part in parts]
+        pedalled[np.concatenate(list(map(ringing_bars, hands)))] = True
         starts = [0, *accumulate(bar_steps(bar.meter) for bar in song.bars)]
         new_chords = [
             start + int(bar.meter.midpoint * GRID)
             for start, bar in zip(starts, song.bars, strict=False)
             if bar.chords[0] != bar.chords[1]
         ]
-        steps = pedal_changes([Notes.of(song, p) for p in parts], sorted(starts + new_chords))
+        steps = pedal_changes(hands, sorted(starts + new_chords))
         spans = []
         for first, last in pairwise(steps):
             index = bisect_right(starts, first) - 1

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from .midi_cues import player_of
+from .midi_grid import nearest_ticks
 from .midi_mix import Balance, set_up
-from .midi_performance import Origin, Performance, PlayedNote, Track
+from .midi_performance import TICKS_PER_QUARTER, Origin, Performance, PlayedNote, Track
 from .midi_playing import Ensemble
 from .midi_song import Song
 
@@ -25,7 +28,7 @@ def record(song: Song, quantize: bool | None = None, first_bar: int | None = Non
         balance = Balance(tracks[song.lead_part], lines, song.tempo / 60 * performance.resolution)
         _bring_out(balance, tracks, next(own for own in players if song.lead_part in own))
     for parts in players:
-        notes = [note for part in parts for note in tracks[part].notes]
+        notes = one_player([tracks[part].notes for part in parts])
         performance.tracks.append(replace(tracks[parts[0]], notes=notes))
     return performance
 
@@ -46,6 +49,20 @@ def mixed_track(band: Ensemble, part: int) -> Track:
     track = replace(song.track_of(part), origin=Origin.GRID)
     set_up(track, band.style, player_of(song, first), side)
     return track
+
+
+def one_player(hands: Sequence[list[PlayedNote]]) -> list[PlayedNote]:
+    """A key that both hands are given at one moment is struck once, as hard and long as either."""
+    if len(hands) == 1:
+        return hands[0]
+    notes = [note for hand in hands for note in hand]
+    places = nearest_ticks(np.array([note.start for note in notes]), TICKS_PER_QUARTER).tolist()
+    struck: dict[tuple[int, int], PlayedNote] = {}
+    for place, note in zip(places, notes, strict=True):
+        if (first := struck.setdefault((place, note.pitch), note)) is not note:
+            end, velocity = max(first.end, note.end), max(first.velocity, note.velocity)
+            struck[place, note.pitch] = first._replace(end=end, velocity=velocity)
+    return list(struck.values())
 
 
 def cut_off(notes: Sequence[PlayedNote], end: int) -> list[PlayedNote]:

@@ -17,7 +17,7 @@ from ..core.midi_performance import (
     Track,
 )
 from ..core.midi_playing import Ensemble
-from ..core.midi_recording import cut_off, mixed_track
+from ..core.midi_recording import cut_off, mixed_track, one_player
 from ..core.midi_song import Song
 
 PLAYER_CHANNEL, *BAND_CHANNELS = MELODIC_CHANNELS
@@ -76,7 +76,7 @@ class Stage:
             channel = DRUM_CHANNEL if track.is_drums else BAND_CHANNELS[number % len(BAND_CHANNELS)]
             self._set_up(channel, track)
             kept = self.tracks.setdefault(track.name, track)
-            for note in (note for part in parts for note in band.notes(part, lines)):
+            for note in one_player([band.notes(part, lines) for part in parts]):
                 heapq.heappush(self.coming, (note, channel, track.name))
             for down, up in band.pedals(parts, lines):
                 kept.pedals.append((down, up))

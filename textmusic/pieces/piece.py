@@ -322,15 +322,15 @@ class Piece:
         return compressed(self.musicxml())
 
     def wav(
-        self, sound_font: PathLike | None = None, stems: Iterable["Stem"] | None = None
+        self, sound_font: PathLike | None = None, stems: Iterable["Stem | str"] | None = None
     ) -> bytes:
-        """With `stems`, only those parts, as loud as they are in the whole."""
+        """With `stems` or their names, only those parts, as loud as they are in the whole."""
         from ..rendering.audio import Mixer, find_sound_font
+        from .stems import tracks_of
 
         if (font := find_sound_font(sound_font)) not in self._mixers:
             self._mixers[font] = Mixer(self.sounded, font)
-        tracks = None if stems is None else {track for stem in stems for track in stem.tracks}
-        return self._mixers[font].wav(tracks)
+        return self._mixers[font].wav(None if stems is None else tracks_of(self, stems))
 
     def chord_changes(self) -> list[tuple[int, Chord]]:
         """The tick of each new chord, in `performance`."""

@@ -1,7 +1,7 @@
 """A piece's parts, each as files of its own that start together and add up to the whole."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,7 +30,8 @@ class Stem:
     @property
     def midi(self) -> bytes:
         """With the piece's tempos, meters, keys, markers and length, and the part's controllers."""
-        return self.piece.sounded.to_midi(self.tracks)
+        tracks = [replace(track, name=self.name) for track in self.piece.sounded.tracks]
+        return replace(self.piece.sounded, tracks=tracks).to_midi(self.tracks)
 
     def wav(self, sound_font: PathLike | None = None) -> bytes:
         """As long as the piece's WAV, and as loud as the part is in it."""
@@ -44,6 +45,17 @@ def stems_of(piece: "Piece") -> list[Stem]:
         seen[name] += 1
         stems.append(Stem(piece, f"{name} {seen[name]}" if seen[name] > 1 else name, tracks))
     return stems
+
+
+def tracks_of(piece: "Piece", stems: Iterable[Stem | str]) -> set[int]:
+    """Of these stems, or of the ones with these names."""
+    own, tracks = {stem.name.casefold(): stem for stem in piece.stems()}, set[int]()
+    for given in [stems] if isinstance(stems, str) else stems:
+        if not (stem := given if isinstance(given, Stem) else own.get(str(given).casefold())):
+            names = ", ".join(stem.name for stem in own.values())
+            raise MusicError(f"no stem is named {given!r}: the piece has {names}")
+        tracks.update(stem.tracks)
+    return tracks
 
 
 def _parts(performance: Performance) -> list[tuple[int, ...]]:
