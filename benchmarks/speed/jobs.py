@@ -20,7 +20,9 @@ class Job(NamedTuple):
         action: A command's name.
         source: The file that it reads, if any.
         options: Keywords in Python, and flags of the same names.
+        count: Of pieces, or of an edit's variations.
         instruction: Of a revision.
+        words: In place of the usual prompt.
     """
 
     action: str
@@ -30,10 +32,11 @@ class Job(NamedTuple):
     count: int = 1
     suffix: str = ".mid"
     instruction: str = ""
+    words: str = ""
 
     @property
     def prompt(self) -> str:
-        return PROMPTS[self.kind]
+        return self.words or PROMPTS[self.kind]
 
 
 Run = Callable[[Job], object]  # gives something false for a job that the interface cannot do
@@ -51,9 +54,14 @@ def jobs(bars: int) -> dict[str, Job]:
         "An arrangement": Job("generate", "midi", "", length),
         "A loop": Job("generate", "midi", "", length | {"loop": True}),
         "A list of 16-bar tunes": Job("generate", "abc", "", {"bars": 16}, count, ".abc"),
+        "A set of three reels": Job("generate", "abc", "", length, 1, ".abc", words="three reels"),
         "A plan": Job("plan", "midi", "", length, suffix=".toml"),
         "Extend a song by 8 bars": Job("extend", "midi", SONG, {"bars": 8}),
         "Infill 2 bars of a song": Job("infill", "midi", SONG, {"bars": (3, 4)}),
+        "Four variations of that": Job("infill", "midi", SONG, {"bars": (3, 4)}, 4),
+        "Ornament a tune": Job("ornament", "abc", TUNE, suffix=".abc"),
+        "Add a second voice": Job("second-voice", "abc", TUNE, suffix=".abc"),
+        "Vary a strain": Job("vary", "abc", TUNE, suffix=".abc"),
         "Harmonize a tune": Job("harmonize", "abc", TUNE, suffix=".abc"),
         "Accompany a tune": Job("accompany", "midi", TUNE),
         "Restyle a song": Job("restyle", "midi", SONG),
@@ -99,7 +107,8 @@ def python() -> Run:
             return piece.describe() if job.action == "describe" else _converted(piece, job)
         if job.instruction:
             return composer.revise(piece, job.instruction, **options)
-        return getattr(composer, job.action)(piece, prompt=job.prompt, **options)
+        edit = job.action.replace("-", "_")
+        return composer.variations(job.count, edit, piece, prompt=job.prompt, **options)
 
     return run
 
@@ -147,7 +156,7 @@ def generate() -> Run:
         inputs = processor(text=[job.prompt] * job.count, **job.options)
         return processor.batch_decode(model.generate(**inputs, seed=0))
 
-    return lambda job: job.action == "generate" and run(job)
+    return lambda job: job.action == "generate" and not job.words and run(job)
 
 
 def pipeline(engine: str | None = None) -> Run:
@@ -156,7 +165,7 @@ def pipeline(engine: str | None = None) -> Run:
     def run(job: Job) -> object:
         return loaded[job.kind]([job.prompt] * job.count, seed=0, engine=engine, **job.options)
 
-    return lambda job: job.action == "generate" and run(job)
+    return lambda job: job.action == "generate" and not job.words and run(job)
 
 
 def pipeline_on_pytorch() -> Run:
