@@ -45,6 +45,17 @@ def test_a_tune_never_rests_for_over_two_bars(bands, seed):
     assert "..." not in heard
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tune_answers_its_opening_in_rhythm(bands, seed):
+    plan = plan_of("{instrument='flute', role='melody'}", SECTIONS)
+    song, _ = by_noise(bands, request_for_plan(plan), seed)
+    rhythms = [set(bar.phrases[0][::4]) for bar in song.bars]
+    for first, second, third, _, fifth, sixth in (rhythms[n : n + 6] for n in (0, 8, 16)):
+        breathes = max(second, default=0) <= 24
+        pairs = [(first, third)] if breathes else [(first, fifth), (second, sixth)]
+        assert all(motif == answer for motif, answer in pairs if motif)
+
+
 @pytest.mark.parametrize(("pitches", "missed"), [([60] * 8, 1), ([60, 60, 62, 64] * 2, 0)])
 def test_a_melody_on_one_note_misses_its_role(pitches, missed):
     notes = [(6 * place, pitch, 6, 5) for place, pitch in enumerate(pitches)]

@@ -72,7 +72,7 @@ def test_accompany_keeps_a_voice_named_chords(bands):
 
 
 def test_a_band_follows_transposed_chords(bands):
-    edited = bands.accompany(case("transposed-chords.abc"), "add bass", seed=0)
+    edited = bands.accompany(case("transposed-chords.abc"), "add bass", seed=0, quantize=True)
     downbeats = [pitch % 12 for pitch, start, _ in timed(edited, -1) if start % 4 == 0]
     assert pitches(edited)[0] == 60 and downbeats[0] == downbeats[-1] == 0
 
@@ -212,7 +212,7 @@ def test_chords_fit_the_other_voices(tunes):
 @pytest.mark.parametrize("prompt", ["add piano and drums", "add piano and drums at 70 BPM"])
 def test_a_band_is_written_below_the_tune_as_typed(bands, prompt):
     piece = case("file-header.abc")
-    backed = bands.accompany(piece, prompt, seed=0)
+    backed = bands.accompany(piece, prompt, seed=0, quantize=True)
     assert [line for line in piece.abc.splitlines() if line not in backed.abc.splitlines()] == [
         "Q:3/8=110"
     ] * ("BPM" in prompt)

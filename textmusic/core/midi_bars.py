@@ -1,6 +1,7 @@
 """Writing an arrangement bar by bar, in a context that slides. Composing and editing share it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple, TypeVar
 
@@ -31,6 +32,10 @@ def least_tokens(bars: int, parts: int, header: bool = True) -> int:
     return header_tokens + bars * (6 + 6 * parts) + 8
 
 
+def _onsets(phrase: Phrase) -> list[int]:
+    return sorted(set(phrase[::4]))
+
+
 class BarTask(NamedTuple):
     """What is known of a bar before it is written.
 
@@ -47,6 +52,8 @@ class BarTask(NamedTuple):
         plan: What each part is held to, from bar `section_start` on.
         traits: The feel and the harmony that it is held to.
         compass: The lowest and highest pitch that the melody may reach.
+        motif: An earlier phrase whose rhythm the melody takes up.
+        turnaround: Whether it leads into a new section, so that parts may leave their patterns.
     """
 
     left: int | None = None
@@ -63,6 +70,8 @@ class BarTask(NamedTuple):
     section_start: int = 0
     traits: Mapping[str, str] = {}
     compass: tuple[int, int] = (0, 127)
+    motif: Phrase = b""
+    turnaround: bool = False
 
     @property
     def strict(self) -> bool:
@@ -195,6 +204,8 @@ class BarGrammar(PartGrammar[T]):
         if keeps_to_chords and song.parts[part] not in UNPITCHED:  # but not over other chords
             chords = song.bars[index].chords
             repeats = {n: p for n, p in repeats.items() if song.bars[index - n].chords == chords}
+        if task.motif and planned.role == "melody":
+            repeats = {n: p for n, p in repeats.items() if _onsets(p) == _onsets(task.motif)}
         if varied and index:
             repeats = {n: p for n, p in repeats.items() if p != song.bars[index - 1].phrases[part]}
         return repeats
@@ -226,13 +237,21 @@ class BarGrammar(PartGrammar[T]):
         )
 
     def _figure(self, bar: SongBar, part: int, task: BarTask) -> Figure | None:
-        """A fill and a closing bar leave their patterns."""
+        """A fill, a turnaround and a closing bar leave their patterns."""
         window = self.window
         is_fill = part in task.fresh and window.song.parts[part] in UNPITCHED
         if not task.plan or is_fill or (task.left == 1 and task.home):
             return None
         swung = task.traits.get("feel") == "swung"
-        return figure_of(task.plan[part], bar, window.shifts[part] or 0, swung, window.song.tempo)
+        planned = task.plan[part]
+        if task.turnaround:
+            manner = {name: way for name, way in planned.manner.items() if name != "pattern"}
+            planned = replace(planned, manner=manner)
+        figure = figure_of(planned, bar, window.shifts[part] or 0, swung, window.song.tempo)
+        if task.motif and planned.role == "melody":
+            figure.needs.clear()
+            figure.exactly(_onsets(task.motif))
+        return figure
 
     def _chord_role(self, part: int, task: BarTask) -> str | None:
         name = self.window.song.parts[part]

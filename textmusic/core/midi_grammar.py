@@ -8,12 +8,12 @@ from .instruments import DRUMS, UNPITCHED
 from .midi_band import LONG_PIECE, LONGEST_REST
 from .midi_bars import BarTask, least_tokens
 from .midi_encoding import COUNTDOWN, PREVIEW_BARS, SongVocabulary, Window
-from .midi_song import Song, SongBar, Span, played_once
+from .midi_song import Phrase, Song, SongBar, Span, bar_steps, played_once
 from .plan_dynamics import TUNEFUL
 from .plan_forms import FORMED_BARS
 from .plan_grammar import Planning
 from .plan_model import Plan, Section
-from .plan_returns import SAME_OPENING, Placed, place_sections, return_of
+from .plan_returns import SAME_OPENING, Placed, motif_of, place_sections, return_of
 from .plan_swells import swells_of
 from .plan_tokens import Cue, section_cues
 from .request import Request
@@ -127,7 +127,8 @@ class SongGrammar(Planning[Song]):
         task = task._replace(owed=owed, fresh=fresh)
         if self.request.holds_to_plan:
             task = task._replace(plan=plan.parts_in(section), traits=plan.held_traits)
-            task = task._replace(compass=self._compass(section))
+            task = task._replace(compass=self._compass(section), motif=self._motif(placed, index))
+            task = task._replace(turnaround=self._turns_round(placed, index))
         if section.chords:
             task = task._replace(chords=section.chords[offset % len(section.chords)])
         if not closes and (back := return_of(plan, placed, offset)):
@@ -138,6 +139,19 @@ class SongGrammar(Planning[Song]):
             return task._replace(chords=earlier.chords, loose=not section.chords, fixed=fixed)
         home = closes or bool(self.request.modes) and _is_due_home(song)
         return task._replace(home=home, avoided=self._avoided(offset))
+
+    def _motif(self, placed: Placed, index: int) -> Phrase:
+        """A song's tunes answer their own openings. A solo goes its own way."""
+        song, lead, name = self.window.song, self.window.song.lead_part, placed.section.name
+        is_tune = name in TUNEFUL and name != "solo" and self.plan.bars >= FORMED_BARS
+        if lead is None or not is_tune or index == placed.bars[-1]:
+            return b""
+        tune = [bar.phrases[lead] for bar in song.bars[placed.bars.start : index]]
+        return motif_of(tune, bar_steps(self.plan.meter) // 2)
+
+    def _turns_round(self, placed: Placed, index: int) -> bool:
+        is_long = self.plan.bars >= FORMED_BARS and len(placed.bars) >= 4
+        return is_long and index == placed.bars[-1] and len(self.plan.sections) > 1
 
     def _compass(self, section: Section) -> tuple[int, int]:
         """Sections that would be sung do not widen their tune past a singer's range."""
@@ -157,43 +171,48 @@ class SongGrammar(Planning[Song]):
 
         But parts may enter one by one in an introduction, and stop before a new section.
         """
-        parts = list(enumerate(self.plan.parts))
-        playing = [number for number, _ in parts if placed.effort(number) != "rest"]
+        section, parts = placed.section, self.plan.parts
+        playing = [number for number in range(len(parts)) if placed.effort(number) != "rest"]
         if left == 1:
             return playing
-        owed = self.owed_parts(playing, placed.bars.start, index, placed.bars.stop)
-        if placed.section.name in TUNEFUL:
-            tune = [n for n in playing if self.plan.parts[n].role == "melody"]
-            owed += self.owed_parts(
-                tune, placed.bars.start, index, placed.bars.stop, LONGEST_BREATH
-            )
-        backing = [n for n in playing if self.plan.parts[n].role not in ("drums", "bass", "melody")]
-        if len(self.plan.sections) > 1 and not placed.section.chords:
+
+        def rested(numbers: list[int], bars: int = 0) -> list[int]:
+            return self.owed_parts(numbers, placed.bars.start, index, placed.bars.stop, bars)
+
+        opens, is_short = index == placed.bars.start, self.plan.bars < FORMED_BARS
+        owed = rested(playing)
+        if section.name in TUNEFUL:
+            tune = [n for n in playing if parts[n].role == "melody"]
+            owed += tune if opens else rested(tune, 1 if is_short else LONGEST_BREATH)
+        backing = [n for n in playing if parts[n].role not in ("drums", "bass", "melody")]
+        if len(self.plan.sections) > 1 and not section.chords:
             if index == placed.bars[-1]:
                 return owed
-            if placed.section.name == "intro":
+            if section.name == "intro":
                 return owed + backing[:1]
-        is_short = self.plan.bars < FORMED_BARS
-        if is_short or placed.section.energy != "low" or placed.section.chords:
-            owed += [n for n, part in parts if part.role == "bass" or part.instrument == DRUMS]
+        if is_short or section.energy != "low" or section.chords:
+            owed += [n for n in playing if parts[n].role == "bass" or parts[n].instrument == DRUMS]
         for number in backing:  # a part that the plan speaks of has to be heard
-            rest = 1 if self.plan.parts[number].manner else 2 if is_short else LONGEST_REST
-            owed += self.owed_parts([number], placed.bars.start, index, placed.bars.stop, rest)
-        if placed.section.chords:  # somebody has to play them
+            longest = LONGEST_REST // 2 if is_short else LONGEST_REST
+            owed += rested([number], longest // 2 if parts[number].manner else longest)
+        if section.chords:  # somebody has to play them
             owed += backing[:2]
-        return owed + (backing if index == placed.bars.start else [])
+        return owed + [
+            n for n in backing if opens and (is_short or parts[n].role != "counter-line")
+        ]
 
     def _fresh(self, placed: Placed, index: int, closes: bool) -> list[int]:
         """A new section has a new tune, and the drums leave their pattern to lead into the next.
 
-        A closing bar repeats none before it, since those all led on.
+        A turnaround and a closing bar repeat none before them, since those had other work to do.
         """
         song, offset = self.window.song, index - placed.bars.start
         fills = index == placed.bars[-1] and len(self.plan.sections) > 1
         is_opening = index > offset and offset < SAME_OPENING and not fills
         drums = [part for part, name in enumerate(song.parts) if name == DRUMS]
         pitched = [part for part, name in enumerate(song.parts) if name not in UNPITCHED]
-        return (drums if fills else []) + (pitched if is_opening or closes else [])
+        is_new = is_opening or closes or self._turns_round(placed, index)
+        return (drums if fills else []) + (pitched if is_new else [])
 
     def _avoided(self, offset: int) -> list[Chord]:
         """A root that has lasted too long, and the one that the section before opened on."""

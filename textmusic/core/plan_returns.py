@@ -1,9 +1,10 @@
 """What comes back in a song: which earlier bar a bar returns to, and who plays it as before."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .instruments import DRUMS
+from .midi_song import Phrase
 from .plan_model import Plan, Section
 from .plan_tokens import PHRASE_BARS
 
@@ -57,6 +58,19 @@ def return_of(plan: Plan, placed: Placed, offset: int) -> Return | None:
         kept = [part for part in parts if _stays(plan, part, in_phrase, turn=1)]
         return Return(placed.bars[offset - PHRASE_BARS], kept)
     return None
+
+
+def motif_of(tune: Sequence[Phrase], middle: int) -> Phrase:
+    """The earlier bar of a section's `tune` whose rhythm the next one takes up, if there is one.
+
+    Two bars that end on a breath are answered at once, and a longer phrase after four bars.
+    """
+    place = len(tune) % PHRASE_BARS
+    if place < 2:
+        return b""
+    breathes = max(tune[1 - place][::4], default=0) <= middle
+    answering, length = ((2,), 2) if breathes else ((4, 5), 4)
+    return tune[-length] if place in answering else b""
 
 
 def _kept(plan: Plan, placed: Placed, source: Placed, offset: int) -> list[int]:
