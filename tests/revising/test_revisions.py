@@ -167,8 +167,9 @@ def test_written_music_takes_what_applies_to_it(tunes):
 @pytest.mark.parametrize("part", ["bass", "drums"])
 def test_four_variations_differ_in_a_third_of_their_notes(bands, song, part):
     takes = bands.variations(4, "infill", song, (5, 8), parts=part, seed=0, check_copying=False)
-    pairs = list(combinations([song, *takes], 2))
-    assert len(pairs) == 10 and all(difference(*pair, part, range(4, 8)) >= 1 / 3 for pair in pairs)
+    pairs = list(combinations(takes, 2))
+    assert len(pairs) == 6 and all(difference(*pair, part, range(4, 8)) >= 1 / 3 for pair in pairs)
+    assert all(difference(song, take, part, range(4, 8)) >= 0.2 for take in takes)
 
 
 def test_a_take_that_is_like_another_is_reported(song):

@@ -49,18 +49,21 @@ def usual_instrument(options: Sequence[str], taken: Collection[str] = ()) -> str
 
 
 def planned_parts(decoding: Decoding, song: Song, request: Request) -> list[Part]:
-    """The model's band for the prompt, in the meter and at the tempo of `song`."""
+    """The model's band for the prompt, in the meter of `song`.
+
+    Its mode and tempo count only with no prompt, since a slow one would overrule "as swing".
+    """
     model, first, tempo = decoding.model, song.bars[0], min(max(round(song.tempo), 20), 399)
     request = Request(
-        modes=(first.key.mode,),
         meters=(first.meter,),
-        tempo=(tempo, tempo),
         bars=_PLANNED_BARS,
         instruments=request.instruments,
         more_instruments=request.more_instruments,
         refused=request.refused,
         melody=request.melody,
     )
+    if not decoding.prompt.strip():
+        request = replace(request, modes=(first.key.mode,), tempo=(tempo, tempo))
     return list(decoding.run(PlanGrammar(model.vocabulary, request, model.context_size)).parts)
 
 

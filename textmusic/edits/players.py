@@ -18,6 +18,7 @@ from ..midi.reader import whole_parts
 from .source import Source
 
 LINE_SHARE = 0.7  # of a track's notes. With less than this on top, it plays chords.
+LOWEST_TENOR = 50  # a line that lies lower than this can be a bass
 
 
 class Note(NamedTuple):

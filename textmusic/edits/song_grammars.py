@@ -22,7 +22,8 @@ from ..core.plan_tokens import Cue
 from ..core.request import Request
 
 ASKED_REST = 1  # the most bars on end that a part which was asked for may rest
-MOST_SHARED = 0.5  # of the notes of a new phrase and another take's, that may be in both
+MOST_SHARED = 0.55  # of the notes of a new phrase and another take's, that may be in both
+MOST_DRUMS_KEPT = 0.8  # the same, beside the old phrase of a kit, whose cymbal may well stay
 UNLIKE_DRAWS = 8  # at most
 NEAR = 5  # semitones by which a note that is put between two others may lie outside them
 _GROOVE_DRUMS = {*KICKS, *SNARES, *HI_HATS, *RIDES, *TOMS}
@@ -38,6 +39,7 @@ class Brief:
         must_play: Whether it may rest for only a bar at a time.
         echoes: For a bar, an earlier one that it is to play again.
         unlike: For a bar, the phrases of other takes.
+        renews: Whether it has to differ from its old phrases too.
         onsets: For a bar, the steps at which notes join the old ones, which then all stay.
     """
 
@@ -48,6 +50,7 @@ class Brief:
     pitch_range: tuple[int, int] | None = None
     echoes: Mapping[int, int] = field(default_factory=dict)
     unlike: Mapping[int, Sequence[Phrase]] = field(default_factory=dict)
+    renews: bool = False
     onsets: Mapping[int, Sequence[int]] = field(default_factory=dict)
 
 
@@ -136,35 +139,45 @@ class EditGrammar(BandGrammar[Song]):
         if brief.held.manner:  # bars from before the edit do not have that manner
             own = {ago: p for ago, p in task.repeats.items() if self.index - ago in brief.bars}
             task = task._replace(repeats=own)
-        if not task.since and (others := brief.unlike.get(self.index)):
+        others = dict.fromkeys(brief.unlike.get(self.index, ()), MOST_SHARED)
+        if brief.renews and (old := self.old[self.index][part]):
+            others.setdefault(old, MOST_DRUMS_KEPT if self._is_unpitched(part) else MOST_SHARED)
+        if others and not task.since:
             return (yield from self._write_unlike(bar, part, task, others))
         return (yield from super().write_phrase(bar, part, task))
 
+    def _is_unpitched(self, part: int) -> bool:
+        return self.song.parts[part] in UNPITCHED
+
     def _write_unlike(
-        self, bar: SongBar, part: int, task: PhraseTask, others: Sequence[Phrase]
+        self, bar: SongBar, part: int, task: PhraseTask, others: Mapping[Phrase, float]
     ) -> Steps[Phrase]:
-        """A phrase that is like another take's is drawn again, each time under narrower rules."""
+        """Drawn again, under ever narrower rules, while it is over its share of one of `others`."""
         takes = [_struck(other) for other in others]
 
         def likest(phrase: Phrase) -> tuple[float, set[tuple[int, int]]]:
             own = _struck(phrase)
-            alike = ((2 * len(own & t) / max(len(own) + len(t), 1), own & t) for t in takes)
+            alike = (
+                (2 * len(own & take) / max(len(own) + len(take), 1) - share, own & take)
+                for take, share in zip(takes, others.values(), strict=True)
+            )
             return max(alike, key=lambda each: each[0])
 
         figure = task.figure or _free_figure(bar)
         figure = replace(figure, tones=figure.tones.copy(), needs=figure.needs[:])
-        repeats = {ago: p for ago, p in task.repeats.items() if likest(p)[0] <= MOST_SHARED}
+        repeats = {ago: p for ago, p in task.repeats.items() if likest(p)[0] <= 0}
         task, start, draws = task._replace(figure=figure, repeats=repeats), self.bookmark(), []
         while len(draws) < UNLIKE_DRAWS:
             phrase = yield from super().write_phrase(bar, part, task)
-            likeness, shared = likest(phrase)
-            if likeness <= MOST_SHARED:
+            excess, shared = likest(phrase)
+            if excess <= 0:
                 return phrase
             draws.append(phrase)
             self.go_back(start)
             if not self._rule_out(figure, part, shared):
-                is_pitched = self.window.shifts[part] is not None
-                task = _displaced(bar, task, figure, shared if is_pitched else set(), takes)
+                task = _displaced(
+                    task, figure, set() if self._is_unpitched(part) else shared, takes
+                )
         best = min(draws, key=lambda phrase: likest(phrase)[0])
         self.put_ids(self.vocabulary.phrase_ids(best, self.window.shifts[part]))
         return best
@@ -219,7 +232,6 @@ def runs_of(bars: Sequence[int]) -> list[range]:
 
 
 def _displaced(
-    bar: SongBar,
     task: PhraseTask,
     figure: Figure,
     shared: set[tuple[int, int]],

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import ceil
+from statistics import median
 
 from ..core.midi_song import GRID, LOOP_END, is_loop
 from ..core.plan_measure import measure_parts
@@ -14,7 +15,7 @@ from ..midi.reader import read_midi, whole_parts
 from .bands import joining_parts, planned_parts, usual_instrument, usual_role
 from .midi_file import MidiEdit
 from .parts import track_list
-from .players import Player, melody_of, phrases_of, players_of, top_line
+from .players import LOWEST_TENOR, Player, melody_of, phrases_of, players_of, top_line
 from .source import Edited, Source
 from .writing import HEARD_PARTS, Task, Writing, busiest, hand_back, name_chords
 
@@ -196,9 +197,14 @@ def _parts_of(source: Source, players: Sequence[Player]) -> list[Part]:
     names = [player.instrument for player in players]
     parts = measure_parts(replace(song, parts=names, bars=bars, lead=None))
     return [
-        replace(part, role="melody") if player.is_melody and part.role != "bass" else part
+        replace(part, role="melody") if player.is_melody and not _is_bass(player, part) else part
         for player, part in zip(players, parts, strict=True)
     ]
+
+
+def _is_bass(player: Player, part: Part) -> bool:
+    """By its pitch too, since a file may have its melody on any program."""
+    return part.role == "bass" and median(note.pitch for note in player.notes) < LOWEST_TENOR
 
 
 def restyle(decoding: Decoding, source: Source, track: int | None) -> Edited:

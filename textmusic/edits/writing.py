@@ -44,6 +44,7 @@ HEARD_PARTS = 5  # the most given parts that the model is shown
 NEAR_BARS = 8  # around an edit, in which a part's character is measured if it rests in the edit
 RANGE_SLACK = 4  # semitones by which a part that is written again may leave its own range
 _RHYTHMS = ("pattern", "kick", "cymbal")  # the marks by which one take differs from another
+_EXTREMES = ("none", "double", "one drop")  # which would make it another style
 
 
 @dataclass
@@ -109,15 +110,18 @@ class Writing:
     def write(
         self, decoding: Decoding, own_chords: bool, since: int = 0, echo: bool = False
     ) -> None:
-        """With `echo`, bars that were alike are written once, so that the form is still heard."""
+        """With `echo`, and in a kit's groove, bars that were alike are written once."""
         model, song, self.quantize = decoding.model, self.song, decoding.request.quantize
         parts = self._measured_parts()
         briefs = []
         for number, task in enumerate(self.tasks, self.given):
             briefs.append(self._brief(number, task, parts[number]))
-            if echo:
+            if echo or (task.player.notes and not task.player.is_pitched):
                 briefs[-1].echoes = self._echoes(number, task)
-            parts[number] = self._cued(decoding, task, parts[number])
+            parts[number] = part = self._cued(decoding, task, parts[number])
+            if self.source.unlike and part.instrument == DRUMS and not task.onsets:
+                groove = {mark: part.manner[mark] for mark in ("kick", "cymbal")}
+                briefs[-1].held = replace(briefs[-1].held, manner=groove | dict(task.asked))
         if not model.vocabulary.has_plans:  # such a model has hand percussion in its kit
             song.parts = [DRUMS if name == PERCUSSION else name for name in song.parts]
         cues = self._cues(decoding, parts)
@@ -157,9 +161,7 @@ class Writing:
         brief.unlike = {
             index: [take[index] for take in takes if index < len(take)] for index in task.bars
         }
-        if not (task.asked or task.onsets):  # or it could come back as it was
-            for index in played:
-                brief.unlike[index] = [*brief.unlike[index], self.old[index][number]]
+        brief.renews = not (task.asked or task.onsets)
         return brief
 
     def _cued(self, decoding: Decoding, task: Task, measured: Part) -> Part:
@@ -172,7 +174,7 @@ class Writing:
             manner.pop("density", None)
         for mark, ways in manners_of(name, role).items() if self.source.unlike else ():
             if mark in _RHYTHMS and not (name == DRUMS and mark == "pattern"):
-                taken = {"none", manner.get(mark), *self._marks_of_takes(name, role, mark)}
+                taken = {*_EXTREMES, manner.get(mark), *self._marks_of_takes(name, role, mark)}
                 unused = [way for way in ways if way not in taken] or ways
                 manner[mark] = unused[decoding.rng.integers(len(unused))]
         return Part(name, role, manner | dict(task.asked))
@@ -207,10 +209,11 @@ class Writing:
         firsts: dict[Hashable, int] = {}
         for index in sorted(task.bars):
             bar, old = self.song.bars[index], self.old[index]
-            own = old[number] or (places[index], *(old[n] for n in melodies))
-            chords = bar.chords if task.player.is_pitched else None
-            # A phrase of four bars keeps its shape, though they were all alike.
-            firsts.setdefault(key := (own, bar.meter, chords, places[index][1] % 4), index)
+            struck = old[number] and (old[number][::4], old[number][1::4])
+            own = struck or (places[index], *(old[n] for n in melodies))
+            # A phrase of four bars keeps its shape though they were all alike, and a groove of two.
+            chords, period = (bar.chords, 4) if task.player.is_pitched else (None, 2)
+            firsts.setdefault(key := (own, bar.meter, chords, places[index][1] % period), index)
             firsts[index] = firsts[key]
         return {index: firsts[index] for index in task.bars if firsts[index] != index}
 

@@ -12,7 +12,7 @@ from ..core.prompt_names import Mention
 from ..core.theory import MusicError
 from ..edits.midi_file import MidiEdit
 from ..edits.parts import Parts, find_players
-from ..edits.players import Note, Player, melody_of, players_of
+from ..edits.players import LOWEST_TENOR, Note, Player, melody_of, players_of
 from ..edits.playing import with_pedal
 from ..edits.source import Source
 from ..engine.model import Decoding
@@ -35,7 +35,6 @@ DRUM_KEYS = {
     **dict.fromkeys(("cowbell", "clave", "woodblock", "agogo"), HAND_KEYS["blocks and bells"]),
     "tambourine": HAND_KEYS["tambourine"],
 }
-LOWEST_TENOR = 50  # a line that lies lower than this, in a band with no bass, is its bass
 
 
 @dataclass
