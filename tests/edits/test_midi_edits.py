@@ -177,7 +177,7 @@ def test_restyle_never_reports_the_users_melody_as_copied(bands, monkeypatch):
 
     monkeypatch.setattr(bands.models, "copied", copied)
     result = bands.restyle(Piece(performance.to_midi()), "bass and drums", seed=0)
-    assert copied(result) and result.report.met
+    assert copied(result) and "originality" not in [item.name for item in result.report]
 
 
 def symbols(tune):
