@@ -1,12 +1,9 @@
-"""From a press in the studio's page to the first sound, against `Composer` on the same work.
-
-Processor time is the server's and the browser's together, and holds on a busy machine too.
-"""
+"""From a press in the studio's page to the first sound, against `Composer` on the same work."""
 
 import time
 from collections.abc import Callable, Iterator
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
 from playwright.sync_api import sync_playwright
 
@@ -16,7 +13,7 @@ from textmusic.ui.app import launch
 from textmusic.ui.studio import Studio
 
 SONG, REVISION = "a three minute pop song with piano, bass and drums", "busier drums in the chorus"
-SEEDS = range(1, 8)
+SEEDS = range(6)
 # Presses a button, and resolves with the seconds until the first passage is due at the output.
 _PRESS = """selector => new Promise((resolve, reject) => {
   const { start } = AudioBufferSourceNode.prototype, pressed = performance.now();
@@ -32,55 +29,46 @@ _PRESS = """selector => new Promise((resolve, reject) => {
 })"""
 
 
-class Times(NamedTuple):
-    clock: float
-    processor: float
+def _in_python(work: Callable[..., Any], *arguments: Any, seed: int) -> tuple[Any, float]:
+    started = time.perf_counter()
+    return work(*arguments, seed=seed), time.perf_counter() - started
 
 
-def _in_python(work: Callable[..., Any], *arguments: Any, seed: int) -> tuple[Any, Times]:
-    clock, processor = time.perf_counter(), time.process_time()
-    piece = work(*arguments, seed=seed)
-    return piece, Times(time.perf_counter() - clock, time.process_time() - processor)
+def _in_page(visitor: Visitor, form: str, field: str, words: str) -> float:
+    visitor[field].fill(words)
+    seconds = visitor.page.evaluate(_PRESS, f"{form} .primary")
+    visitor.press("Pause")
+    visitor["#plan table"].wait_for()
+    visitor.page.wait_for_timeout(500)  # so that no passage is still being rendered
+    return seconds
 
 
-def _trials(browser: Any, url: str) -> Iterator[tuple[Times, Times, Times, Times]]:
-    """The song in Python and in the page, and then its revision. The first trial only warms up."""
-    composer, visitor = Composer.load("midi"), Visitor(browser, url, real_time=True)
-    session = browser.new_browser_cdp_session()
-
-    def spent() -> float:
-        processes = session.send("SystemInfo.getProcessInfo")["processInfo"]
-        return time.process_time() + sum(process["cpuTime"] for process in processes)
-
-    def in_page(form: str, field: str, words: str) -> Times:
-        visitor[field].fill(words)
-        before = spent()
-        seconds = visitor.page.evaluate(_PRESS, f"{form} .primary")
-        times = Times(seconds, spent() - before)
-        visitor.press("Pause")
-        visitor["#plan table"].wait_for()
-        visitor.page.wait_for_timeout(2000)  # so that no passage is still being rendered
-        return times
-
+def _trials(visitor: Visitor) -> Iterator[tuple[tuple[float, float], ...]]:
+    """The seconds in Python and in the page, for the song and for its revision."""
+    composer = Composer.load("midi")
     visitor.settings()
-    for seed in (0, *SEEDS):
+    for seed in SEEDS:
         visitor["#setting-seed"].fill(str(seed))
         song, composing = _in_python(composer.compose, SONG, seed=seed)
         _, revising = _in_python(composer.revise, song, REVISION, seed=seed)
-        pressed = in_page("#describe", "#prompt", SONG)
-        yield composing, pressed, revising, in_page("#revise", "#instruction", REVISION)
+        yield (
+            (composing, _in_page(visitor, "#describe", "#prompt", SONG)),
+            (revising, _in_page(visitor, "#revise", "#instruction", REVISION)),
+        )
 
 
 def studio() -> list[list[str]]:
     app = launch(Studio(), prevent_thread_lock=True, quiet=True)
     with sync_playwright() as playwright:
-        _, *trials = _trials(launch_chromium(playwright), app.local_url)
+        visitor = Visitor(launch_chromium(playwright), app.local_url, real_time=True)
+        _, *trials = _trials(visitor)  # the first only warms up
     app.close(verbose=False)
     rows = [[f"Median of {len(trials)}", "`Composer`, s", "Press to sound, s", "Ratio", "Worst"]]
-    for name, place in (("A three-minute song", 0), ("A revision", 2)):
-        for measure, unit in enumerate(Times._fields):
-            own, page = ([trial[at][measure] for trial in trials] for at in (place, place + 1))
-            ratios = [whole / part for whole, part in zip(page, own, strict=True)]
-            figures = (median(own), median(page), median(ratios), max(ratios))
-            rows.append([f"{name}, {unit} time", *(f"{figure:.2f}" for figure in figures)])
+    for name, pairs in zip(
+        ("A three-minute song", "A revision"), zip(*trials, strict=True), strict=True
+    ):
+        own, page = zip(*pairs, strict=True)
+        ratios = [whole / part for part, whole in pairs]
+        figures = (median(own), median(page), median(ratios), max(ratios))
+        rows.append([name, *(f"{figure:.2f}" for figure in figures)])
     return rows
