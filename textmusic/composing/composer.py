@@ -65,7 +65,8 @@ class Composer(Varier):
             grammar = PlanGrammar(model.vocabulary, decoding.request, model.context_size)
             return Plan.of(decoding.run(grammar))
         # The tune model settles each strain's length only as it gets there.
-        draft = _piece(model.format.content(decoding.run(model.grammar(decoding.request))))
+        made = decoding.run(model.grammar(decoding.request))
+        draft = _piece(model.format.content(made), decoding)
         return replace(measure_tune_plan(draft, decoding.request), prompt=prompt)
 
     def _planner(self, kind: str) -> Model:

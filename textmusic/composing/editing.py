@@ -152,8 +152,8 @@ class Editor:
             new = piece.new_parts() if isinstance(piece, Arrangement) else piece
             if job.check_copying and (passages := self.models.copied(new, job.decoding.prompt)):
                 comparable = source if source.kind == piece.kind else Piece(source.midi)
-                own = self.models.copied(comparable)
-                weight += redraws.copying(piece, redraws.beyond(passages, own))
+                held = self.models.copied(comparable)
+                weight += redraws.copying(piece, redraws.beyond(passages, held))
             return weight
 
         return redraws.best_draws(1, lambda _: [write()], faults)[0]

@@ -102,7 +102,7 @@ class _RotaryGraphs(_DecoderGraphs):
         return self.graph.op("RMSNormalization", states, scale, epsilon=NORM_EPSILON)
 
     def add_and_normalize(self, states: str, update: str) -> tuple[str, str]:
-        inputs = [states, update, np.ones(self.width, np.float32)]
+        inputs: list[Value] = [states, update, np.ones(self.width, np.float32)]
         normed, _, _, states = self.graph.node(
             "ort.SkipSimplifiedLayerNormalization", inputs, 4, epsilon=NORM_EPSILON
         )

@@ -89,7 +89,7 @@ def joining_parts(decoding: Decoding, song: Song, present: Sequence[Part]) -> li
         request, instruments=tuple(needs), refused=tuple(refused), melody=wants_melody
     )
     parts = planned_parts(decoding, song, request)
-    parts = _one_each(_beside_the_melody(parts, named, wants_melody), named)
+    parts = _one_each(_beside_the_melody(parts, named, bool(wants_melody)), named)
     return _with_bass_and_chords(parts, roles) if whole_band else parts
 
 

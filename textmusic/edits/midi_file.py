@@ -251,9 +251,9 @@ class MidiEdit:
                 if at >= tick and (stop is None or at < stop):
                     events[place] = at, scaled_tempo(message, factor)
         performance = self.document.performance
-        for at, scale in ((tick, factor), (stop, 1)):
-            if at is not None and at not in dict(performance.tempos):
-                self.added[0].append((at, tempo_message(scale * performance.tempo_at(at))))
+        for edge, scale in ((tick, factor), (stop, 1)):
+            if edge is not None and edge not in dict(performance.tempos):
+                self.added[0].append((edge, tempo_message(scale * performance.tempo_at(edge))))
 
     def move_marker(self, text: str, tick: int) -> None:
         for events in self.tracks:

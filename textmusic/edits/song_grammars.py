@@ -166,7 +166,8 @@ class EditGrammar(BandGrammar[Song]):
         figure = task.figure or _free_figure(bar)
         figure = replace(figure, tones=figure.tones.copy(), needs=figure.needs[:])
         repeats = {ago: p for ago, p in task.repeats.items() if likest(p)[0] <= 0}
-        task, start, draws = task._replace(figure=figure, repeats=repeats), self.bookmark(), []
+        task, start = task._replace(figure=figure, repeats=repeats), self.bookmark()
+        draws: list[Phrase] = []
         while len(draws) < UNLIKE_DRAWS:
             phrase = yield from super().write_phrase(bar, part, task)
             excess, shared = likest(phrase)

@@ -41,7 +41,7 @@ def _follow_prompt(
     if not decoding.prompt.strip():
         return
     # Planned alone, any instrument would take the melody.
-    band = [*(task.player for task in tasks), *busiest(staying, tasks[0].bars, HEARD_PARTS)]
+    band = [*(task.player for task in tasks), *busiest(staying, sorted(tasks[0].bars), HEARD_PARTS)]
     names = dict.fromkeys(player.instrument for player in band)
     request = Request(instruments=tuple((name,) for name in names), more_instruments=False)
     planned = planned_parts(decoding, source.heard.song, request)

@@ -124,7 +124,7 @@ def _settings(events: list[Event], spans: Sequence[range], offsets: Sequence[int
     state: dict[Hashable, bytes] = {}
     for span, offset in zip(spans, offsets, strict=True):
         due = {_setting_of(message): message for tick, message in events if tick <= span.start}
-        due = {name: own for name, message in state.items() if (own := _unset(message))} | due
+        due = {name: off for name, message in state.items() if (off := _unset(message))} | due
         inside = [(tick, message) for tick, message in events if tick in span]
         opening = {_setting_of(message) for tick, message in inside if tick == span.start}
         chased = [

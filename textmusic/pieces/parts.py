@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..core.abc_form import parts_of
 from ..core.abc_jumps import jump_named
-from ..core.abc_score import Bar, Tune, Voice
+from ..core.abc_score import Bar, Note, Tune, Voice
 from ..core.theory import MusicError
 
 
@@ -36,8 +36,10 @@ def _take_directions(bar: Bar, cue: Bar) -> None:
     if not any(note.tempo for note in bar.notes):
         bar.tempo = bar.tempo or cue.tempo or next((n.tempo for n in cue.notes if n.tempo), None)
     bar.part = bar.part or cue.part
-    shown = {jump_named(text) for each in (bar, *bar.notes) for text in each.marks + each.words}
-    for source in (*cue.notes, cue):
+    bearers: list[Bar | Note] = [bar, *bar.notes]
+    sources: list[Bar | Note] = [*cue.notes, cue]
+    shown = {jump_named(text) for each in bearers for text in each.marks + each.words}
+    for source in sources:
         target = bar.notes[0] if source is cue.notes[0] else bar
         target.marks += tuple(m for m in source.marks if jump_named(m) not in (None, *shown))
         target.words += tuple(w for w in source.words if jump_named(w) not in (None, *shown))

@@ -158,7 +158,7 @@ def shorter(revision: Revision) -> Arrangement:
 def longer(revision: Revision) -> Arrangement:
     """Notes are joined. Where they were already, they ring on, or are tied, or weak ones go."""
     players, source = revision.playing(pitched=True), revision.source
-    bars, ends = source.heard.song.bars, {}
+    bars, ends = source.heard.song.bars, dict[int, int]()
     for run in runs_of(revision.bars):
         ends |= {index: source.tick(min(index + 2, run.stop)) for index in run}
 
