@@ -121,6 +121,18 @@ def test_any_ornaments_are_valid_and_in_range(seed):
     assert sum(note.slurs_opened for note in notes) == sum(note.slurs_closed for note in notes)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_ornaments_are_valid_on_tied_and_dotted_notes(seed):
+    request = read_request("an ornamented strathspey, 8 bars", "abc")
+    scores = Noise(len(VOCABULARY), seed, bias=0)
+    scores.bias[VOCABULARY.mask("length", [12, 36, 48])] = 7
+    favoured = [("hold", None), ("staccato", None), ("sign", "trill"), ("sign", "roll")]
+    scores.bias[VOCABULARY.encode([*favoured, ("staccatos", 2), ("mixed", False)])] = 6
+    scores.bias[VOCABULARY.mask("note")] = 3
+    text = sheet_text(scores.write(TuneGrammar(VOCABULARY, request), Sampling(top_p=1), seed))
+    assert "-" in text and "." in text and abc_faults(text) == []
+
+
 @pytest.mark.parametrize("meter", ["2/2", "2/4", "4/4"])
 def test_abc2midi_reads_a_hornpipe_in_each_meter(meter):
     request = read_request(f"a hornpipe in {meter}, 4 bars", "abc")

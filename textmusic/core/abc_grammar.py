@@ -9,7 +9,7 @@ from math import lcm
 from typing import Any, NamedTuple
 
 from .abc_encoding import CADENCE_BARS, FORMS, MAX_COUNTED_BARS, PICKUPS, AbcVocabulary
-from .abc_guards import BAR_DRAWS, MOST_BAR_DRAWS, BarGuard
+from .abc_guards import BAR_DRAWS, MOST_BAR_DRAWS, RHYTHM_DRAWS, SEVENTH_TYPES, BarGuard
 from .abc_marks import MEASURED, PLAIN, STYLE, Marks, least
 from .abc_melody import HURRIED_BAR_TOKENS, MelodyGrammar
 from .abc_score import Bar
@@ -33,7 +33,6 @@ from .vocabulary import END
 HEADER_TOKENS = 32
 SHORTEST_TUNE = 8  # bars, unless fewer are asked for
 SHORTEST_DANCE = 16
-SEVENTH_TYPES = ("jazz standard", "blues")  # in other styles, only the model adds sevenths
 SLIDE_AFTER = 700  # tokens of context, past which a new section keeps only the one before it
 USUAL_CENTRES = range(29, 40)  # a melody's median note lies from D4 to G5
 
@@ -140,9 +139,11 @@ class TuneGrammar(MelodyGrammar[Sheet]):
             return PLAIN
         if self.replaying or not self.request.holds_to_plan:
             return {}
-        # Chords may call for accidentals that a melody alone would lack.
-        chromatic = self.has_chords and "accidentals" not in choices_for(self.request.traits)
-        return {k: v for k, v in self.marks.items() if not (chromatic and k == "accidentals")}
+        # Unless they were asked for, these are left free. A mask can only narrow a tune's range,
+        # and chords may call for accidentals that a melody alone would lack.
+        free = {"range", "accidentals"} if self.has_chords else {"range"}
+        free -= choices_for(self.request.traits).keys()
+        return {kind: level for kind, level in self.marks.items() if kind not in free}
 
     def _frames(self) -> list[Frame]:
         """Registers that leave the melody room above and below."""
@@ -274,7 +275,9 @@ class TuneGrammar(MelodyGrammar[Sheet]):
                 return MOST_BAR_DRAWS
             stale = not final and guard.repeats_too_much(bar, to_come)
             strays = not closes and guard.strays(bar)
-            return BAR_DRAWS * (stale or strays or guard.misses_its_chords(bar, before))
+            if stale or strays or guard.misses_its_chords(bar, before):
+                return BAR_DRAWS
+            return RHYTHM_DRAWS * guard.is_monotonous(bar)
 
         bar = yield from self.best_bar(lambda: self.write_bar(length, chords), worth)
         guard.keep(bar)

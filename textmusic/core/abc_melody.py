@@ -14,7 +14,6 @@ from .abc_marks import PLAIN, Marks, has_seventh, least, most
 from .abc_ornaments import (
     GRACES,
     ORNAMENT_KINDS,
-    SIGNS,
     add_slur,
     is_ornamented,
     scale_pitch,
@@ -227,8 +226,7 @@ class MelodyGrammar(Grammar[T]):
         note, tally = Note((), length, chord=chord), self.tally
         if kind == "hold" and self.last:
             note.pitches = self.last.tied = self.last.pitches
-            # abc2midi miscounts a bar that a trill is tied over.
-            self.last.marks = tuple(mark for mark in self.last.marks if mark not in SIGNS)
+            self.last.marks = ()  # abc2midi cannot tie a staccato, or a trill over a bar line
             if self.last.slurs_closed:
                 add_slur(self.last, note)
         elif kind == "note":

@@ -121,14 +121,15 @@ def as_a_player_means(request: Request, pipes: bool) -> Request:
         request = _for_the_pipes(request)
     if request.traits.get("difficulty") == "easy" and not request.pitch_range:
         request = replace(request, pitch_range=FIRST_POSITION)
-    if "harmony" in request.traits and request.lead_sheet is None:
+    is_jazz = request.traits.get("type") == "jazz standard"
+    if (is_jazz or "harmony" in request.traits) and request.lead_sheet is None:
         request = replace(request, lead_sheet=True)
     if not request.chords:
         return request
     key = Key(0 if request.numerals else request.tonic or 0, request.modes[0])
     chords = fitted_to_strains(request.chords, key.tonic, request.bars)
     jazzy = request.traits.get("harmony") == "sevenths"
-    if request.numerals and (jazzy or request.traits.get("type") == "jazz standard"):
+    if request.numerals and (jazzy or is_jazz):
         chords = tuple(tuple(_jazzed(chord, key) for chord in bar) for bar in chords)
     return replace(request, chords=chords)
 

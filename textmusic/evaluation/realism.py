@@ -155,12 +155,21 @@ def realism_within_types(experiment: Experiment) -> list[Result]:
         wanted = min(max(min(TUNES_OF_A_TYPE, experiment.limit) - held_out, 0), len(spare))
         rows += training.take(Random(0).sample(spare, wanted))
         real = [Piece(row.music) for row in rows]
-        ours = experiment.compose([f"a {kind} in {piece.meters[0]}" for piece in real])
-        for count, which in ((held_out, "held-out"), (len(rows), "held-out and training")):
-            kept = [n for n, piece in enumerate(ours[:count]) if piece]
-            groups = [rows[n].group for n in kept]
+        prompts = [f"a {kind} in {piece.meters[0]}" for piece in real]
+        ours, theirs = experiment.compose(prompts), [tune_features(piece.tune) for piece in real]
+        sides = {
+            "held-out ones": ours[:held_out],
+            "held-out and training ones": ours,
+            "held-out and training ones, unconstrained": experiment.compose(
+                prompts, constrain=False, check_copying=False
+            ),
+        }
+        for which, pieces in sides.items():
+            made = {n: tune_features(piece.tune) for n, piece in enumerate(pieces) if piece}
+            groups = [rows[n].group for n in made]
             if len(set(groups)) >= FEWEST_PAIRS:
-                sides = ([tune_features(own[n].tune) for n in kept] for own in (ours, real))  # type: ignore[union-attr]
-                name = f"a forest tells our {kind}s from {which} ones, AUC"
-                results.append(_auc_result(name, next(sides), next(sides), groups))
+                name = f"a forest tells our {kind}s from {which}, AUC"
+                results.append(
+                    _auc_result(name, [*made.values()], [theirs[n] for n in made], groups)
+                )
     return results

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from math import ceil
 from random import Random
@@ -12,9 +12,9 @@ from typing import Any
 
 from sklearn.ensemble import ExtraTreesClassifier
 
-from ..data.store import Rows
+from ..data.store import Row, Rows
 from ..pieces.piece import Piece
-from ..publishing.results import Result, share
+from ..publishing.results import Result, average, share
 from .experiment import Experiment
 from .features import Features, song_features, tune_features
 
@@ -31,6 +31,9 @@ WORDINGS = ("{}", "a {} song", "{} music", "a {} track")
 TRAINING_EXAMPLES = 400  # of each style, for a judge
 FEWEST_DRAWS = 40  # of a tune type that has ten held-out tunes or more
 FEWEST_SONGS, FEWEST_TUNES = 20, 50  # in training, for a style to be judged
+HARD_TYPES = ("march", "polska", "jazz standard")  # which are also asked for unconstrained
+
+Case = tuple[Row, str, str]  # a held-out tune, its meter and its type
 
 
 def _judge(examples: dict[str, list[Features]]) -> Any:
@@ -89,6 +92,19 @@ def _meters_and_types(rows: Rows) -> list[tuple[str, str]]:
     return [(re.findall(r"\nM:(.*)", str(row.music))[0], row.style) for row in rows]
 
 
+def _named_types(
+    judges: Mapping[str, Any], cases: Sequence[Case], pieces: Sequence[Piece | None]
+) -> list[bool]:
+    """Whether the judge of each case's meter names its type in its piece."""
+    right = [False] * len(cases)
+    for meter, judge in judges.items():
+        own = {n: piece for n, piece in enumerate(pieces) if piece and cases[n][1] == meter}
+        heard = judge.predict([tune_features(piece.tune) for piece in own.values()]) if own else []
+        for number, name in zip(own, heard, strict=True):
+            right[number] = bool(name == cases[number][2])
+    return right
+
+
 def tune_types(experiment: Experiment) -> list[Result]:
     """A tune is asked for in the type and the meter of each held-out tune that can be judged."""
     rows = experiment.data.rows("train")
@@ -108,11 +124,19 @@ def tune_types(experiment: Experiment) -> list[Result]:
     counts = Counter(name for _, _, name in judged)
     least = min(FEWEST_DRAWS, experiment.limit)
     again = [c for c in judged if counts[c[2]] >= 10 for _ in range(ceil(least / counts[c[2]]) - 1)]
-    pieces = experiment.compose([f"a {name} in {meter}" for _, meter, name in judged + again])
-    ours, real = defaultdict[str, list[bool]](list), defaultdict[str, list[bool]](list)
-    for number, ((row, meter, name), piece) in enumerate(zip(judged + again, pieces, strict=True)):
-        heard = [tune_features(Piece(row.music).tune), tune_features(piece.tune) if piece else None]
-        for outcomes, right in zip((real, ours), _named(judges[meter], heard, name), strict=True):
-            outcomes["the tune type"] += [right] * (number < len(judged))
-            outcomes[name].append(right)
-    return [row for n in ours for row in share(f"a judge names {n}", ours[n], fmean(real[n]))]
+    asked = judged + again
+    real = _named_types(judges, judged, [Piece(row.music) for row, _, _ in judged])
+
+    def rows_for(chosen: Sequence[Case], constrain: bool) -> list[Result]:
+        pieces = experiment.compose([f"a {n} in {m}" for _, m, n in chosen], constrain=constrain)
+        right = _named_types(judges, chosen, pieces)
+        results, suffix = [], "" if constrain else ", unconstrained"
+        if constrain:
+            results += share("a judge names the tune type", right[: len(judged)], average(real))
+        for name in dict.fromkeys(name for _, _, name in chosen):
+            ours = [each for each, case in zip(right, chosen, strict=True) if case[2] == name]
+            usual = fmean(each for each, case in zip(real, judged, strict=True) if case[2] == name)
+            results += share(f"a judge names {name}{suffix}", ours, usual)
+        return results
+
+    return rows_for(asked, True) + rows_for([c for c in asked if c[2] in HARD_TYPES], False)
