@@ -10,6 +10,7 @@ from textmusic.evaluation.referees import abc_faults
 from textmusic.evaluation.tune_harmony import clashes
 
 FORMATS = ["abc", "musicxml"]
+KESH = "|: G3 GAB | A3 ABd | edd gdd | edB dBA | G3 GAB | A3 ABd | edd gdB | AGF G3 :|" * 2
 
 
 def written_in(kind, text):
@@ -39,6 +40,19 @@ def test_lightly_gives_fewer_ornaments(tunes):
         return sum(is_ornamented(note) for each in edits for note in each.tune.voices[0].notes())
 
     assert 0 < count("lightly ornamented") < count("ornamented")
+
+
+def test_rolls_are_rolls_on_long_notes(tunes):
+    edited = tunes.ornament(Piece(abc(KESH, "G", "6/8")), "Irish rolls, no trills", seed=1)
+    marked = [note for note in edited.tune.voices[0].notes() if note.marks]
+    assert marked and all(note.marks == ("roll",) and note.length >= 1 for note in marked)
+    assert edited.report["signs"].met
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_second_voice_opens_and_closes_in_the_key(tunes, seed):
+    bars = tunes.second_voice(Piece(abc(KESH, "G", "6/8")), seed=seed).tune.voices[1].bars
+    assert {note.pitches[0].name[0] for note in (bars[0].notes[0], bars[7].notes[-1])} <= {*"GBD"}
 
 
 def test_a_pipe_march_has_its_parts_its_notes_and_its_gracing(tunes):

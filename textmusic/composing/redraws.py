@@ -17,7 +17,7 @@ from ..pieces.report import Item
 
 DRAWS = 5  # at most
 CLEAR_KEY = 0.1  # how much better than any other a key's profile should correlate
-LEFT_TO_THE_MODEL = ("form", "heard key", *MEASURED_TRAITS, "second")
+LEFT_TO_THE_MODEL = ("form", "heard key", *MEASURED_TRAITS, "signs", "second")
 COPY_WEIGHT = len(LEFT_TO_THE_MODEL) + 1  # a copy is the worst fault
 MOST_ALIKE = 2 / 3  # of the notes of two variations
 

@@ -33,7 +33,7 @@ class TuneEditor(Editor):
         bound = any(note.lyrics or note.slurs_opened for note in piece.tune.voices[0].notes())
         slurs = "none" if bound else traits.get("slurs", "light")
         job.decoding.asking(traits={"ornaments": "full", **traits, "slurs": slurs})
-        job.asked = replace(job.asked, traits={})
+        job.asked = replace(job.asked, traits={n: v for n, v in traits.items() if n == "signs"})
         edited = self._edit(job, piece, lambda: _ornamented(job.decoding, piece), must_change=True)
         before, after = (_ornament_counts(each) for each in (piece, edited))
         added = ", ".join(f"{after[name] - before[name]} {name}" for name in before)

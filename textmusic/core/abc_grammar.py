@@ -4,13 +4,14 @@ Every path through it gives bars that are full, repeats that close, and the prom
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from math import lcm
 from typing import Any, NamedTuple
 
 from .abc_encoding import CADENCE_BARS, FORMS, MAX_COUNTED_BARS, PICKUPS, AbcVocabulary
 from .abc_guards import BAR_DRAWS, MOST_BAR_DRAWS, RHYTHM_DRAWS, SEVENTH_TYPES, BarGuard
-from .abc_marks import MEASURED, PLAIN, STYLE, Marks, least
+from .abc_marks import MEASURED, PLAIN, STYLE, Marks, least, most
 from .abc_melody import HURRIED_BAR_TOKENS, MelodyGrammar
 from .abc_score import Bar
 from .abc_sheet import (
@@ -23,7 +24,7 @@ from .abc_sheet import (
     Sheet,
     ticks,
 )
-from .abc_traits import choices_for
+from .abc_traits import SIGN_CHOICES, choices_for
 from .dances import type_named
 from .grammar import Steps
 from .request import Request, strain_sizes
@@ -33,6 +34,8 @@ from .vocabulary import END
 HEADER_TOKENS = 32
 SHORTEST_TUNE = 8  # bars, unless fewer are asked for
 SHORTEST_DANCE = 16
+JAZZ_SEVENTHS = 2, 3  # the levels from 25% to 60% of chords, as in most real lead sheets
+BEGINNERS_TEMPO = 40, 100
 SLIDE_AFTER = 700  # tokens of context, past which a new section keeps only the one before it
 USUAL_CENTRES = range(29, 40)  # a melody's median note lies from D4 to G5
 
@@ -53,7 +56,7 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         self, vocabulary: AbcVocabulary, request: Request | None = None, replaying: bool = False
     ) -> None:
         super().__init__(vocabulary)
-        self.request = request or Request()
+        self.request = _with_customs(request or Request())
         self.replaying = replaying
         self.sheet = Sheet(self.key, self.meter)
         self.mixed = self.has_chords = False
@@ -122,11 +125,15 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         self.guard = BarGuard(self.sheet, self.held, choices_for(request.traits))
         if self.marks.get("type") in SEVENTH_TYPES or "harmony" in request.traits:
             self.least_sevenths = least("sevenths", self.held) * (self.held.get("sevenths", 0) > 1)
+            self.most_sevenths = most("sevenths", self.held)
+        self.signs = SIGN_CHOICES.get(request.traits.get("signs", ""), self.signs)
 
     def _write_marks(self, kinds: Mapping[str, Sequence[Any]]) -> Steps[None]:
         choices = dict(choices_for(self.request.traits))
         if not self.has_chords:
             choices["sevenths"] = (0,)
+        elif self.marks.get("type") in SEVENTH_TYPES and self.request.holds_to_plan:
+            choices.setdefault("sevenths", JAZZ_SEVENTHS)
         if (dance := type_named(self.marks.get("type"))) and dance.is_swung:
             choices["staccatos"] = (0,)
         for kind, values in kinds.items() if self.has_plans else ():
@@ -159,22 +166,24 @@ class TuneGrammar(MelodyGrammar[Sheet]):
             median = frame.outward(Pitch(frame.centre)).midi
             return min(median - low, high - median, 9)
 
-        most = max(map(room, frames))
-        roomy = [frame for frame in frames if room(frame) >= most - 1]
+        roomiest = max(map(room, frames))
+        roomy = [frame for frame in frames if room(frame) >= roomiest - 1]
         return [frame for frame in roomy if frame in usual] or roomy
 
     def _write_length(self, bars: int | None) -> Steps[None]:
         form = self.request.form
-        most = (self.budget - HEADER_TOKENS) / HURRIED_BAR_TOKENS - 1
+        longest = (self.budget - HEADER_TOKENS) / HURRIED_BAR_TOKENS - 1
         cycle, shortest = len(self.request.chords) or 1, SHORTEST_TUNE
         step = lcm(4, cycle) * len(form) if form else cycle
-        if self.phrase > 1 and most >= 2 * SHORTEST_DANCE:
+        if self.phrase > 1 and longest >= 2 * SHORTEST_DANCE:
             step, shortest = lcm(step, 2 * self.phrase), SHORTEST_DANCE
         fewest = bars or (1 if self.replaying else -(-shortest // step) * step)
-        if fewest > most:
+        if fewest > longest:
             needed = HEADER_TOKENS + (fewest + 1) * HURRIED_BAR_TOKENS
             raise MusicError(f"{fewest} bars need a budget of at least {needed} tokens")
-        counts = range(fewest, int(min(bars or MAX_COUNTED_BARS, MAX_COUNTED_BARS, most)) + 1, step)
+        counts = range(
+            fewest, int(min(bars or MAX_COUNTED_BARS, MAX_COUNTED_BARS, longest)) + 1, step
+        )
         may_be_unknown = self.replaying or not counts  # as it is in a tune too long to count
         count = yield from self.choose("bars", [*counts, None] if may_be_unknown else counts)
         self.counted = bool(count) or not self.replaying
@@ -267,6 +276,8 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         self.free_chords = self.has_chords and not chords
         self.owes_chord = self.owes_chord and not chords
         guard, before = self.guard, self.tally.chord
+        if final and guard.written and guard.misses_its_final(guard.written[-1]):
+            self.last = None  # or the model would tie the wrong note over in every draw
 
         def worth(bar: Bar) -> int:
             if self.replaying:
@@ -282,6 +293,16 @@ class TuneGrammar(MelodyGrammar[Sheet]):
         bar = yield from self.best_bar(lambda: self.write_bar(length, chords), worth)
         guard.keep(bar)
         return bar
+
+
+def _with_customs(request: Request) -> Request:
+    """What a new tune has where the request is silent. The report does not measure it."""
+    if request.traits.get("difficulty") == "easy" and not request.tempo:
+        request = replace(request, tempo=BEGINNERS_TEMPO)
+    if request.traits.get("type") == "jazz standard":
+        chords = request.lead_sheet is not False
+        request = replace(request, meters=request.meters or (Meter(),), lead_sheet=chords)
+    return request
 
 
 def _planned_shapes(request: Request, bars: int) -> list[Shape]:

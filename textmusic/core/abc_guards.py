@@ -18,7 +18,7 @@ MOST_REPETITION = 0.6  # the share of written bars that may repeat an earlier on
 SPARE_REPETITION = 0.1  # over its planned level, since other tunes fall short of theirs
 RECENT_BARS = 16
 LEAST_CHORD_FIT = 0.3
-JAZZ_CHORD_FIT = 0.8  # about that of real lead sheets
+JAZZ_CHORD_FIT = 0.75  # a little under that of real lead sheets
 SEVENTH_TYPES = ("jazz standard", "blues")  # in other styles, only the model adds sevenths
 
 

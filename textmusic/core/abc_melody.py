@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from math import ceil
+from math import ceil, inf
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from .abc_marks import PLAIN, Marks, has_seventh, least, most
 from .abc_ornaments import (
     GRACES,
     ORNAMENT_KINDS,
+    SIGNS,
     add_slur,
     is_ornamented,
     scale_pitch,
@@ -72,6 +73,8 @@ class MelodyGrammar(Grammar[T]):
         self.numbers = np.zeros(len(vocabulary), int)  # the MIDI pitch of each note token
         self.held: Marks = PLAIN  # the levels that masks hold the notes to
         self.least_sevenths = 0.0  # the share of chords that are given one, if they lack it
+        self.most_sevenths = inf  # the share past which they are not offered
+        self.signs: Sequence[str] = SIGNS  # those that may be written
         self.tally = Tally()
         self.free_chords = False  # whether the model may add chord symbols
         self.owes_chord = False  # whether it has to, before the next note
@@ -188,7 +191,7 @@ class MelodyGrammar(Grammar[T]):
     def _options(self, stage: int, current: int, left: int, inner: int, sounds: Mask) -> Mask:
         vocabulary, hurried = self.vocabulary, self.hurried
         if self.owes_chord and stage == START:
-            return vocabulary.mask("chord")
+            return self._chords()
         lengths = [] if inner or stage == LENGTH else [n for n in LENGTHS if n <= left]
         lengths = lengths[-1:] if hurried else lengths
         mask = vocabulary.mask("length", [length for length in lengths if length != current]).copy()
@@ -197,12 +200,22 @@ class MelodyGrammar(Grammar[T]):
         if hurried:
             return mask
         if stage == START and self.free_chords:
-            mask |= vocabulary.mask("chord")
+            mask |= self._chords()
         if stage == CHORD:
             mask |= vocabulary.mask("bass")
         if stage < TUPLET and not inner and self.held.get("tuplets") != 0:
             mask |= vocabulary.mask("tuplet", [t for t in TUPLETS if t[1] * t[2] <= left])
         return mask
+
+    def _chords(self) -> Mask:
+        if self.tally.sevenths > self.most_sevenths * self.tally.chords:
+            return self._without_sevenths
+        return self.vocabulary.mask("chord")
+
+    @cached_property
+    def _without_sevenths(self) -> Mask:
+        chords = self.vocabulary.values["chord"]
+        return self.vocabulary.mask("chord", [c for c in chords if not has_seventh(Chord(*c))])
 
     def coloured(self, chord: Chord) -> Chord:
         """The chord just drawn, with a seventh if the tune would otherwise fall short of them."""
@@ -248,7 +261,9 @@ class MelodyGrammar(Grammar[T]):
             index = yield offered | self._no_ornament
             kind, value = self.vocabulary.tokens[index]
             if kind in kinds:
-                self.put_ids([index])
+                if kind == "sign" and value not in (signs := self._signs_for(note)):
+                    value = signs[0]  # the model says where, and the user which
+                self.put((kind, value))
                 self._decorate(notes, before, kind, value)
                 kinds = kinds[kinds.index(kind) + 1 :]
             else:
@@ -287,9 +302,14 @@ class MelodyGrammar(Grammar[T]):
         near = self._steps_in_range(notes)
         if "grace" in kinds:
             mask |= self.vocabulary.mask("grace", [g for g in GRACES if near.issuperset(g)])
-        if "sign" in kinds and near >= {-1, 1} and not notes[-1].tied:
+        if "sign" in kinds and near >= {-1, 1} and self._signs_for(notes[-1]):
             mask |= self.vocabulary.mask("sign")
         return mask
+
+    def _signs_for(self, note: Note) -> list[str]:
+        """A roll takes a quarter note's time."""
+        rolls = note.length >= 1 or "ornaments" not in self.held
+        return [] if note.tied else [sign for sign in self.signs if rolls or sign != "roll"]
 
     def _steps_in_range(self, notes: Sequence[Note]) -> frozenset[int]:
         """Those from the last of `notes` that an ornament may take."""

@@ -36,10 +36,19 @@ _MEANINGS: dict[str, dict[str, Choices]] = {
     "harmony": {"triads": {"sevenths": (0, 1)}, "sevenths": {"sevenths": (3, 4)}},
     "ending": {final: {"final": (final,)} for final in MEASURED["final"]},
 }
+# The signs that each word allows, the likeliest first.
+SIGN_CHOICES = {
+    "rolls": ("roll",),
+    "trills": ("trill",),
+    "mordents": ("pralltriller", "mordent"),
+    "no trills": ("roll",),
+    "no rolls": ("trill", "pralltriller", "mordent"),
+}
 MEASURED_TRAITS = tuple(_MEANINGS)
 TUNE_TRAITS: dict[str, tuple[str, ...]] = {
     **{name: values[1:] for name, values in STYLE.items()},
     **{name: tuple(meanings) for name, meanings in _MEANINGS.items()},
+    "signs": tuple(SIGN_CHOICES),
     "second": tuple(SPACINGS),
 }
 TUNE_TRAITS["ornaments"] += (PIPING,)

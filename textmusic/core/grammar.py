@@ -20,7 +20,7 @@ Steps = Generator[Mask, int, T]
 MIN_TEMPO, MAX_TEMPO = 20, 399
 TASKS = ("compose", "harmonize", "accompany", "live", "infill")
 MAX_GAP = 8
-EASY_SIGNATURES = range(3)  # up to two sharps
+EASY_SIGNATURES = range(1, 3)  # one sharp or two
 
 COMMON_TOKENS: list[Token] = [
     PAD,

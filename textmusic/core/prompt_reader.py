@@ -65,6 +65,7 @@ def read_request(
     overridden = {"key": key, "meter": meter, "tempo": tempo, "length": bars}
     words.settled = {name for name, value in overridden.items() if value is not None}
     traits, pipes = (read_traits(words), names_pipes(words)) if tune else ({}, False)
+    ballad = words.has(r"\bballads?\b")
     parts = read_parts(words, traits.get("type")) if tune else None
     if not tune and asks_for_set(prompt):
         words.unmet.append(("a set", "only the tune model writes sets; then accompany the set"))
@@ -135,7 +136,7 @@ def read_request(
         caption=encoder_text(prompt),
     )
     request = _with_chords(request, layout, blues, mode)
-    request = as_a_player_means(request, pipes) if tune else request
+    request = as_a_player_means(request, pipes, ballad) if tune else request
     return with_both_lengths(_checked(request, tune), tune)
 
 

@@ -67,6 +67,8 @@ _PIPES = (
 )
 _PIPES += r"|practice chanter|pibroch"
 PIPE_RANGE, PIPE_KEY = (67, 81), Key(3, "mixolydian")
+_FOR_BEGINNERS = {"ornaments": "none", "ending": "tonic"}
+BALLAD_TEMPO = 56, 80
 FIRST_POSITION = 62, 83  # the notes that a beginner has on a fiddle, a flute or a whistle
 
 
@@ -77,6 +79,7 @@ def read_traits(words: Words) -> dict[str, str]:
         traits["type"] = next((kind for kind in kinds if kind.meters), kinds[0]).name
     if names_pipes(words):
         traits |= {"ornaments": PIPING, "scale": "diatonic", "slurs": "none"}
+    traits |= _read_signs(words)
     for name, pattern in (("ornaments", _ORNAMENTS), ("slurs", _SLURS)):
         for match in words.take(rf"\b(un-?|{_A_LITTLE})?(?:{pattern})\b"):
             if is_refused(match) or (match[1] or "").lower().startswith("un"):
@@ -92,7 +95,20 @@ def read_traits(words: Words) -> dict[str, str]:
             found = words.read(any_of(pattern), partial(_meant, trait=name))
             if any(found):
                 traits.setdefault(name, way)
-    return {"ornaments": "none"} | traits if traits.get("difficulty") == "easy" else traits
+    return _FOR_BEGINNERS | traits if traits.get("difficulty") == "easy" else traits
+
+
+def _read_signs(words: Words) -> dict[str, str]:
+    """To refuse one sign is not to refuse ornaments, so that takes its words."""
+    refused = words.read(
+        r"\b(trill|roll)s\b", lambda match: f"no {match[1].lower()}s" if is_refused(match) else None
+    )
+    named = [sign for sign in ("rolls", "trills", "mordents") if words.has(rf"\b{sign}\b")]
+    if len(named) == 1:
+        return {"signs": named[0]}
+    if len(set(refused)) > 1:
+        return {"ornaments": "none"}
+    return {"signs": refused[0]} if refused else {}
 
 
 def _meant(match: re.Match[str], trait: str) -> bool | None:
@@ -115,14 +131,16 @@ def read_parts(words: Words, kind: str | None) -> str | None:
     return "".join(letter * passes for letter in "ABCDEFGH"[:count]) if count else None
 
 
-def as_a_player_means(request: Request, pipes: bool) -> Request:
-    """The request, with what its traits imply for its key, its range and its chords."""
+def as_a_player_means(request: Request, pipes: bool, ballad: bool) -> Request:
+    """The request, with what its traits imply for its key, its range, its tempo and its chords."""
     if pipes:
         request = _for_the_pipes(request)
     if request.traits.get("difficulty") == "easy" and not request.pitch_range:
         request = replace(request, pitch_range=FIRST_POSITION)
     is_jazz = request.traits.get("type") == "jazz standard"
-    if (is_jazz or "harmony" in request.traits) and request.lead_sheet is None:
+    if is_jazz and ballad and not (request.tempo or request.seconds):
+        request = replace(request, tempo=BALLAD_TEMPO)
+    if "harmony" in request.traits and request.lead_sheet is None:
         request = replace(request, lead_sheet=True)
     if not request.chords:
         return request

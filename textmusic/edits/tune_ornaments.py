@@ -11,7 +11,7 @@ from ..core.abc_normalize import loose_sheet
 from ..core.abc_ornaments import add_slur, is_ornamented, ornament_tokens
 from ..core.abc_score import Bar, Note, Tune
 from ..core.abc_sheet import Sheet
-from ..core.abc_traits import PIPING, choices_for
+from ..core.abc_traits import PIPING, SIGN_CHOICES, choices_for
 from ..core.grammar import Steps
 from ..core.request import Request
 from ..core.theory import Meter, MusicError, Pitch
@@ -48,6 +48,7 @@ class OrnamentGrammar(SheetGrammar[None]):
     ) -> None:
         super().__init__(vocabulary, sheet, request)
         self.own = tune.bars
+        self.signs = SIGN_CHOICES.get(request.traits.get("signs", ""), self.signs)
         levels = choices_for(request.traits)
         self.marks = {**self.marks, **{kind: levels.get(kind, (0,))[-1] for kind in PLAIN}}
         self.follow(self.marks, {kind: self.marks[kind] for kind in PLAIN})

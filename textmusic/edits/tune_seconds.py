@@ -8,7 +8,7 @@ from ..core.abc_encoding import SOUNDING, AbcVocabulary, split_after
 from ..core.abc_normalize import loose_sheet
 from ..core.abc_ornaments import scale_pitch
 from ..core.abc_score import Bar, Tune, Voice, clef_octaves
-from ..core.abc_seconds import HELD, SILENT, second_bars
+from ..core.abc_seconds import HELD, SILENT, second_bars, spacing
 from ..core.abc_sheet import Sheet
 from ..core.grammar import Steps
 from ..core.request import Request
@@ -26,13 +26,13 @@ PERFECT = (0, 7)
 class Register(NamedTuple):
     distances: range  # in stave steps below the melody
     lowest: int
-    widest_leap: int
+    widest_leap: int  # in semitones, unless the melody leaps as far
 
 
 # A fiddle goes down to G3, and a cello to C2.
 REGISTERS = {
-    "close": Register(range(8), 55, 9),
-    "open": Register(range(2, 12), 48, 9),
+    "close": Register(range(8), 55, 4),
+    "open": Register(range(2, 12), 48, 5),
     "bass": Register(range(4, 22), 36, 12),
 }
 LOWEST_TREBLE = 58  # the median pitch under which a voice takes the bass clef
@@ -51,6 +51,7 @@ class Moment(NamedTuple):
     chord: Chord | None
     stressed: bool
     final: bool
+    frames_a_strain: bool  # it opens the tune, or is on a beat of a strain's last bar
 
 
 class SecondGrammar(SheetGrammar[list[Token]]):
@@ -58,14 +59,18 @@ class SecondGrammar(SheetGrammar[list[Token]]):
 
     def __init__(self, vocabulary: AbcVocabulary, sheet: Sheet, request: Request) -> None:
         super().__init__(vocabulary, sheet, request)
-        spacing = request.traits["second"]
-        self.marks = {**self.marks, "spacing": spacing}
+        self.spacing = request.traits["second"]
+        self.marks = {**self.marks, "spacing": self.spacing}
         self.follow(self.marks, self.held)
         notes = [note for bar in self.bars for note in bar.notes if note.pitches]
-        self.register, self.final = REGISTERS[spacing], notes[-1]
+        self.register, self.final = REGISTERS[self.spacing], notes[-1]
         usual = median(note.pitches[0].midi for note in notes)
         self.lowest = self.register.lowest - 12 * (usual < self.register.lowest + FIDDLE_ROOM)
+        runs = [run for s in sheet.sections for run in s.endings or [s.body] if run]
+        self.closing_bars = {id(run[-1]) for run in runs}
+        self.first = next((bar.notes[0] for bar in sheet.sections[0].bars), None)
         self.chord: Chord | None = None
+        self.in_place = 0  # how many more of its notes lie at its spacing than do not
         self.tied = False  # whether the melody is tied into its next note
         self.before: tuple[Pitch, Pitch] | None = None  # the melody's pitch, and the second's
 
@@ -88,8 +93,9 @@ class SecondGrammar(SheetGrammar[list[Token]]):
             if note.pitches:
                 stressed = times[place] % meter.pulse == 0 or note.length >= 1 or bool(note.chord)
                 # A close voice moves with every beat, and a lower one with every bar.
-                moves = stressed if self.marks["spacing"] == "close" else not place or note.chord
-                moment = Moment(note.pitches[0], self.chord, stressed, note is self.final)
+                moves = stressed if self.spacing == "close" else not place or note.chord
+                frames = note is self.first or (stressed and id(bar) in self.closing_bars)
+                moment = Moment(note.pitches[0], self.chord, stressed, note is self.final, frames)
                 options = list(self._candidates(bar, moment, may_hold=self.tied or not moves))
                 option = yield from self._choose(options, moment)
             self.put(*rest)
@@ -115,6 +121,8 @@ class SecondGrammar(SheetGrammar[list[Token]]):
             _is_consonant,
             self._closes,
             _fits_the_chord,
+            _is_apart,
+            self._keeps_its_spacing,
             self._moves_well,
         ]
         for rule in rules if self.request.holds_to_plan else ():
@@ -123,14 +131,25 @@ class SecondGrammar(SheetGrammar[list[Token]]):
             self.put(SILENT)
             return None
         token = yield from self.pick(self.vocabulary.only(*(option.token for option in options)))
+        if token != HELD:
+            self.in_place += 1 if spacing([token]) == self.spacing else -1
         return next(option for option in options if option.token == token)
 
+    def _keeps_its_spacing(self, option: Option, _: Moment) -> bool:
+        return self.in_place > 2 or option.token == HELD or spacing([option.token]) == self.spacing
+
     def _closes(self, option: Option, moment: Moment) -> bool:
-        """Under a final tonic is the tonic, or in a close voice its third."""
+        """Under a final tonic is the tonic, or in an upper voice its third. Where the tonic opens
+        the tune or closes a strain, it may have its fifth too, unless a chord says otherwise.
+        """
         key = self.sheet.key
         degrees = [(p.midi - pitch_class(key.tonic)) % 12 for p in (moment.melody, option.pitch)]
-        closing = (0,) if self.marks["spacing"] == "bass" else (0, 4 - key.is_minor)
-        return not moment.final or degrees[0] != 0 or degrees[1] in closing
+        closing = (0,) if self.spacing == "bass" else (0, 4 - key.is_minor)
+        if degrees[0] != 0:
+            return True
+        if moment.final:
+            return degrees[1] in closing
+        return not moment.frames_a_strain or bool(moment.chord) or degrees[1] in (*closing, 7)
 
     def _moves_well(self, option: Option, moment: Moment) -> bool:
         """By no wide leap or tritone, and in no parallel fifths or octaves."""
@@ -139,7 +158,8 @@ class SecondGrammar(SheetGrammar[list[Token]]):
         melody, second = (pitch.midi for pitch in self.before)
         leap, interval = abs(option.pitch.midi - second), _interval(option, moment)
         parallel = leap and interval in PERFECT and interval == (melody - second) % 12
-        return leap <= self.register.widest_leap and leap != 6 and not parallel
+        widest = max(self.register.widest_leap, abs(moment.melody.midi - melody))
+        return leap <= widest and leap != 6 and not parallel
 
 
 def _as_in_chord(pitch: Pitch, chord: Chord) -> Pitch:
@@ -159,6 +179,10 @@ def _is_consonant(option: Option, moment: Moment) -> bool:
     """The melody may pass through a second or a seventh over a held note."""
     passing = option.token == HELD and not moment.stressed
     return _interval(option, moment) not in (HARSH if passing else DISSONANT)
+
+
+def _is_apart(option: Option, moment: Moment) -> bool:
+    return option.pitch != moment.melody or moment.frames_a_strain or not moment.stressed
 
 
 def _fits_the_chord(option: Option, moment: Moment) -> bool:

@@ -1,16 +1,18 @@
 """Measuring a written tune's traits, for its plan and for its report."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..captions.tune_context import tune_context
 from ..core.abc_marks import OTHER, amounts, measure_marks, style_marks
 from ..core.abc_normalize import whole_sheet
+from ..core.abc_ornaments import SIGNS
 from ..core.abc_plan import strains_of
 from ..core.abc_score import Tune
 from ..core.abc_seconds import second_lines, spacing
 from ..core.abc_sheet import Sheet
-from ..core.abc_traits import MEASURED_TRAITS, PIPING, Traits, traits_of
+from ..core.abc_traits import MEASURED_TRAITS, PIPING, SIGN_CHOICES, Traits, traits_of
 from ..core.grammar import MAX_TEMPO, MIN_TEMPO
 from ..core.request import Request
 from .plan import TunePlan
@@ -59,7 +61,17 @@ def measure_tune_plan(piece: "Piece", request: Request | None = None) -> TunePla
     return TunePlan(sheet.key, sheet.meter, tempo, strains, traits, chords, asked.pitch_range)
 
 
+def _signs_item(tune: Tune, word: str) -> Item:
+    signs = Counter(m for note in tune.voices[0].notes() for m in note.marks if m in SIGNS)
+    found = ", ".join(f"{sign} on {count} notes" for sign, count in signs.items()) or "none"
+    if word.startswith("no "):
+        return Item("signs", word, found, word.removeprefix("no ")[:-1] not in signs)
+    return Item("signs", word, found, any(sign in signs for sign in SIGN_CHOICES[word]))
+
+
 def trait_items(piece: "Piece", asked: Traits) -> Iterator[Item]:
+    if "signs" in asked:
+        yield _signs_item(piece.tune, asked["signs"])
     names = [name for name in (*MEASURED_TRAITS, "second") if name in asked]
     if not names:
         return
