@@ -20,7 +20,7 @@ from .tune_grammars import SheetGrammar
 
 HARSH = (1, 6, 11)  # semitones, in any octave
 DISSONANT = (*HARSH, 2, 10)
-PERFECT = (0, 7)
+PERFECT, IMPERFECT = (0, 7), (3, 4, 8, 9)
 
 
 class Register(NamedTuple):
@@ -121,7 +121,7 @@ class SecondGrammar(SheetGrammar[list[Token]]):
             _is_consonant,
             self._closes,
             _fits_the_chord,
-            _is_apart,
+            self._is_sweet,
             self._keeps_its_spacing,
             self._moves_well,
         ]
@@ -134,6 +134,11 @@ class SecondGrammar(SheetGrammar[list[Token]]):
         if token != HELD:
             self.in_place += 1 if spacing([token]) == self.spacing else -1
         return next(option for option in options if option.token == token)
+
+    def _is_sweet(self, option: Option, moment: Moment) -> bool:
+        """On the beat, a close voice is a third or a sixth below, as a second fiddle is."""
+        free = self.spacing != "close" or not moment.stressed or moment.final
+        return free or _interval(option, moment) in IMPERFECT
 
     def _keeps_its_spacing(self, option: Option, _: Moment) -> bool:
         return self.in_place > 2 or option.token == HELD or spacing([option.token]) == self.spacing
@@ -179,10 +184,6 @@ def _is_consonant(option: Option, moment: Moment) -> bool:
     """The melody may pass through a second or a seventh over a held note."""
     passing = option.token == HELD and not moment.stressed
     return _interval(option, moment) not in (HARSH if passing else DISSONANT)
-
-
-def _is_apart(option: Option, moment: Moment) -> bool:
-    return option.pitch != moment.melody or moment.frames_a_strain or not moment.stressed
 
 
 def _fits_the_chord(option: Option, moment: Moment) -> bool:

@@ -13,6 +13,8 @@ from .adherence import read_cases
 from .experiment import Experiment
 from .referees import is_valid
 
+ORNATE, ORNATE_TUNES = "with ornaments and a second voice", 60
+
 
 def _without_grammar(model: Model, prompts: Sequence[str]) -> list[bool]:
     """Whether the model keeps by itself to every rule, the length in its own header included."""
@@ -45,10 +47,11 @@ def tune_validity(experiment: Experiment) -> list[Result]:
     valid = [piece is not None and is_valid(piece.abc) for piece in experiment.pieces]
     results, model = share("tunes that pass abc2midi", valid, real), experiment.composer.model
     if model.format.edits:
-        name, captions = (
-            "tunes valid with the grammar off",
-            [r.caption for r in experiment.references],
-        )
+        captions = [reference.caption for reference in experiment.references]
+        duets = experiment.compose([f"{caption} ; {ORNATE}" for caption in captions[:ORNATE_TUNES]])
+        valid = [piece is not None and is_valid(piece.abc) for piece in duets]
+        results += share(f"tunes {ORNATE} that pass abc2midi", valid)
+        name = "tunes valid with the grammar off"
         prompts = [case["prompt"] for case in read_cases(experiment)]
         results += share(name, _without_grammar(model, captions), 1.0)
         results += share(f"{name}, on the prompt set", _without_grammar(model, prompts))
