@@ -57,6 +57,15 @@ def bars(text):
         ("C / / / F / G /", ["C C C C", "F F G G"]),
         ("Intro: B♭ F♯m7b5 x2", ["Bb", "F#m7b5"] * 2),
         ("{key: }\n{time: }\n[Coro]\n[C] [D] x2", ["C", "D"] * 2),
+        ("|: G | C |1. D :|2. G |", ["G", "C", "D", "G", "C", "G"]),
+        (
+            "Intro (2 bars)\nC G\nVerse (soft):\nEm (hold)\nOutro (same as intro)",
+            ["C", "G", "Em", "C", "G"],
+        ),
+        (
+            "Chorus (x2):\nC G\nVerse:\nF\nRepeat chorus",
+            ["C", "G", "C", "G", "F", "C", "G", "C", "G"],
+        ),
         (OVER_WORDS, ["G", "D/F#", "Em", "C", "C", "D", "C", "D", "G", "D/F#", "Em", "C"]),
         (CHORDPRO, ["G", "D/F#", "C", "D7", "Em", "C", "D7", "G"]),
     ],
@@ -74,6 +83,11 @@ def test_a_chart_is_a_piece_with_its_key_tempo_and_sections():
         ("verse", 4),
     ]
     assert str(Piece.from_bytes(CHORDPRO.encode()).meters[0]) == "3/4"
+
+
+def test_one_line_may_state_the_key_the_tempo_and_the_meter():
+    chart = read_chart("Key of Bb, 120 bpm, 3/4\nBb F")
+    assert (str(chart.key), chart.tempo, str(chart.meter)) == ("Bb major", 120, "3/4")
 
 
 def test_a_capo_raises_the_chords():

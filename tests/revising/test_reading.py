@@ -23,6 +23,10 @@ def reader(bands):
         ("from measure 3 to measure 6", [(3, 6)]),
         ("no drums from bar 30", [(30, 36)]),
         ("in the choruses", [(13, 20), (29, 36)]),
+        ("in bars 13 and 15", [(13, 13), (15, 15)]),
+        ("bars 1-4, 9-12 and 20", [(1, 4), (9, 12), (20, 20)]),
+        ("bars 11 and 12", [(11, 12)]),
+        ("between bars 5 and 8", [(5, 8)]),
         ("verse 2", [(21, 28)]),
         ("the last two bars of the first chorus", [(19, 20)]),
         ("the second half of the intro", [(3, 4)]),
@@ -31,8 +35,8 @@ def reader(bands):
     ],
 )
 def test_places(words, bars):
-    [place] = read_clause(words).places
-    assert [(own.start + 1, own.stop) for own in place.ranges(FORM)] == bars
+    ranges = [own for place in read_clause(words).places for own in place.ranges(FORM)]
+    assert [(own.start + 1, own.stop) for own in ranges] == bars
 
 
 @pytest.mark.parametrize(
@@ -92,7 +96,17 @@ def test_intents(reader, words, intents):
 
 
 @pytest.mark.parametrize(
-    "words", ["", "add reverb to the piano", "make it purple", "in 7/8", "x" * 601]
+    "words",
+    [
+        "",
+        "add reverb to the piano",
+        "make it purple",
+        "in 7/8",
+        "don't make the drums louder",
+        "keep the drums",
+        "make the bass in the chorus like the verse",
+        "x" * 601,
+    ],
 )
 def test_what_is_not_understood_is_refused(reader, words):
     with pytest.raises(MusicError, match=r"cannot tell|limit"):

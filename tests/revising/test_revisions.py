@@ -76,6 +76,59 @@ def test_busier_keeps_every_old_note_and_much_goes_further(bands, song):
     assert len(hits("busier drums")) < len(hits("much busier drums"))
 
 
+@pytest.mark.parametrize(
+    ("words", "tracks", "bars"),
+    [
+        ("keep the drums and rewrite the bass in bars 1-2", {2}, (1, 2)),
+        ("make everything quieter except the flute", {1, 2, 3}, (1, 20)),
+        ("turn everything down but the melody", {1, 2, 3}, (1, 20)),
+        ("don't change the melody, just make the drums simpler", {3}, (1, 20)),
+        ("leave the flute alone and make the piano staccato", {1}, (1, 20)),
+        ("remove everything but the piano and the bass in the verse", {0, 3}, (5, 12)),
+        ("quieter drums except in the intro", {3}, (5, 20)),
+        ("no drums before the chorus", {3}, (1, 12)),
+        ("drums come in at the chorus", {3}, (1, 12)),
+        ("chorus: Am Dm E7 Am, but keep the melody", {1, 2}, (13, 20)),
+        ("change every F chord to Dm and keep the melody", {1, 2}, (2, 18)),
+    ],
+)
+def test_only_what_is_meant_changes(bands, song, words, tracks, bars):
+    result = bands.revise(song, words, seed=0)
+    new = {track.name: set(track.notes) for track in result.performance.tracks}
+    changed = [
+        (number, (note.start + 30) // BAR + 1)
+        for number, track in enumerate(song.performance.tracks)
+        for note in set(track.notes) ^ new[track.name]
+    ]
+    assert {number for number, _ in changed} == tracks
+    assert (min(bar for _, bar in changed), max(bar for _, bar in changed)) == bars
+
+
+def test_a_part_is_doubled(bands, song):
+    *old, violin = bands.revise(song, "double the melody with violin").performance.tracks
+    assert old == song.performance.tracks and violin.notes == old[0].notes
+
+
+def test_an_ending_slows_bar_by_bar(bands, song):
+    tempos = bands.revise(song, "slow down at the end").performance.tempos
+    assert [(tick // BAR, round(bpm)) for tick, bpm in tempos][:5] == [
+        (0, 100),
+        (16, 97),
+        (17, 93),
+        (18, 90),
+        (19, 87),
+    ]
+
+
+def test_variations_and_bands_leave_a_rest_a_rest(bands, song):
+    late = bands.revise(song, "no drums in the intro")
+    for take in bands.variations(2, "revise", late, "simpler drums in bars 1-6", seed=0):
+        assert take.performance.tracks[3].notes[0].start > 4 * BAR - 30
+    band = bands.accompany(Piece.from_bytes(b"| C | N.C. | G |"), "country", seed=0)
+    starts = [note.start for track in band.performance.tracks for note in track.notes]
+    assert {(start + 60) // BAR for start in starts} == {0, 2} and band.report["chords"].met
+
+
 def test_options_take_the_place_of_the_words(bands, song):
     result = bands.revise(song, "quieter drums in the verse", bars="chorus", parts="Keys")
     changed = Counter(events(song.midi)) - Counter(events(result.midi))

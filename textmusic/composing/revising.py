@@ -6,6 +6,7 @@ from functools import partial
 from string import ascii_uppercase
 from typing import Any, Unpack
 
+from ..core.instruments import DRUMS
 from ..core.midi_song import Span
 from ..core.plan_toml import progression_text
 from ..core.prompt_pitch import parse_progression
@@ -19,7 +20,7 @@ from ..pieces.piece import Piece
 from ..pieces.report import Item, Report
 from ..revising import form, harmony, lineup, manners, timing, touches
 from ..revising.clauses import MELODY, Clause
-from ..revising.places import Place, place_of
+from ..revising.places import PLACE, Place, bars_text, place_of
 from ..revising.reading import Change, Reader, is_pattern, unheeded_words
 from ..revising.revision import Revision
 from .arrangement_editing import source_of
@@ -30,6 +31,8 @@ from .tune_editor import TuneEditor
 Step = Callable[[Revision], Arrangement]
 USUAL_TRANSPOSITION = 2  # semitones
 
+ENDING = Place(share=-4)
+_OF_THE_FORM = ("repeat", "lengthen", "shorten", "cut", "first", "last", "move")
 _BEYOND = "it is not understood, or is nothing that notes can do"
 _ORNAMENTS = r"ornament|grac(?:e|ing)|slur|trill|\brolls\b|embellish|decorat"
 _TUNE_PROMPTS = {"rewrite": "", "busier": "busier", "sparser": "plainer"}
@@ -54,6 +57,7 @@ RETOUCHES: dict[str, Step] = {
     "remove": lineup.remove,
     "only": lineup.only,
     "swap": lineup.swap,
+    "double": lineup.double,
     "repeat": form.repeat,
     "lengthen": form.lengthen,
     "shorten": form.shorten,
@@ -135,6 +139,17 @@ class Reviser(TuneEditor):
         self, piece: Piece, change: Change, place: Place | None, parts: Parts | None, options: Any
     ) -> Piece:
         intent, clause = change.intent, change.clause
+        if intent in ("faster", "slower") and not (place or clause.places):
+            place = ENDING if clause.has(timing.GRADUAL) else None
+        spares_pitches = any(m.options[:1] != (DRUMS,) for m in change.spared.mentions)
+        if (change.spared.places and intent in _OF_THE_FORM) or (
+            any(change.spared) and not isinstance(piece, Arrangement)
+        ):
+            raise MusicError(f"{clause.text!r} cannot leave a part or a section out")
+        if intent in ("key", "higher", "lower") and spares_pitches or change.spared.places:
+            return self._revised(piece, change, place, parts, options)
+        if intent == "style" and change.spared.mentions:
+            return self._revised(piece, change, place, parts, options)
         if intent == "key" and not (place or clause.places):
             return self._in_key(piece, clause, options)
         names_part = parts is not None or any(
@@ -210,7 +225,7 @@ class Reviser(TuneEditor):
             return self.second_voice(piece, clause.text, **options)
         if intent == "harmonize":
             return _with_item(self.harmonize(piece, **options), piece, "chords", "added")
-        if intent == "chords" and piece.notated:
+        if intent == "chords" and piece.notated and not clause.replaced:
             chords, numerals = parse_progression(clause.chords or "", piece.key.mode)
             text = clause.chords if numerals else progression_text(chords)
             return self.harmonize(piece, f"chords {text}", **options)
@@ -222,19 +237,22 @@ class Reviser(TuneEditor):
 
     def _revised(
         self,
-        piece: Arrangement,
+        piece: Piece,
         change: Change,
         place: Place | None,
         parts: Parts | None,
         options: Any,
     ) -> Piece:
+        assert isinstance(piece, Arrangement)
         intent, clause = change.intent, change.clause
         # Only a style is a caption: "too busy" would ask the model for the opposite.
         job = read_edit(self.models["midi"], clause.text * (intent == "style"), options, stated="")
         source = source_of(piece, self.unlike)
+        if not place and len(clause.places) == 1 and intent not in (*_OF_THE_FORM, "fill"):
+            place = _beside(clause, source.form)
 
         def revision() -> Revision:
-            return Revision(piece, source, job.decoding, clause, place, parts)
+            return Revision(piece, source, job.decoding, clause, place, parts, change.spared)
 
         step = (
             partial(manners.pattern, intent=intent) if is_pattern(intent) else REWRITES.get(intent)
@@ -248,6 +266,17 @@ def stated_options(options: EditOptions) -> list[str]:
     """Those that say what the music is to be, which an instruction says for itself."""
     given = given_options(options)
     return [name for name in REQUEST_OPTIONS if name in given and name != "quantize"]
+
+
+def _beside(clause: Clause, form: Sequence[Span]) -> Place | None:
+    """All the bars before or after the clause's place, if it says so."""
+    if not (side := clause.has(rf"\b(?:(after)|before|until|till|up to) {PLACE}")):
+        return None
+    bars, total = clause.places[0].ranges(form)[0], sum(span.bars for span in form)
+    first, last = (bars.stop + 1, total) if side[1] else (1, bars.start)
+    if first > last:
+        raise MusicError(f"there are no bars {'after' if side[1] else 'before'} {bars_text(bars)}")
+    return Place((first, last))
 
 
 def _interval(change: Change, usual: int) -> int:

@@ -28,6 +28,16 @@ _OPENINGS = {"soc": "chorus", "sov": "verse", "sob": "bridge"}
 _TIMES = re.compile(r"(?i)[(\[]?(?:[x×] ?(\d{1,4})|(\d{1,4}) ?[x×])[)\]]?$")
 _BAR_LINE = re.compile(r"(:?\|+:?)")
 _MISTYPED = re.compile(r"H[#b]?m?\d*|[A-H][#b]?[a-z]{0,3}[\d/#]\S*")
+_ENDING = re.compile(r"\[?[12][.)]")
+_REPEATED = re.compile(rf"(?i)^[\[(]?(?:repeat|back to|to) (?:the )?({_SECTION})[\])]?")
+_REMARK = re.compile(
+    r"(?i)\s*\((?![x×] ?\d|\d+ ?[x×]\)|(?-i:[A-G])\S*\)|N\.?C)([^()]*[a-z]{3}[^()]*)\)"
+)
+_STATEMENTS = {
+    "key": r"(?i:key)(?: of)?:? ([A-G][#b♯♭]?(?:m\b| m\w+or)?)",
+    "tempo": r"(?i)(\d{2,3}) ?bpm",
+    "time": r"(?:^|[\s,])(\d\d?/[248])(?:$|[\s,])",
+}
 _HOLDS = ("/", ".", "-", "–", "%")
 
 
@@ -56,6 +66,11 @@ def _chord(word: str) -> Chord | None:
     return Chord.parse(word[1:-1] if word[0] + word[-1] == "()" else word)
 
 
+def _plain(line: str) -> str:
+    """Without remarks in brackets, and with "Repeat chorus" and "Chorus (x2):" as headings."""
+    return re.sub(r"(?<=\)):$", "", _REMARK.sub("", _REPEATED.sub(r"\1", line.strip())))
+
+
 def _words(line: str) -> list[str]:
     line = re.sub(r"(?<=\w), |(?<=\w)-(?=[A-G])|->", " ", _TIMES.sub("", line))
     return _BAR_LINE.sub(r" \1 ", line).split()
@@ -69,7 +84,7 @@ def _music_of(line: str) -> list[str]:
         if word not in inline and _MISTYPED.fullmatch(word):
             raise MusicError(f"{word!r} is not a chord")
     words = inline or _words(line)
-    signs = [word for word in words if not _BAR_LINE.fullmatch(word)]
+    signs = [w for w in words if not (_BAR_LINE.fullmatch(w) or _ENDING.fullmatch(w))]
     unknown = [word for word in signs if not _is_sign(word)]
     is_mostly_chords = 4 * len(unknown) <= len(signs)
     for word in unknown if len(unknown) < len(signs) else ():
@@ -87,8 +102,10 @@ def is_chart(text: str) -> bool:
         return False
     chords = notes = 0
     for line in text.splitlines()[:MAX_REQUEST_BARS]:
-        line = _HEADING.sub("", line.strip(), count=1)
-        words = re.findall(r"\[([^][\s]+)\]", line) or [w for w in _words(line) if "|" not in w]
+        line = _HEADING.sub("", _plain(line), count=1)
+        words = re.findall(r"\[([^][\s]+)\]", line) or [
+            w for w in _words(line) if "|" not in w and not _ENDING.fullmatch(w)
+        ]
         known = sum(bool(_chord(word)) for word in words)
         if words and 3 * sum(map(_is_sign, words)) >= 2 * len(words):
             chords += known
@@ -97,10 +114,17 @@ def is_chart(text: str) -> bool:
     return chords >= 2 and chords > notes
 
 
+def _section_name(heading: str) -> str:
+    name = re.sub(r"^pre.*", "pre-chorus", heading.lower().rstrip(" 0123456789"))
+    return _SYNONYMS.get(name, name).capitalize()
+
+
 class _Reader:
     def __init__(self) -> None:
         self.chart = Chart()
         self.repeat_from: int | None = None
+        self.ending_from: int | None = None  # the bar on which a first ending starts
+        self.model: str | None = None  # the section that this one is "the same as"
         self.section_times = 1
         self.in_tab = False
         self.is_implied = False  # whether the last section has no heading of its own
@@ -110,14 +134,23 @@ class _Reader:
             return self._directive(directive[1].lower(), directive[2])
         if self.in_tab or line.startswith("#") or re.match(r"[A-Ga-g]?\|?-{3}", line):
             return None
-        if stated := _FIELD.fullmatch(line):
+        found = {name: re.search(words, line) for name, words in _STATEMENTS.items()}
+        statements = {name: match[1] for name, match in found.items() if match}
+        stated = _FIELD.fullmatch(line)
+        if stated and (len(statements) < 2 or stated[1].lower() in ("title", "t")):
             return self._field(stated[1].lower(), stated[2].strip())
+        if statements and not self.chart.bars and "|" not in line:
+            for name, value in statements.items():
+                self._field(name, value)
+            return None
+        model, line = re.search(rf"(?i)\((?:same )?as (?:the )?({_SECTION})\)", line), _plain(line)
         times = _TIMES.search(line)
         count = int(times[1] or times[2]) if times else 1
         if count > MAX_REPEATS:
             raise MusicError(f"a line can be played at most {MAX_REPEATS} times")
         if heading := _HEADING.match(line):
             self._open(next(filter(None, heading.groups())))
+            self.model = model and _section_name(model[1])
             line = line[heading.end() :].strip()
             if not _TIMES.sub("", line):
                 self.section_times = count
@@ -160,9 +193,8 @@ class _Reader:
 
     def _open(self, heading: str, is_implied: bool = False) -> None:
         self.close()
-        name = re.sub(r"^pre.*", "pre-chorus", heading.lower().rstrip(" 0123456789"))
-        self.is_implied = is_implied
-        self.chart.sections.append((len(self.chart.bars), _SYNONYMS.get(name, name).capitalize()))
+        self.is_implied, self.model = is_implied, None
+        self.chart.sections.append((len(self.chart.bars), _section_name(heading)))
 
     def close(self) -> None:
         """A section with no chords is played as the last of its name was."""
@@ -171,6 +203,7 @@ class _Reader:
             return
         start, name = chart.sections[-1]
         if start == len(chart.bars) and not self.is_implied:
+            name = self.model or name
             earlier = [(a, b) for (a, own), (b, _) in pairwise(chart.sections) if own == name]
             self._add(chart.bars[slice(*earlier[-1])] if earlier else [])
         if start == len(chart.bars):
@@ -192,6 +225,9 @@ class _Reader:
             words = [w for at in range(0, len(words), size) for w in (*words[at : at + size], "|")]
         signs: list[str] = []
         for word in [*words, "|"]:
+            if _ENDING.fullmatch(word):
+                self.ending_from = len(bars) if "1" in word else None
+                continue
             if not _BAR_LINE.fullmatch(word):
                 signs.append(word)
                 continue
@@ -200,10 +236,12 @@ class _Reader:
             if word.startswith(":"):
                 opening = self.chart.sections[-1][0] if self.chart.sections else 0
                 self._add(
-                    bars[opening if self.repeat_from is None else self.repeat_from :]
+                    bars[
+                        opening if self.repeat_from is None else self.repeat_from : self.ending_from
+                    ]
                     * max(times - 1, 1)
                 )
-                self.repeat_from, times = len(bars), 1
+                self.repeat_from, self.ending_from, times = len(bars), None, 1
             if word.endswith(":"):
                 self.repeat_from = len(bars)
         self._add(bars[start:] * (times - 1))

@@ -84,7 +84,7 @@ def joining_parts(decoding: Decoding, song: Song, present: Sequence[Part]) -> li
             allowed = tuple(name for name in options if name not in refused)
             if options[0] not in refused and not any(set(own) <= set(options) for own in named):
                 needs.append(allowed)
-    wants_melody = request.melody and "melody" not in roles
+    wants_melody = bool(request.melody) and "melody" not in roles
     request = replace(
         request, instruments=tuple(needs), refused=tuple(refused), melody=wants_melody
     )

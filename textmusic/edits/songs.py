@@ -5,6 +5,8 @@ from dataclasses import replace
 from math import ceil
 from statistics import median
 
+from ..core.instruments import UNPITCHED
+from ..core.midi_harmony import halves
 from ..core.midi_song import GRID, LOOP_END, is_loop
 from ..core.plan_measure import measure_parts
 from ..core.plan_model import Part
@@ -12,6 +14,8 @@ from ..core.request import Request
 from ..core.theory import Key, MusicError
 from ..engine.model import Decoding
 from ..midi.reader import read_midi, whole_parts
+from ..pieces.plan_checks import CHORDS_HEARD, is_heard
+from ..pieces.report import Item
 from .bands import joining_parts, planned_parts, usual_instrument, usual_role
 from .midi_file import MidiEdit
 from .parts import track_list
@@ -116,13 +120,22 @@ def _latest(player: Player) -> Player:
 
 
 def infill(
-    decoding: Decoding, source: Source, bars: Sequence[int], chosen: Sequence[Player]
+    decoding: Decoding,
+    source: Source,
+    bars: Sequence[int],
+    chosen: Sequence[Player],
+    keeps_rests: bool = False,
 ) -> Edited:
-    """Replace the notes of the `chosen` that start in `bars`, which count from 0."""
+    """Replace the notes of the `chosen` that start in `bars`, which count from 0.
+
+    If it `keeps_rests`, a player who plays in some of them is written only in those.
+    """
     players, edit = players_of(source), MidiEdit(source.document)
     staying = others_of(players, chosen)
     ours = chosen if staying else busiest(chosen, bars, len(chosen)) or chosen
     tasks = [Task(own, bars, must_play=bool(staying or own.within(bars).notes)) for own in ours]
+    for task in tasks if keeps_rests else ():
+        task.bars = task.player.within(bars).bars or bars
     _follow_prompt(decoding, source, staying, tasks)
     writing = Writing(source, staying, tasks)
     own_chords = any(player.is_pitched for player in staying) and writing.has_own_chords
@@ -171,7 +184,8 @@ def accompany(decoding: Decoding, source: Source) -> Edited:
         for bar in heard.bars:
             bar.key = Key(request.tonic, request.modes[0])
     parts = joining_parts(decoding, heard, _parts_of(source, players))
-    bars = range(len(heard.bars))
+    # A chart has no notes in a bar of N.C.
+    bars = players_of(source)[0].bars if alone else range(len(heard.bars))
     tasks = [
         Task(Player(p.instrument, (), p.role == "melody"), bars, p.role, p.manner) for p in parts
     ]
@@ -184,7 +198,22 @@ def accompany(decoding: Decoding, source: Source) -> Edited:
         edit.remove_track(0)
     band = writing.join(edit, writing.tasks, symbols)
     added = ", ".join(task.player.label for task in band)
-    return Edited(edit.to_bytes(), len(band), (f"added: {added or 'nothing'}",), writing.items())
+    items = (*[_chords_item(writing)] * alone, *writing.items())
+    return Edited(edit.to_bytes(), len(band), (f"added: {added or 'nothing'}",), items)
+
+
+def _chords_item(writing: Writing) -> Item:
+    song = writing.song
+    pitched = [part for part, name in enumerate(song.parts) if name not in UNPITCHED]
+    heard = [
+        is_heard(chord, None, [song.bars[index].phrases[part] for part in pitched], steps)
+        for index in writing.bars
+        for steps, chord in halves(song.bars[index])
+    ]
+    measured = (
+        f"{sum(heard)} of {len(heard)} are heard, with their bass and the tones that name them"
+    )
+    return Item("chords", "the chart's", measured, sum(heard) >= CHORDS_HEARD * len(heard))
 
 
 def _parts_of(source: Source, players: Sequence[Player]) -> list[Part]:

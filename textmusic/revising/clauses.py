@@ -54,6 +54,7 @@ class Clause:
         text: As it was typed.
         gist: With one word for every section, and one for every instrument or list of them.
         marked: With "{0}" for the first of `mentions`, and so on, and `PLACE` for each place.
+        replaced: The one chord that `chords` are to take the place of.
         semitones: The size of an interval that it names, negative if it has a minus sign.
         degree: 1, or more for "much", or less for "a bit".
     """
@@ -64,6 +65,7 @@ class Clause:
     mentions: list[Mention] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
     chords: str | None = None
+    replaced: Chord | None = None
     tonic: int | None = None
     mode: str | None = None
     semitones: int | None = None
@@ -80,7 +82,8 @@ def read_clause(text: str) -> Clause:
     words.text = re.sub(r"[A-Za-z]{3,}", _respelled, Words(plain).text)
     clause.places = take_places(words)
     clause.semitones = _take_interval(words)
-    clause.chords = _take_chords(words, bool(clause.places))
+    clause.replaced, substitute = _take_substitution(words)
+    clause.chords = substitute or _take_chords(words, bool(clause.places))
     clause.tonic, clause.mode = _read_key(words.text)
     clause.marked, clause.mentions = _mark_parts(words.text)
     clause.degree = 1.6 if clause.has(_MUCH) else 0.7 if clause.has(_SLIGHTLY) else 1.0
@@ -132,6 +135,27 @@ def _take_interval(words: Words) -> int | None:
 
 def _ottava(match: re.Match[str]) -> str:
     return "up an octave" if match[1].lower() == "a" else "down an octave"
+
+
+def _take_substitution(words: Words) -> tuple[Chord | None, str | None]:
+    """As in "change every C chord to Am", and "Am instead of the C chord"."""
+    text = re.sub(r"\b([A-G][#b]?) (maj|min)(?:or)?\b(?! key)", _symbol, words.text)
+    name = r"\b([A-G][\w#/+°ø]*)(?:'?s)?(?: chords?)?"
+    match = re.search(
+        rf"{name} (to|with|for|into|instead of|in place of) (?:an? |the )?{name}", text
+    )
+    if not match or not words.has(r"\b(?:chords?|every|each|all|replace|swap|instead|place)\b"):
+        return None, None
+    is_in_a_list = re.search(r"\b[A-G]\S*,? (?:to |then )?$", text[: match.start()]) or re.match(
+        r",? (?:to |then )?[A-G]", text[match.end() :]
+    )
+    old, new = (match[3], match[1]) if match[2].endswith(" of") else (match[1], match[3])
+    speaks_of_one = re.search(r"(?i)\b(?:change|replace|swap|turn|instead|place)\b", text)
+    if is_in_a_list or words.has(r"\bkey\b") or not (speaks_of_one and Chord.parse(new)):
+        return None, None
+    if chord := Chord.parse(old) or Chord.parse(old.removesuffix("s")):
+        words.text = text.replace(match[0], "these chords")
+    return chord, chord and new
 
 
 def _take_chords(words: Words, has_place: bool) -> str | None:

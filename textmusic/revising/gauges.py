@@ -53,7 +53,7 @@ def _length(revision: Revision, players: Sequence[Player]) -> float:
 
 
 DENSITY = Gauge("density", "notes a bar", 0.15, _density)
-LOUDNESS = Gauge("loudness", "in velocity, at its volume", 0.06, _level)
+LOUDNESS = Gauge("loudness", "(velocity times volume)", 0.06, _level)
 LENGTH = Gauge("length", "quarters a note", 0.1, _length)
 REGISTER = Gauge(
     "register", "in mean MIDI pitch", 0.005, lambda _, p: fmean(n.pitch for n in _notes(p))

@@ -23,6 +23,7 @@ from ..pieces.piece import Piece
 from ..pieces.plan_checks import is_heard
 from ..pieces.report import Item
 from .clauses import Clause
+from .places import bars_text
 from .revision import Revision, reporting
 from .touches import register, retouch
 
@@ -74,6 +75,8 @@ def shifted(revision: Revision, semitones: int) -> Arrangement:
         keys[index], chords[index] = interval.key(bar.key), (first, second)
     restated = restate(after, keys, chords)
     restated.report = result.report
+    first = revision.bars[0]
+    restated.report.notes.append(f"the key goes from {bars[first].key} to {keys[first]}")
     return restated
 
 
@@ -111,7 +114,9 @@ def restate(
     for run in runs_of(sorted(keys)):
         changes = {source.tick(i): keys[i] for i in run if i == run.start or keys[i] != keys[i - 1]}
         if run.stop < len(old):
-            changes[source.tick(run.stop)] = old[run.stop].key
+            stop = source.tick(run.stop)
+            stated = [key for tick, key in source.document.performance.keys if tick <= stop]
+            changes[stop] = stated[-1] if stated else old[run.stop].key
         revision.edit.set_keys(range(source.tick(run.start), source.tick(run.stop) + 1), changes)
     bars = [replace(bar, chords=chords.get(index, bar.chords)) for index, bar in enumerate(old)]
     name_chords(revision.edit, source, bars, source.heard.bar_lines, sorted(chords))
@@ -120,7 +125,7 @@ def restate(
 
 def mode(revision: Revision, name: str) -> Arrangement:
     """On the same tonic. Notes outside the old scale stay as they are."""
-    bars, players = revision.source.heard.song.bars, revision.players
+    bars, players = revision.source.heard.song.bars, revision.free(revision.players)
     keys = {index: Key(readable(bars[index].key.tonic, name), name) for index in revision.bars}
     before = main_key(replace(revision.source.heard.song, bars=[bars[i] for i in revision.bars]))
     if before is None or before.mode == name:
@@ -163,6 +168,8 @@ def mode(revision: Revision, name: str) -> Arrangement:
 def stated_chords(revision: Revision) -> Arrangement:
     """They go round until the end of each place. Twice as many as it has bars go two to a bar."""
     bars, text = revision.source.heard.song.bars, revision.clause.chords or ""
+    if revision.clause.replaced:
+        return _substituted(revision, revision.clause.replaced, Chord.parse(text))
     places = [own for place in revision.places for own in place.ranges(revision.source.form)]
     chords: dict[int, Halves] = {}
     for run in places or [range(len(bars))]:
@@ -183,6 +190,21 @@ def stated_chords(revision: Revision) -> Arrangement:
             ]
             chords[index] = own[0], own[-1]
     return _reharmonized(revision, chords, progression_text(progression))
+
+
+def _substituted(revision: Revision, old: Chord, new: Chord | None) -> Arrangement:
+    """Any chord with the root and the third of `old` counts as it."""
+
+    def substitute(chord: Chord | None) -> Chord | None:
+        return new if chord and chord.pitch_classes[:2] == old.pitch_classes[:2] else chord
+
+    bars = revision.source.heard.song.bars
+    chords = {
+        i: (substitute(bars[i].chords[0]), substitute(bars[i].chords[1])) for i in revision.bars
+    }
+    if not (changed := {index: own for index, own in chords.items() if own != bars[index].chords}):
+        raise MusicError(f"no {old} chord is heard{revision.where}")
+    return _reharmonized(revision, changed, f"{new} for {old} in {bars_text(sorted(changed))}")
 
 
 def colour(revision: Revision, sevenths: bool) -> Arrangement:
@@ -253,7 +275,8 @@ def _reharmonized(revision: Revision, chords: Mapping[int, Halves], asked: str) 
         for i in sorted(chords)
         for steps, chord in halves(replace(bars[i], chords=chords[i]))
     ]
-    players = [own for p in revision.players if p.is_pitched and (own := p.within(chords)).notes]
+    free = revision.free(revision.players)
+    players = [own for p in free if p.is_pitched and (own := p.within(chords)).notes]
     if not players:
         raise MusicError(f"only drums play{revision.where}, so there are no chords to change")
     basses = {bass.instrument for bass in revision.basses}

@@ -18,7 +18,7 @@ from ..edits.writing import Task, Writing, hand_back
 from ..pieces.arrangement import Arrangement
 from ..pieces.report import Item
 from .clauses import MELODY
-from .places import bars_text
+from .places import PLACE, Place, bars_text
 from .revision import DRUM_KEYS, Revision, reporting, who
 
 MELODY_INSTRUMENT = "flute"
@@ -75,6 +75,11 @@ def joining(
 
 def add(revision: Revision) -> Arrangement:
     mentions = _newcomers(revision)
+    if revision.clause.has(rf"\b(?:in|enters?|starts?) (?:at|on) {PLACE}"):
+        entering = [player for mention in mentions for player in revision.named(mention)]
+        early = [own for p in entering if (own := p.within(range(revision.bars[0]))).notes]
+        if early and any(player.within(revision.bars).notes for player in entering):
+            return _silenced(replace(revision, place=Place((1, revision.bars[0]))), early)
     if MELODY not in mentions:
         return bring_in(revision, [joining(revision, mention) for mention in mentions])
     lead, *others = [m for m in mentions if m is not MELODY] or [
@@ -124,12 +129,12 @@ def _silenced(revision: Revision, players: Sequence[Player]) -> Arrangement:
     result = revision.result()
     left = sum(len(player.notes) for player in revision.new_notes(revision.after(result), players))
     count = sum(len(player.notes) for player in players)
-    measured = f"removed: {left} of its {count} notes are left{revision.where}"
+    measured = f"{count - left} notes removed{revision.where}"
     return reporting(result, Item(who(players), "silence", measured, not left))
 
 
 def remove(revision: Revision) -> Arrangement:
-    if revision.targets is None:
+    if revision.targets is None and not revision.spared.mentions:
         raise MusicError(f"say which part to remove: the piece has {who(revision.players)}")
     return _silenced(revision, revision.playing())
 
@@ -137,7 +142,8 @@ def remove(revision: Revision) -> Arrangement:
 def only(revision: Revision) -> Arrangement:
     kept = [p for mention in revision.clause.mentions for p in revision.must_find(mention)]
     others = [
-        p.within(revision.bars) for p in others_of(revision.players, kept or revision.playing())
+        p.within(revision.bars)
+        for p in revision.free(others_of(revision.players, kept or revision.playing()))
     ]
     if not (others := [player for player in others if player.notes]):
         raise MusicError(f"nothing else plays{revision.where}")
@@ -154,7 +160,7 @@ def _old_and_new(revision: Revision) -> tuple[list[Player], Mention]:
         return revision.playing(), new
     if others := [mention for mention in mentions if mention is not new]:
         return revision.must_find(MELODY if MELODY in others else others[0]), new
-    kin = family(INSTRUMENTS[_playable(new)[0]].family)
+    kin = set(family(INSTRUMENTS[_playable(new)[0]].family)) - set(new.options)
     if not (old := [player for player in revision.players if player.instrument in kin]):
         raise MusicError(
             f"say which part the {new.name} replaces: the piece has {who(revision.players)}"
@@ -186,7 +192,24 @@ def swap(revision: Revision) -> Arrangement:
     )
 
 
-def _hand_over(revision: Revision, players: Sequence[Player], name: str) -> None:
+def double(revision: Revision) -> Arrangement:
+    """Another instrument plays a part's notes with it."""
+    first, second, *_ = revision.clause.mentions
+    part, mention = (first, second) if revision.clause.has(r"^[^{]*\bdoubl") else (second, first)
+    players = replace(revision, chosen=revision.must_find(part)).playing(pitched=True)
+    name = usual_instrument(_playable(mention), [player.instrument for player in revision.players])
+    if name in UNPITCHED:
+        raise MusicError(f"{name} cannot play the notes of {who(players)}")
+    _hand_over(revision, players, name, stays=True)
+    result = revision.result()
+    count = sum(len(player.notes) for player in revision.new_notes(revision.after(result), []))
+    measured = f"doubles {count} notes of {who(players)}{revision.where}"
+    return reporting(result, Item(name, "a doubling", measured, bool(count)))
+
+
+def _hand_over(
+    revision: Revision, players: Sequence[Player], name: str, stays: bool = False
+) -> None:
     """A whole track changes its program. Part of one moves to a new track, with its controllers."""
     edit, instrument = revision.edit, INSTRUMENTS[name]
     tracks = Player("", [note for player in players for note in player.notes]).tracks()
@@ -204,14 +227,16 @@ def _hand_over(revision: Revision, players: Sequence[Player], name: str) -> None
         new = [
             note._replace(pitch=note.pitch + shift) for note in old if 0 <= note.pitch + shift < 128
         ]
-        if edit.sharing_a_program(track) <= whole:
+        if not stays and edit.sharing_a_program(track) <= whole:
             edit.set_instrument(track, name)
             edit.replace_notes(track, old, new)
         else:
-            edit.remove(notes)
+            edit.remove([] if stays else notes)
             sounded = revision.piece.sounded.tracks[track]
             controls = [event for event in sounded.controls if event[1][:2] not in BANK_SELECT]
-            title = track_title(name, any(p.is_melody and track in p.tracks() for p in players))
+            title = track_title(
+                name, not stays and any(p.is_melody and track in p.tracks() for p in players)
+            )
             edit.add_track(
                 Track(
                     title, instrument.program, notes=new, controls=controls, origin=sounded.origin

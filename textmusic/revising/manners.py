@@ -44,7 +44,7 @@ def _afresh(revision: Revision, players: list[Player]) -> tuple[Revision, list[P
     backing = [player for player in players if not player.is_melody and player.notes]
     if not (revision.source.unlike and backing):
         return revision, players
-    edited = songs.infill(revision.decoding, revision.source, revision.bars, backing)
+    edited = songs.infill(revision.decoding, revision.source, revision.bars, backing, True)
     after = revision.after(revision.piece.with_midi(edited.data))
     return after, revision.new_notes(after, players)
 
@@ -53,7 +53,9 @@ def rewrite(revision: Revision) -> Arrangement:
     """Other notes in the same character, or in the style that the decoding's prompt names."""
     backing = [player for player in revision.players if not player.is_melody]
     players = revision.targets or (backing if revision.decoding.prompt else revision.players)
-    edited = songs.infill(revision.decoding, revision.source, revision.bars, players)
+    if not (players := revision.free(players)):
+        raise MusicError("that leaves no part to rewrite")
+    edited = songs.infill(revision.decoding, revision.source, revision.bars, players, True)
     result = revision.piece.with_midi(with_pedal(revision.source, edited.data))
     old = {(p.instrument, *note[:3]) for p in players for note in p.within(revision.bars).notes}
     written = revision.new_notes(revision.after(result), [p.within(revision.bars) for p in players])
@@ -132,7 +134,7 @@ def _interleaved(revision: Revision, old: Player, new: list[PlayedNote]) -> list
 
 def busier(revision: Revision) -> Arrangement:
     usual = [player for player in revision.players if not player.is_melody]
-    named = sparing_the_melody(revision.targets or [])
+    named = sparing_the_melody(revision.free(revision.targets or []))
     players = (
         named if named and revision.places else sparing_the_melody(revision.playing(usual or None))
     )
@@ -188,7 +190,7 @@ def pattern(revision: Revision, intent: str) -> Arrangement:
             asked,
         )
     players = sparing_the_melody(
-        [player for player in revision.targets or usual if player.is_pitched]
+        [player for player in revision.free(revision.targets or usual) if player.is_pitched]
     )
     if not players:
         raise MusicError(f"drums cannot play {way}")

@@ -25,6 +25,8 @@ _ORDINALS = ("first|1st|opening", "second|2nd", "third|3rd", "fourth|4th", "fift
 _WHICH = "|".join((*_ORDINALS, "last|final|closing"))
 _BARS = r"(?:bars?|measures?|mm?\.?|b\.)"
 _NUMBER = r"\d{1,9}"
+_RUN = rf"{_NUMBER}(?:-{_NUMBER})?"
+_UNITS = r"(?:bars?|more|times|semi|oct|bpm|db|on the|to the|notes?)"
 _SECTION = (
     rf"(?:(?P<which>{_WHICH}) )?(?:(?P<name>{'|'.join(sorted(_SECTIONS, key=len, reverse=True))})"
     r"(?P<plural>e?s)?(?: section)?(?: (?P<number>[1-9])\b(?! ?(?:bars?|measures?|more|times|x|semi"
@@ -35,8 +37,9 @@ _SHARE = rf"(?P<end>{_WHICH}) (?:(?P<half>half)|(?:(?P<count>{_NUMBER}) )?(?:bar
 _PLACE = re.compile(
     rf"(?i)\b(?:(?:the|that|this|each|every|all(?: the)?|both) )?(?:{_SHARE}(?: of (?:the )?)?)?"
     rf"(?:{_SECTION})?"
-    rf"|\b{_BARS} ?(?P<first>{_NUMBER})(?:(?: ?(?:-|to|through|thru|until|till|and|&) ?)"
+    rf"|\b{_BARS} ?(?P<first>{_NUMBER})(?:(?: ?(?:-|to|through|thru|until|till) ?)"
     rf"(?:{_BARS} ?)?(?P<last>{_NUMBER})|(?P<onwards> on(?:wards?)?\b(?! the)| to the end))?"
+    rf"(?P<more>(?:, ?{_RUN})*(?:,? and| ?&) ?{_RUN}\b(?! ?{_UNITS})|(?:, ?{_NUMBER}-{_NUMBER})+)?"
 )
 
 
@@ -111,6 +114,10 @@ def take_places(words: Words) -> list[Place]:
         if (place := _place(match)) is None:
             return match[0]
         places.append(place)
+        for first, last in re.findall(r"(\d+)(?:-(\d+))?", match["more"] or ""):
+            before = places[-1].bars or (0, 0)
+            start = places.pop().bars if before[1] + 1 == int(first) else None
+            places.append(Place((start[0] if start else int(first), int(last or first))))
         return PLACE + " " * match[0].endswith(" ")
 
     words.text = re.sub(
@@ -119,6 +126,7 @@ def take_places(words: Words) -> list[Place]:
     words.text = re.sub(
         rf"(?i)\bfrom ({_BARS} ?{_NUMBER})(?=\s*(?:$|[,.;!?]))", r"in \1 on", words.text
     )
+    words.text = re.sub(rf"(?i)\b(between {_BARS} ?\d+) and (?:{_BARS} ?)?", r"\1-", words.text)
     words.text = re.sub(rf"(?i)\b(?:from|between) (?={_BARS} ?\d)", "in ", words.text)
     words.text = _PLACE.sub(mark, words.text)
     return places

@@ -15,6 +15,8 @@ from ..core.prompt_words import Words
 from ..core.theory import Chord, MusicError
 from .clauses import MELODY, Clause, kind_of, read_clause
 from .intents import intent_chances
+from .places import PLACE
+from .sparing import Spared, take_spared
 
 MAX_CHARACTERS = 600
 LIKELY = 0.4  # below this chance, a clause is not understood
@@ -31,6 +33,18 @@ _DESCRIBES = (
     r"\b(?:is|are|was|nobody|sounds?|feels?|seems?|too|cannot|never|barely|hardly|keeps|gets|drags)\b"
     r"|(?<!let)'s\b|'re\b|(?<!do)n't\b"
 )
+_EVERYBODY = r"\b(?:every(?:thing|one|body)(?: else)?|the (?:rest|whole \w+|band|song)|it all|it)\b"
+_HEEDED = r"(?i)voc|voi|vox|sing|sung|speed|slow|fast|chang|modul|drop|after|before|rit|rall|accel"
+# Wordings that have one meaning.
+_TERMS = {
+    "slower": r"\b(?:ritard\w*|rallent\w*|rit|rall)\b",
+    "faster": r"\baccel(?:erando)?\b",
+    "double": (
+        r"\bdoubl\w+ (?:the )?\{\d\}.* (?:with|on) .*\{\d\}"
+        r"|\{\d\} (?:to |should )?(?:doubl\w+|in unison with) (?:the )?\{\d\}"
+    ),
+    "unsupported": rf"{PLACE}.*\b(?:like|same as|match) (?:in )?{PLACE}",
+}
 _RELATIVE_TEMPO = (
     r"(?:\b(?:by|add|plus|minus|off|up|down)|(?<![\d ])[+-]| [+-](?=\d)) ?\d"
     r"|bpm (?:faster|slower|quicker|more|less|higher|lower|off)"
@@ -48,6 +62,7 @@ class Change:
     intent: str
     clause: Clause
     chance: float = 1.0
+    spared: Spared = Spared()  # noqa: RUF009
 
     @property
     def is_request(self) -> bool:
@@ -71,11 +86,7 @@ def stated_tempo(clause: Clause) -> int | None:
 def unheeded_words(instruction: str) -> list[str]:
     """Those that name what no note can do, such as reverb. A voice is a part here."""
     found = read_unheeded(Words(instruction))
-    return [
-        word
-        for word in found
-        if not re.search(r"(?i)voc|voi|vox|sing|sung|speed|slow|fast|chang|modul", word)
-    ]
+    return [word for word in found if not re.search(_HEEDED, word)]
 
 
 class Reader:
@@ -103,16 +114,25 @@ class Reader:
             raise MusicError(f"an instruction is text, not {type(instruction).__name__}")
         if len(instruction) > MAX_CHARACTERS:
             raise MusicError(f"the instruction is over the limit of {MAX_CHARACTERS} characters")
-        text, refused = self._without_the_impossible(instruction.strip())
+        text, spared = take_spared(instruction)
+        text, refused = self._without_the_impossible(text)
         changes = self._changes(text)
         for change in changes:
+            if change.intent == "unsupported" and change.chance >= SURE:
+                raise MusicError(
+                    f"cannot tell what to change from {instruction!r}. A revision changes notes,"
+                    " and not the meter, effects, panning or lyrics"
+                )
             if change.intent in NO_CHANGE or change.chance < LIKELY:
                 raise MusicError(
-                    f"cannot tell what to change from {change.clause.text!r}. Try words such as"
+                    f"cannot tell what to change from {instruction!r}. Try words such as"
                     ' "busier drums in the chorus", "replace the piano with guitar", "add strings'
-                    ' in bars 9-16", "repeat the last chorus" or "up a tone"'
+                    ' in bars 9-16", "repeat the last chorus" or "up a tone". To name a track,'
+                    " use the option `parts`"
                 )
-        return changes + refused
+        clauses = (replace(c.clause, places=c.clause.places or [*spared.within]) for c in changes)
+        pairs = zip(changes, clauses, strict=True)
+        return [replace(change, clause=own, spared=spared) for change, own in pairs] + refused
 
     def _without_the_impossible(self, text: str) -> tuple[str, list[Change]]:
         """Apart, an order at either end that nothing can carry out, such as "and pan it left"."""
@@ -128,7 +148,7 @@ class Reader:
     def _changes_in(self, text: str) -> list[Change]:
         whole = self._change(self._clause(text), _PAUSES.split(text))
         if (
-            whole.intent in ("swap", "only", "move")
+            whole.intent in ("swap", "only", "move", "double")
             and whole.is_request
             and len(whole.clause.mentions) < 3
         ):
@@ -180,6 +200,8 @@ class Reader:
             return Change("mode" if clause.tonic is None else "key", clause)
         if stated_tempo(clause):
             return Change("tempo", clause)
+        if term := next((name for name, words in _TERMS.items() if clause.has(words)), None):
+            return Change(term, clause)
         odds = {name: p * self._prior(name, clause) for name, p in self._chances(clause).items()}
         apart = [self._chances(self._clause(phrase)) for phrase in phrases if phrase.strip()]
         apart, total = apart if len(apart) > 1 else [], sum(odds.values())
@@ -192,6 +214,9 @@ class Reader:
         if intent == "add" and odds[pattern] > odds[intent] / 4:  # as in "add a walking bass"
             return Change(pattern, clause, (odds[intent] + odds[pattern]) / total)
         chance = max([odds[intent] / total, *(own[intent] for own in apart)])
+        if chance < LIKELY and not clause.mentions and re.search(_EVERYBODY, clause.gist):
+            # Most wordings were taught of one part.
+            return self._change(replace(clause, gist=re.sub(_EVERYBODY, "the guitar", clause.gist)))
         return Change(self._settled(intent, clause), clause, chance)
 
     def lacks(self, clause: Clause) -> bool:

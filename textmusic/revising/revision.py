@@ -14,6 +14,7 @@ from ..edits.midi_file import MidiEdit
 from ..edits.parts import Parts, find_players
 from ..edits.players import LOWEST_TENOR, Note, Player, melody_of, players_of
 from ..edits.playing import with_pedal
+from ..edits.songs import others_of
 from ..edits.source import Source
 from ..engine.model import Decoding
 from ..midi.form import CRASHES
@@ -21,6 +22,7 @@ from ..pieces.arrangement import Arrangement
 from ..pieces.report import Item
 from .clauses import MELODY, Clause
 from .places import Place, bars_text
+from .sparing import Spared
 
 # The drums that a name for a piece of the kit, or for hand percussion, picks out.
 DRUM_KEYS = {
@@ -50,6 +52,7 @@ class Revision:
     clause: Clause
     place: Place | None = None
     parts: Parts | None = None
+    spared: Spared = Spared()  # noqa: RUF009
     chosen: Sequence[Player] | None = None  # in place of all that `parts` and the clause name
 
     @cached_property
@@ -67,14 +70,22 @@ class Revision:
     @cached_property
     def bars(self) -> list[int]:
         """Counted from 0."""
-        if not self.places:
-            return list(range(len(self.source.heard.song.bars)))
-        ranges = (bars for place in self.places for bars in place.ranges(self.source.form))
-        return sorted({index for bars in ranges for index in bars})
+        named, spared = (
+            {index for place in own for bars in place.ranges(self.source.form) for index in bars}
+            for own in (self.places, self.spared.places)
+        )
+        if not (bars := (named or set(range(len(self.source.heard.song.bars)))) - spared):
+            raise MusicError("that leaves no bars to change")
+        return sorted(bars)
+
+    def free(self, players: Iterable[Player]) -> list[Player]:
+        """Without the notes of the parts that are to be left alone."""
+        kept = [p for mention in self.spared.mentions for p in self.must_find(mention)]
+        return others_of(list(players), kept)
 
     @property
     def where(self) -> str:
-        return f" in {bars_text(self.bars)}" if self.places else ""
+        return f" in {bars_text(self.bars)}" if self.places or self.spared.places else ""
 
     def named(self, mention: Mention) -> list[Player]:
         """Who in the piece a name means. "Piano" will do for an electric one, if it is the only."""
@@ -140,7 +151,7 @@ class Revision:
 
     def playing(self, usual: Sequence[Player] | None = None, pitched: bool = False) -> list[Player]:
         """The notes that it is meant for. If nobody is named, the `usual` play them, or all."""
-        players = self.targets or (self.players if usual is None else usual)
+        players = self.free(self.targets or (self.players if usual is None else usual))
         if pitched and not (players := [player for player in players if player.is_pitched]):
             raise MusicError("drums have no pitch and no length of note to change")
         inside = [own for player in players if (own := player.within(self.bars)).notes]

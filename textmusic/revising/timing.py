@@ -18,6 +18,7 @@ from .revision import Revision, reporting
 Moves = dict[tuple[float, float], float]
 
 FASTER = 1.15
+GRADUAL = r"\b(?:gradual|rit|rall|accel(?:erando)?\b|the end\b|ending)"
 SIXTEENTH_GROOVE = 1 / 3  # of the notes between beats, above which sixteenths make the groove
 # Stretches of a beat, and where the notes in each go.
 _TO_SWUNG = {(0.2, 0.29): 1 / 3, (0.43, 0.57): 2 / 3, (0.71, 0.8): 5 / 6}
@@ -53,18 +54,22 @@ def whole_tempo(piece: Piece, clause: Clause, intent: str) -> Piece:
 
 
 def tempo_of_bars(revision: Revision, intent: str) -> Arrangement:
+    """A gradual change goes bar by bar, and has its tempo in the last."""
+    is_gradual, runs = revision.clause.has(GRADUAL), runs_of(revision.bars)
+
     def tempo(piece: Arrangement) -> float:
         lines = revision.source.heard.bar_lines
-        return float(
-            np.median([piece.timing.performance.tempo_at(lines[i]) for i in revision.bars])
-        )
+        bars = [run[-1] for run in runs] if is_gradual else revision.bars
+        return float(np.median([piece.timing.performance.tempo_at(lines[i]) for i in bars]))
 
     before = tempo(revision.piece)
     wanted = wanted_tempo(revision.clause, intent, before)
     revision.piece.with_tempo(wanted)  # which refuses a tempo past the limits
-    for run in runs_of(revision.bars):
-        start, stop = revision.source.tick(run.start), revision.source.tick(run.stop)
-        revision.edit.scale_tempo(start, wanted / before, stop)
+    for run in runs:
+        steps = [range(index, index + 1) for index in run] if is_gradual else [run]
+        for step, bars in enumerate(steps, 1):
+            start, stop = revision.source.tick(bars.start), revision.source.tick(bars.stop)
+            revision.edit.scale_tempo(start, (wanted / before) ** (step / len(steps)), stop)
     result = revision.result()
     return reporting(result, tempo_item(wanted, before, tempo(result), revision.where))
 
@@ -102,7 +107,11 @@ def _late_share(revision: Revision, players: Sequence[Player], swinging: Moves) 
 def swing(revision: Revision, swung: bool) -> Arrangement:
     source = revision.source
     bars = source.heard.song.bars
-    everybody = None if revision.clause.mentions or revision.parts is not None else revision.players
+    everybody = (
+        None
+        if revision.clause.mentions or revision.parts is not None
+        else revision.free(revision.players)
+    )
     playing = (
         [player.within(revision.bars) for player in everybody] if everybody else revision.playing()
     )

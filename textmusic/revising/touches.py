@@ -20,6 +20,7 @@ from .gauges import LENGTH, LOUDNESS, REGISTER, THICKNESS, compared
 from .revision import Revision, reporting, sparing_the_melody, who
 
 LOUDER = 1.3  # times the velocity
+ACCENTS_KEPT = 0.3  # of the differences between velocities, near the top of their range
 STACCATO = 0.45  # of a note's length
 FAINTEST = 0.25  # of the velocity, at the quiet end of a fade
 FADED_BARS = 4
@@ -67,14 +68,16 @@ def _alter_control(
 
 def scale_loudness(revision: Revision, players: Sequence[Player], gain: float) -> None:
     """What velocities have no room for, the channel's volume makes up."""
+
+    def scaled(level: int) -> int:
+        return velocity(min(level * gain, 127 - ACCENTS_KEPT * (127 - level)))
+
     for player in players:
         for note in player.notes:
-            revision.edit.set_velocity(
-                note.track, note.number, velocity(note.played.velocity * gain)
-            )
+            revision.edit.set_velocity(note.track, note.number, scaled(note.played.velocity))
         old = [note.played.velocity for note in player.notes]
-        lacking = gain * fmean(old) / fmean(velocity(own * gain) for own in old)
-        if lacking > gain**0.5 > 1:
+        lacking = gain * fmean(old) / fmean(map(scaled, old))
+        if gain > 1 and lacking > 1.05:
             raised = lambda level, by=lacking: min(round(level * by), 127)  # noqa: E731
             _alter_control(revision, [player], VOLUME, DEFAULT_VOLUME, raised)
 
