@@ -1,5 +1,6 @@
 """Each feature as a job of any length, and how each interface does one."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -43,7 +44,8 @@ Run = Callable[[Job], object]  # gives something false for a job that the interf
 
 
 def write_sources(folder: Path, bars: int) -> None:
-    (folder / TUNE).write_text(random_tune(3, bars))
+    in_strains = re.sub(r"((?:[^|]* \|){8})(?= )", r"\1|", random_tune(3, bars))
+    (folder / TUNE).write_text(in_strains)
     (folder / SONG).write_bytes(band(3, bars).to_midi())
 
 

@@ -37,11 +37,13 @@ class BarGuard:
         self.sheet, self.held, self.asked = sheet, held, asked
         self.written: list[Bar] = []
         self.bars: list[Hashable] = []
+        self.distinct: set[Hashable] = set()
         self.rhythms: Counter[Hashable] = Counter()
 
     def keep(self, bar: Bar) -> None:
         self.written = [*self.written[1 - RECENT_BARS :], bar]
         self.bars.append(_content(bar))
+        self.distinct.add(self.bars[-1])
         self.rhythms[_rhythm(bar)] += 1
 
     def strays(self, bar: Bar) -> bool:
@@ -65,14 +67,14 @@ class BarGuard:
 
     def repeats_too_much(self, bar: Bar, to_come: int) -> bool:
         """`to_come` is how many bars are still to be written, counting this one."""
-        repeated = len(self.bars) - len(set(self.bars)) + 1
+        repeated = len(self.bars) - len(self.distinct) + 1
         share = min(most("repetition", self.held) + SPARE_REPETITION, MOST_REPETITION)
-        return _content(bar) in self.bars and repeated > share * (len(self.bars) + to_come)
+        return _content(bar) in self.distinct and repeated > share * (len(self.bars) + to_come)
 
     def is_monotonous(self, bar: Bar) -> bool:
         """Whether it is a new bar in a rhythm that has already had its planned share of them."""
         share = most("steadiness", self.held) * (len(self.bars) + 1)
-        return self.rhythms[_rhythm(bar)] > share and _content(bar) not in self.bars
+        return self.rhythms[_rhythm(bar)] > share and _content(bar) not in self.distinct
 
     def misses_its_chords(self, bar: Bar, before: Chord | None) -> bool:
         """In jazz, it also does if both it and the latest bars fit less well than is usual."""
