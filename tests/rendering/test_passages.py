@@ -46,3 +46,13 @@ def test_the_pedal_holds_a_note_past_its_passage():
     sound = samples(Passages(Performance([track], end=9600)).wav([0], 0, 1000, 10_000, False))
     levels = envelope(sound, 6)
     assert levels[75] > 20 * levels[-1]
+
+
+def test_two_kits_play_together_wherever_their_notes_fall():
+    kits = [
+        Track("Kit", program, True, notes=[PlayedNote(n, n + 30, 38, 90) for n in ticks])
+        for program, ticks in ((0, range(0, 9600, 77)), (8, range(5, 9600, 301)))
+    ]
+    passages = Passages(Performance(kits, end=9600))
+    for start in range(0, 9000, 450):
+        assert samples(passages.wav([0, 1], start, start + 1500, 10_000, chase=False)).any()

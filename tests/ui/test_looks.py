@@ -29,6 +29,8 @@ def test_on_a_phone_progress_and_the_result_come_into_view(arrive):
     scale = "image => image.width / image.naturalWidth"
     page.wait_for_function("document.querySelector('#score img').complete")
     assert 0.75 < score.evaluate(scale) < 1
+    visitor.press("History")
+    expect(visitor["#history .open"]).to_be_in_viewport()
     narrow = int(score.get_attribute("height"))
     page.set_viewport_size(DESKTOP)
     expect(score).not_to_have_attribute("height", str(narrow))

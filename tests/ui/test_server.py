@@ -76,6 +76,19 @@ def test_pointing_at_a_tunes_chords_never_rewrites_its_melody(server):
         Workbench(server.studio).revise(Job(), {"key": shelved.key}, "rewrite", None, [1], {})
 
 
+def test_bars_that_the_words_name_win_over_a_selection(server):
+    source = band(bars=4)
+    held = {"key": server.studio.shelf.put(Piece(source.to_midi())).key}
+    take = Workbench(server.studio).revise(Job(), held, "softer in bar 4", (1, 2), None, {})
+    report = take["report"]
+    assert "in bar 4" in report["items"][0]["measured"] and "not used" in report["notes"][-1]
+
+
+def test_a_pickup_is_no_section():
+    sections = timeline(Shelf().put(Piece(abc("G2 |: C8 | D8 :| E8 |]"))))["sections"]
+    assert [(each["name"], each["first"]) for each in sections] == [("A", 1), ("A", 3), ("B", 5)]
+
+
 def test_the_plan_of_a_file_with_a_silent_stretch_can_be_followed():
     performance = band(bars=8)
     middle = performance.end // 2

@@ -87,7 +87,7 @@ def test_a_seed_gives_pythons_piece_and_names_the_downloads(visitor, bands):
     name, pdf = visitor.download("PDF")
     assert name.endswith("seed-6.pdf") and pdf.startswith(b"%PDF")
     stems = ZipFile(io.BytesIO(visitor.download("Stems")[1]))
-    assert len(stems.namelist()) == 2 * len(expected.stems())
+    assert sum(name.endswith(".wav") for name in stems.namelist()) == len(expected.stems())
     assert visitor.download("WAV")[1] == expected.wav()
     visitor.press("Try again")
     visitor.sees(3)
@@ -104,6 +104,10 @@ def test_seeking_looping_muting_and_soloing(arrive, song):
         page.mouse.click(*visitor.spot("#lanes", 6.5 / 8))
     visitor.listens_until(f"{PLAYHEAD} > 80")
     visitor.listens_until("transport.dataset.state === 'stopped'")  # at its end
+
+    width = visitor["#lanes"].bounding_box()["width"]
+    visitor.press("Zoom in")
+    expect(visitor["#lanes"]).to_have_css("width", f"{2 * round(width)}px")
 
     visitor.press("Chorus")
     visitor.has_selected(5, 8)
@@ -159,6 +163,13 @@ def test_the_score_follows_a_repeat_and_can_be_pointed_at(visitor):
         expect(cursor).to_have_attribute("data-measure", str(measure))
         spots.append(visitor.spot("#score .cursor", 0.5))
     assert spots[0] == spots[2] and spots[0] < spots[1] < spots[4] < spots[5]
+    visitor.field("From bar").fill("5")
+    visitor.field("To bar").click()
+    visitor.is_told("The last bar is 4.")
+    visitor.field("From bar").fill("1")
+    visitor.field("To bar").click()
+    visitor.page.keyboard.type("2\t")
+    visitor.has_selected(1, 2)
     visitor.drag(spots[1], spots[4])
     visitor.has_selected(2, 3)
     expect(visitor["#score .selected > *"]).to_have_count(2)
@@ -176,6 +187,8 @@ def test_pointing_revising_comparing_and_going_back(visitor, song):
     visitor.revise("qwzx")
     visitor.is_told(re.compile("qwzx.*Selected: Bass, bars 3–4"))
     visitor.has_selected(3, 4, "Bass")
+    visitor.revise("remove the drums")
+    visitor.is_told("name the drums, but another part is selected")
     visitor.revise("an octave higher")
     visitor.hears(2)
     expect(visitor[f"{lane} .changes > *"]).to_have_count(2)
@@ -191,6 +204,7 @@ def test_pointing_revising_comparing_and_going_back(visitor, song):
     visitor.hears(3)
     after = notes_by_part(visitor.download("MIDI")[1])
     assert [name for name in names if after[name] != before[name]] == ["Bass"]
+    expect(visitor["#history li"].last).to_contain_text("from Take 1")
     visitor.revise("500 more bars")
     visitor.is_told("up to 400 bars or 10 minutes")
     visitor.revise("4 more bars")
@@ -205,7 +219,9 @@ def test_pointing_revising_comparing_and_going_back(visitor, song):
     visitor.press("Delete Take 4")
     visitor.sees(1)
     visitor.revise("faster")
-    visitor.sees(5)
+    visitor.hears(5)
+    visitor.revise("Undo that")
+    visitor.sees(1)
 
 
 def test_parts_are_named_as_people_name_them(visitor, song):
@@ -242,7 +258,7 @@ def test_a_bands_plan_is_shown_and_followed(visitor):
     visitor.press("Compose from this plan")
     visitor.hears(2)
     expect(visitor["#facts"]).to_contain_text("D major4/490 BPM4 bars")
-    expect(visitor["#mixer [value=parts]"]).to_have_text([re.compile("(?i)bass"), "Flute"])
+    expect(visitor["#mixer [value=parts]"]).to_have_text([re.compile("[Bb]ass"), "Flute"])
 
 
 def test_a_tunes_plan_is_shown_and_followed(visitor):
@@ -255,6 +271,18 @@ def test_a_tunes_plan_is_shown_and_followed(visitor):
     visitor.press("Compose from this plan")
     visitor.hears(2)
     expect(visitor["#facts"]).to_contain_text(re.compile("E minor6/8.*BPM8 bars"))
+    expect(visitor["#title"]).to_have_text("The Test Pit")
+
+
+def test_every_idea_that_a_tune_is_offered_can_be_followed(visitor):
+    visitor.open("jig.abc", JIG)
+    for number, idea in enumerate(visitor["#ideas button"].all_inner_texts(), 2):
+        visitor.press(idea)
+        visitor.press("Revise")
+        visitor.hears(number)
+        visitor.press("Switch to Take 1")
+        visitor.sees(1)
+    assert number > 3
 
 
 def test_typing_in_the_abc_counts_and_a_slip_is_there_to_mend(visitor):
@@ -265,7 +293,7 @@ def test_typing_in_the_abc_counts_and_a_slip_is_there_to_mend(visitor):
     text, typed = visitor.field("ABC text"), abc("d2 c2 B4 | G8 |]", more=f"T:{MARKUP}\n")
     text.fill(typed.replace("d2", "d0"))
     visitor.press("Redraw")
-    visitor.is_told("length")
+    visitor.is_told(re.compile("length.*Mend the text"))
     visitor.reload()
     visitor.tab("ABC")
     expect(text).to_have_value(typed.replace("d2", "d0"))

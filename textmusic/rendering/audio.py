@@ -86,7 +86,13 @@ def synthesise(performance: Performance, sound_font: Path) -> np.ndarray:
     padded = Performance([], tempos, end=end + tail, resolution=resolution)
     groups = _passes([_turned_down(track, end) for track in performance.tracks])
     sounds = (_rendered(replace(padded, tracks=group).to_midi(), sound_font) for group in groups)
-    return reduce(partial(np.add, dtype=np.int32), sounds)
+    return reduce(_together, sounds)
+
+
+def _together(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The synthesiser sums the times between events, so two passes can end a frame apart."""
+    frames = min(len(one), len(other))
+    return np.add(one[:frames], other[:frames], dtype=np.int32)
 
 
 def _rendered(midi: bytes, sound_font: Path) -> np.ndarray:

@@ -91,7 +91,8 @@ def _found_sections(piece: Piece, times: list[int]) -> list[Mark]:
             starts.append(starts[-1] + section.bars)
         return [(times[bar], name) for bar, name in zip(starts, names, strict=False) if times[bar:]]
     tune = piece.tune
-    openings = [id(strain.body[0]) for strain in split_strains(tune.bars)]
+    pickup = tune.bars[:1] if bar_numbers(tune.bars)[0] == 0 else None  # which is no strain
+    openings = [id(strain.body[0]) for strain in split_strains(tune.bars) if strain.body != pickup]
     letters = dict(zip(openings, ascii_uppercase, strict=False))
     played = zip(times, visits(tune.voices[0], tune.order), strict=False)
     return [(time, letters[id(visit.bar)]) for time, visit in played if id(visit.bar) in letters]

@@ -1,20 +1,23 @@
 """What the page asks of the server about a visitor's takes."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Base64Bytes, BaseModel, Field
 
 from ..core.abc_book import excerpt, split_book
+from ..core.limits import MAX_PROMPT_CHARACTERS
 from ..core.prompt_title import title_for
 from ..core.theory import MusicError
 from ..files import decode_text, file_stem
 from ..pieces.piece import Piece
 from ..pieces.tune import WhichTune
-from ..rendering.playing import CHORD_TRACK
+from ..revising.clauses import Clause, read_clause
 from . import downloads
 from .jobs import Job
 from .plan_form import PlanForm, form_of
+from .pointing import selected_parts
 from .routes import job, quick, slow
 from .score import score
 from .shelf import Shelved
@@ -24,6 +27,7 @@ from .timeline import timeline
 LONGEST_PASSAGE = 16_000  # milliseconds
 TITLE_LETTERS = 100
 Json = dict[str, Any]
+SAME_NAME: Json = {"name": None}  # as the take that it comes from
 Count = Annotated[int, Field(ge=0)]
 
 
@@ -59,7 +63,8 @@ class Workbench:
         plan = form.plan(prompt)
         LIMIT.check(plan.bars)
         composer = self.studio.composers[form.kind]
-        return self._take(composer.compose(plan, on_bar=job.on_bar, **settings.model_dump()))
+        piece = composer.compose(plan, on_bar=job.on_bar, **settings.model_dump())
+        return self._take(piece) | SAME_NAME
 
     @job
     def revise(
@@ -75,18 +80,24 @@ class Workbench:
         if not instruction.strip():
             raise MusicError("say what to change first")
         source = self._shelved(piece).piece
+        words = read_clause(instruction[:MAX_PROMPT_CHARACTERS]) if bars or parts else Clause("")
         revised = self.studio.revise(
             source,
             instruction,
             job.on_bar,
-            bars=bars,
-            parts=_part_names(source, parts) if parts else None,
+            bars=None if words.places else bars,
+            parts=selected_parts(source, parts, words) if parts else None,
             **settings.model_dump(),
         )
-        return self._take(revised) | {"name": None}  # it keeps its source's
+        if bars and words.places:
+            revised.report.notes.append("your words name bars, so the selected ones were not used")
+            return self._take(revised) | SAME_NAME | {"target": ""}
+        return self._take(revised) | SAME_NAME
 
     @job
     def retype(self, job: Job, text: str) -> Json:
+        if not re.search(r"(?m)^\s*K:", text):
+            raise MusicError("ABC text needs a line with its key, such as K:G, before the notes")
         try:
             return self._take(within_limit(Piece.from_abc(text)))
         except WhichTune:
@@ -156,21 +167,11 @@ class Workbench:
     def _view(self, shelved: Shelved) -> Json:
         piece = shelved.piece
         pitched = any(not track.is_drums for track in piece.performance.tracks)
-        facts = [str(piece.key)] * pitched + [str(piece.meters[0]), f"{piece.tempo:.0f} BPM"]
-        facts.append(f"{piece.bars} bar{'s' * (piece.bars != 1)}")
+        meter, tempo = piece.meters[0], f"{piece.tempo:.0f} BPM"
+        if not piece.notated and meter.pulse != 1:
+            tempo += " in quarter notes"  # where a tune counts its meter's beats
+        length = f"{piece.bars} bar{'s' * (piece.bars != 1)}"
+        if piece.written_bars != piece.bars:
+            length += f", {piece.written_bars} as written"
+        facts = [str(piece.key)] * pitched + [str(meter), tempo, length]
         return timeline(shelved) | {"facts": facts, "abc": piece.abc if piece.notated else None}
-
-
-def _part_names(piece: Piece, places: list[int]) -> list[str | int]:
-    """As an edit knows them: written voices by name, and tracks by number."""
-    stems = [stem for place, stem in enumerate(piece.stems()) if place in places]
-    if not piece.notated:
-        return [track + 1 for stem in stems for track in stem.tracks]
-    tracks = piece.performance.tracks
-    voices = [stem for stem in stems if tracks[stem.tracks[0]].name != CHORD_TRACK]
-    if not voices:
-        raise MusicError(
-            "chord symbols change for the whole tune at once: press Select none and ask for new"
-            " chords, or type them in the ABC tab"
-        )
-    return [stem.name for stem in voices]

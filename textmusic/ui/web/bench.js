@@ -4,7 +4,7 @@ import { differences } from "./compare.js";
 import { Describe } from "./describe.js";
 import { $, Tabs, onSubmit } from "./dom.js";
 import { download, offerDownloads, showHeading } from "./heading.js";
-import { nameOf, showHistory } from "./history.js";
+import { nameOf, revealCurrent, showHistory } from "./history.js";
 import { Instruct } from "./instruct.js";
 import { Refusal, attempt, report } from "./notices.js";
 import { PlanEditor } from "./plan.js";
@@ -14,6 +14,10 @@ import { Selection } from "./selection.js";
 import { fill, note } from "./store.js";
 import { Takes } from "./takes.js";
 import { Transport } from "./transport.js";
+
+const UNDO = /^\W*(undo|revert|go back)( (it|that|this))?\W*$/i;
+
+const adding = (error, words) => (error instanceof Refusal ? new Refusal(`${error.message} ${words}`) : error);
 
 export class Bench {
   takes = new Takes();
@@ -38,7 +42,8 @@ export class Bench {
 
     onSubmit($("#revise"), attempt(() => this.#settled(() => this.#revise())));
     onSubmit($("#plan"), attempt(() => this.#followPlan()));
-    onSubmit($("#abc"), attempt(() => this.#settled(() => player.play())));
+    onSubmit($("#abc"), attempt(() => this.#settled(() => this.#showRedrawn())));
+    $("#to-history").onclick = () => $("#history [aria-current=true]").focus();
     offerDownloads(setup.formats, attempt((...format) => this.#settled(() => download(this.take, ...format))));
     $("#again").onclick = attempt(() => this.#tryAgain());
     $("#swap").onclick = attempt(() => this.open(this.compared, { against: this.take, keep: true }));
@@ -55,6 +60,7 @@ export class Bench {
     const left = this.takes.byId(note("take")) ?? this.takes.list.at(-1);
     if (left) await this.open(left).catch(report);
     $("#studio").classList.add("ready");
+    if (this.take) this.#revealTake();
     if (unfinished.length) await this.#fulfil(unfinished);
   }
 
@@ -80,6 +86,7 @@ export class Bench {
     this.#layOut(take.view.abc !== null, stay);
     $("#again").hidden = !take.args;
     this.#compare(against).catch(report);
+    revealCurrent();
   }
 
   /** Written music leads with its score, and a band with its piano roll. */
@@ -109,7 +116,7 @@ export class Bench {
     const open = async (take) => {
       const playing = this.player.state !== "stopped";
       await this.open(take);
-      $("#take").scrollIntoView({ block: "nearest" });
+      this.#revealTake();
       if (playing) this.player.play();
     };
     showHistory(this.takes.list, this.take, this.compared, {
@@ -157,6 +164,10 @@ export class Bench {
     await this.open(take, { keep });
     if (quietly) return;
     if (this.player.awake) this.player.play(this.selection.span?.[0] ?? 0);
+    this.#revealTake();
+  }
+
+  #revealTake() {
     const { top } = $("#take").getBoundingClientRect();
     if (top < 0 || top > innerHeight / 4) $("#take").scrollIntoView();
   }
@@ -173,20 +184,33 @@ export class Bench {
       await this.#work([wish], { quietly: true }).catch((error) => {
         this.views.open("abc");
         this.text.focus();
-        throw error;
+        throw adding(error, "Mend the text, or press Undo my changes.");
       });
     }
     return next();
   }
 
+  #showRedrawn() {
+    this.views.open("score");
+    this.player.play();
+  }
+
+  async #undo() {
+    const source = this.takes.byId(this.take.parent);
+    if (!source) throw new Refusal("This take was not made from another, so there is nothing to undo.");
+    fill(this.instruct.box, "");
+    await this.open(source, { against: this.take, keep: true });
+  }
+
   async #revise() {
     const { selection, instruct } = this;
     const instruction = instruct.box.value;
+    if (UNDO.test(instruction)) return this.#undo();
     const args = { instruction, bars: selection.bars, parts: selection.partPlaces, settings: this.describe.settings };
     const target = selection.words;
     await this.#work([{ action: "revise", args, words: instruction, target, parent: this.take.id }]).catch((error) => {
       // A selection that is left from an earlier revision is easily overlooked.
-      throw error instanceof Refusal && target ? new Refusal(`${error.message} Selected: ${target}.`) : error;
+      throw target ? adding(error, `Selected: ${target}.`) : error;
     });
     if (instruct.box.value === instruction) fill(instruct.box, "");
   }

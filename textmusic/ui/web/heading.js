@@ -7,7 +7,8 @@ import { call } from "./server.js";
 
 export function showHeading(take) {
   const { items, notes, unheeded } = take.report;
-  const seed = take.seed === null ? [] : [`seed ${take.seed}`];
+  const inherited = take.report.seed === null ? "from " : ""; // as by a take that was edited by hand
+  const seed = take.seed === null ? [] : [`${inherited}seed ${take.seed}`];
   $("#title").textContent = take.name.title;
   $("#facts").replaceChildren(...[nameOf(take), ...take.view.facts, ...seed].map((fact) => make("span", {}, fact)));
   const chip = (className, text) => make("li", { className }, text);

@@ -16,9 +16,12 @@ function* family(take, takes, depth = 0) {
 
 export function showHistory(takes, current, compared, { open, compare, remove }) {
   const roots = takes.filter((take) => !takes.some(({ id }) => id === take.parent)).reverse();
-  const entry = ([take, depth]) => {
+  const entry = ([take, depth], row, rows) => {
     const name = nameOf(take);
-    const text = [make("b", {}, name), make("span", {}, take.words), take.target && make("small", {}, take.target)];
+    const source = takes.find(({ id }) => id === take.parent);
+    const branch = source && source !== rows[row - 1][0] && `from ${nameOf(source)}`;
+    const detail = [branch, take.target].filter(Boolean).join(": ");
+    const text = [make("b", {}, name), make("span", {}, take.words), detail && make("small", {}, detail)];
     return make(
       "li",
       { className: `depth-${Math.min(depth, DEEPEST)}` },
@@ -33,4 +36,11 @@ export function showHistory(takes, current, compared, { open, compare, remove })
     );
   };
   $("#history").replaceChildren(...roots.flatMap((root) => [...family(root, takes)]).map(entry));
+}
+
+/** Scroll the list, and never the page, to the open take. */
+export function revealCurrent() {
+  const [list, row] = [$("#history"), $("#history [aria-current=true]")];
+  const [frame, box] = [list, row].map((element) => element.getBoundingClientRect());
+  list.scrollTop += Math.min(box.top - frame.top, 0) + Math.max(box.bottom - frame.bottom, 0);
 }

@@ -1,10 +1,11 @@
 // The box for an instruction, with the bars and parts that it is about.
 
-import { $, button, clamp } from "./dom.js";
+import { $, button } from "./dom.js";
+import { say } from "./notices.js";
 import { fill, remembered } from "./store.js";
 
 const IDEAS = {
-  tune: ["add chords", "4 more bars", "up a tone", "slower", "add guitar and bass"],
+  tune: ["add chords", "add ornaments", "add a second voice", "up a tone", "add guitar and bass"],
   band: ["busier drums", "add strings", "8 more bars", "faster", "as reggae"],
   bars: ["rewrite this"],
   parts: ["rewrite this", "simpler", "busier", "softer", "an octave higher"],
@@ -12,6 +13,7 @@ const IDEAS = {
 
 export class Instruct {
   #written = false;
+  #hasChords = false;
 
   constructor(selection) {
     this.selection = selection;
@@ -24,21 +26,30 @@ export class Instruct {
 
   show(take) {
     this.#written = take.view.abc !== null;
+    this.#hasChords = take.view.parts.some(({ name }) => name === "Chords");
     this.#showSelection();
   }
 
   /** The bound that was just typed wins, and takes the other along if they would cross. */
   #typedBars(field) {
-    if (field.value === "") return this.selection.set(null);
-    const typed = clamp(Math.round(field.valueAsNumber), 1, this.selection.lastNumber);
-    const [first, last] = this.selection.bars ?? [typed, typed];
+    const { bars, lastNumber } = this.selection;
     const isFirst = field === this.bounds[0];
+    if (field.value === "") return this.selection.set(isFirst || !bars ? null : [bars[0], bars[0]]);
+    if (field.valueAsNumber > lastNumber) {
+      say(`The last bar is ${lastNumber}.${this.#written ? " A bar that is repeated keeps its number." : ""}`);
+      return this.selection.set(null);
+    }
+    const typed = Math.max(Math.round(field.valueAsNumber), 1);
+    const [first, last] = bars ?? [typed, typed];
     this.selection.set(isFirst ? [typed, Math.max(typed, last)] : [Math.min(typed, first), typed]);
   }
 
   #showSelection() {
     const { bars, parts } = this.selection;
-    this.bounds.forEach((field, end) => (field.value = bars?.[end] ?? ""));
+    // For one bar, the second box stays empty, ready for a number to be typed.
+    const [first, last] = bars ?? [];
+    this.bounds[0].value = first ?? "";
+    Object.assign(this.bounds[1], { value: last > first ? last : "", placeholder: first ?? "all" });
     $("#chosen-parts").textContent = [...parts].join(", ") || "all parts";
     $("#unselect").hidden = !bars && !parts.size;
     const pointed = this.#written ? bars && "bars" : (bars || parts.size) && "parts";
@@ -46,7 +57,9 @@ export class Instruct {
       fill(this.box, idea);
       this.box.focus();
     };
-    const ideas = IDEAS[pointed || (this.#written ? "tune" : "band")];
+    const ideas = IDEAS[pointed || (this.#written ? "tune" : "band")].filter(
+      (idea) => idea !== "add chords" || !this.#hasChords,
+    );
     $("#ideas").replaceChildren(...ideas.map((idea) => button(idea, () => suggest(idea))));
   }
 }

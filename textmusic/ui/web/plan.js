@@ -136,7 +136,7 @@ export class PlanEditor {
     return [
       make("h3", {}, heading),
       make("div", { className: "table" }, make("table", {}, top, sections.map(row))),
-      make("p", { className: "hint" }, `${heading} with one letter are the same music. What is left open is up to the model.`),
+      make("p", { className: "hint" }, `${heading} with one letter are the same music. Chords go round until the bars are full. What is left open is up to the model.`),
     ];
   }
 

@@ -29,6 +29,7 @@ function notesPicture(part, end) {
 export class Roll {
   #view = null;
   #zoom = 1;
+  #names = []; // of the parts so far, so that each keeps its colour through revisions
 
   constructor(selection, playFrom) {
     this.selection = selection;
@@ -47,13 +48,14 @@ export class Roll {
 
   show(view, keep) {
     this.#view = view;
-    if (!keep) [this.#zoom, this.scroller.scrollLeft] = [1, 0];
+    if (!keep) [this.#zoom, this.scroller.scrollLeft, this.#names] = [1, 0, []];
+    this.#names = [...new Set([...this.#names, ...view.parts.map(({ name }) => name)])];
     $("#roll").classList.toggle("formless", !view.sections.length);
     $("#sections").replaceChildren(...view.sections.map((section) => this.#section(section)));
-    $("#mixer").replaceChildren(...view.parts.map((part, place) => this.#strip(part, place)));
-    const lanes = view.parts.map((part, place) => {
+    $("#mixer").replaceChildren(...view.parts.map((part) => this.#strip(part)));
+    const lanes = view.parts.map((part) => {
       const layers = ["changes", "selected"].map((className) => make("div", { className }));
-      return make("div", { className: `lane colour-${place % COLOURS}` }, layers, notesPicture(part, view.end));
+      return make("div", { className: `lane ${this.#colour(part.name)}` }, layers, notesPicture(part, view.end));
     });
     $("#lanes").replaceChildren(...lanes);
     this.#fit();
@@ -104,12 +106,16 @@ export class Roll {
     return this.#over(bars[first].start, bars[last].end, button(name, choose, { title: name }));
   }
 
-  #strip({ name }, place) {
+  #colour(name) {
+    return `colour-${this.#names.indexOf(name) % COLOURS}`;
+  }
+
+  #strip({ name }) {
     const toggle = (text, set, label) =>
       button(text, () => this.selection.toggle(set, name), { value: set, title: label, ariaLabel: label });
     return make(
       "div",
-      { className: `strip colour-${place % COLOURS}` },
+      { className: `strip ${this.#colour(name)}` },
       toggle(name, "parts", `Select ${name}`),
       toggle("M", "muted", `Mute ${name}`),
       toggle("S", "soloed", `Solo ${name}`),
