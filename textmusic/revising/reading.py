@@ -127,8 +127,8 @@ class Reader:
                 raise MusicError(
                     f"cannot tell what to change from {instruction!r}. Try words such as"
                     ' "busier drums in the chorus", "replace the piano with guitar", "add strings'
-                    ' in bars 9-16", "repeat the last chorus" or "up a tone". To name a track,'
-                    " use the option `parts`"
+                    ' in bars 9-16", "repeat the last chorus" or "up a tone"',
+                    "or name a track with the option `parts`",
                 )
         clauses = (replace(c.clause, places=c.clause.places or [*spared.within]) for c in changes)
         pairs = zip(changes, clauses, strict=True)
