@@ -237,3 +237,9 @@ def test_a_songs_title_comes_before_its_collections():
 def test_marks_are_written_in_an_order_that_abc2midi_reads(written):
     piece = Piece.from_bytes(Piece(abc(f"{written}2 d2 e4 |]")).musicxml().encode())
     assert [fault for fault in abc_faults(piece.abc) if fault.startswith("Error")] == []
+
+
+def test_a_group_of_grace_notes_is_beamed():
+    notes = tree(Piece(abc("{gBd}B4 {g}A4 |]"))).iterfind(".//note[grace]")
+    beams = [[beam.text for beam in each.iterfind("beam")] for each in notes]
+    assert beams == [["begin"] * 3, ["continue"] * 3, ["end"] * 3, []]

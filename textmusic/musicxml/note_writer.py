@@ -34,6 +34,7 @@ HEADS = {
     for dots in range(3)
     if base <= 8
 }
+_GRACE_VALUES = ("eighth", 0), ("16th", 2), ("32nd", 3)  # with beams: of one, two, and more
 _PAIRED = {
     f"{kind} {n}": (kind, n) for kind in ("start", "stop") for n in TWO_NOTE_TREMOLOS.values()
 }
@@ -161,8 +162,12 @@ class NoteWriter:
         for index, grace in enumerate(note.graces):
             add(element := add(measure, "note"), "grace")
             self._pitch(element, grace)
-            self._details(element, grace, ("eighth" if len(note.graces) == 1 else "16th", 0), bar)
+            value, beams = _GRACE_VALUES[min(len(note.graces), len(_GRACE_VALUES)) - 1]
+            self._details(element, grace, (value, 0), bar)
             self._place(element, grace)
+            part = "begin" if not index else "end" if index == len(note.graces) - 1 else "continue"
+            for number in range(1, beams + 1):
+                add(element, "beam", part, number=str(number))
             if not index and _slurs_from_grace(note):
                 self._open_slurs(add(element, "notations"), 1)
 
