@@ -14,6 +14,7 @@ from textmusic.core.net_attention import attend
 from textmusic.core.net_cache import TorchScorer, step
 from textmusic.core.net_encoder import load_text_tokenizer
 from textmusic.core.processing_textmusic import TextMusicProcessor
+from textmusic.core.prompt_title import with_heading
 from textmusic.core.sampling import Sampling, draw, make_rng, probabilities, sample
 from textmusic.core.scoring import CachedScorer
 from textmusic.engine.checkpoints import locate
@@ -228,7 +229,8 @@ def test_generate_gives_the_composers_piece(engine, processor, name):
         **processor(text=prompts), guidance_scale=2.0, engine=name, **options
     )
     pieces = Composer.load("abc", name).compose(prompts, guidance=2, check_copying=False, **options)
-    assert processor.batch_decode(rows) == [piece.abc for piece in pieces]
+    titled = map(with_heading, processor.batch_decode(rows), prompts)
+    assert list(titled) == [piece.abc for piece in pieces]
 
 
 def test_the_tokenizer_round_trips_a_tune(processor, jig_ids):
