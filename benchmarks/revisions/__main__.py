@@ -1,7 +1,6 @@
 """Whether edits do what they are asked: python -m benchmarks.revisions SECTION --midi FOLDER"""
 
 import argparse
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,25 +9,18 @@ from itertools import combinations, islice
 from pathlib import Path
 from statistics import median
 
-from textmusic import Composer, MusicError, Piece
+from textmusic import Composer, MusicError
 from textmusic.console import reporting_errors
-from textmusic.publishing.results import markdown, share, table
+from textmusic.publishing.results import share, table
 
 from ..plans.trial import DEFAULT, UNCONSTRAINED, read_cases, side_by_side
 from .edits import BARS, Outcomes, case, chart_outcomes, edit_outcomes, results
 from .judges import Subject, Trial, difference
 from .subjects import composed, real
 
-MOST_PIECES = {"ours": 12, "real": 60}
-EDITED_PIECES = 6  # of each kind
-SECTIONS = ("instructions", "variations", "edits", "charts", "speed")
-TIMED = (
-    "make the bass louder",
-    "repeat the chorus",
-    "busier drums in the chorus",
-    "walking bass",
-    "add a cello",
-)
+MOST_PIECES = {"ours": 8, "real": 60}
+EDITED_PIECES = 4  # of each kind
+SECTIONS = ("instructions", "variations", "edits", "charts")
 
 
 @dataclass
@@ -40,7 +32,7 @@ class Benchmark:
 
     @cached_property
     def pieces(self) -> dict[str, list[Subject]]:
-        found = {"ours": composed(self.composer), "real": real(self.midi, self.split)}
+        found = {"ours": composed(self.composer, self.split), "real": real(self.midi, self.split)}
         return {kind: list(islice(own, MOST_PIECES[kind])) for kind, own in found.items()}
 
     def _having(self, *parts: str) -> list[Subject]:
@@ -104,31 +96,6 @@ class Benchmark:
         if self.leadsheets is None:
             raise MusicError("the charts need --leadsheets")
         return table(results(chart_outcomes(self.composer, self.leadsheets)))
-
-    def speed(self) -> str:
-        """Processor seconds with the model loaded, from the file's bytes. The median of three."""
-
-        def size(subject: Subject) -> int:
-            return sum(len(track.notes) for track in subject.piece.performance.tracks)
-
-        chorus = {"section": "chorus", "bars": None}
-        whole = [
-            subject
-            for subject in self.pieces["real"]
-            if all(Trial(case(part) | chorus, subject).fits() for part in ("bass", "drums"))
-        ]
-        subjects = [self.pieces["ours"][0], max(whole, key=size)]
-        rows = [["Instruction", *(f"{s.piece.bars} bars, {size(s):,} notes" for s in subjects)]]
-        for words in TIMED:
-            rows.append([words])
-            for subject in subjects:
-                seconds = []
-                for seed in range(3):
-                    start = time.process_time()
-                    self.composer.revise(Piece(subject.piece.midi), words, seed=seed)
-                    seconds.append(time.process_time() - start)
-                rows[-1].append(f"{median(seconds):.2f} s")
-        return markdown(rows)
 
 
 def _rotated(subjects: list[Subject], by: int) -> list[Subject]:

@@ -28,8 +28,8 @@ FORM = "intro 4 bars, verse 8 bars, chorus 8 bars, verse 8 bars, chorus 8 bars"
 _MELODY_NAME = re.compile(r"(?i)melod|vocal")
 
 
-def composed(composer: Composer) -> Iterator[Subject]:
-    for seed in count():
+def composed(composer: Composer, split: str) -> Iterator[Subject]:
+    for seed in count(1000 if split == "test" else 0):
         lead, style = MELODIES[seed % len(MELODIES)], STYLES[seed % len(STYLES)]
         band = f"{lead}, piano, guitar, bass, drums"
         piece = composer.compose(

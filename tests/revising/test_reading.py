@@ -46,6 +46,7 @@ def test_places(words, bars):
         ("down a tone and a half", 3),
         ("two octaves up", 24),
         ("up a fifth", 7),
+        ("shift the piano +12 in bars 1-4", 12),
     ],
 )
 def test_intervals(words, semitones):
@@ -87,6 +88,9 @@ def test_tempos(reader, words, intent, bpm):
         ("people skip after five seconds, so move the chorus right to the front", ["first"]),
         ("I can hardly hear the bass", ["louder"]),
         ("the piano gets lost in the chorus, boost it", ["louder"]),
+        ("new changes for bars 5-8: Cm / Ab / Eb / Bb", ["chords"]),
+        ("I'm sick of the piano sound, turn it into a dreamy flute", ["swap"]),
+        ("transpose -5", ["lower"]),
         ("melody -> saxaphone", ["swap"]),
         ("louder drums and pan the piano left", ["louder", "unsupported"]),
     ],

@@ -120,6 +120,9 @@ def _take_interval(words: Words) -> int | None:
     """It leaves "an octave" in its place."""
     words.text = re.sub(r"(?i)\b8v([ab])\b", _ottava, words.text)
     words.text = re.sub(r"(?i)\bhalf a (step|tone)\b", r"a half \1", words.text)
+    if words.has(r"\b(?:transpos\w+|shift|pitch)\b"):  # which go by semitones, if no unit is named
+        bare = r"(?i)((?:(?<![\w-])[+-]|\b(?:up|down|by) )\d\d?)(?=\s*(?:$|[,.!?]|(?:in|for|on)\b))"
+        words.text = re.sub(bare, r"\1 semitones", words.text)
     count = (
         r"(?:(?P<count>[+-]?\d{1,2}) ?|an? |(?P<couple>a couple(?: of)?) |(?=octave (?:up|down)))"
     )

@@ -172,6 +172,8 @@ def swap(revision: Revision) -> Arrangement:
     """The same notes, in the octave that suits the new instrument."""
     old, mention = _old_and_new(revision)
     options = _playable(mention)
+    if options == family("synth") and all(player in revision.basses for player in old):
+        options = ("synth bass",)
     old = [player for player in old if (player.instrument,) != tuple(options)]
     if not old:
         raise MusicError(f"that part is already on {mention.name}")

@@ -34,6 +34,7 @@ _DESCRIBES = (
     r"|(?<!let)'s\b|'re\b|(?<!do)n't\b"
 )
 _EVERYBODY = r"\b(?:every(?:thing|one|body)(?: else)?|the (?:rest|whole \w+|band|song)|it all|it)\b"
+_BECOMES = r"\b(?:turn|change|convert|switch|swap) (?:it|that|them) (?:into|to|for) [^{]*\{"
 _HEEDED = r"(?i)voc|voi|vox|sing|sung|speed|slow|fast|chang|modul|drop|after|before|rit|rall|accel"
 # Wordings that have one meaning.
 _TERMS = {
@@ -158,8 +159,11 @@ class Reader:
             rest = self._changes(right) if first.is_request else [second]
             if not (first.is_request and all(change.is_request for change in rest)):
                 continue
-            if {first.intent, rest[0].intent} == {"harmonize", "chords"}:
-                break
+            if "chords" in (first.intent, rest[0].intent) and any(
+                own.intent in ("harmonize", "rewrite") and not own.clause.mentions
+                for own in (first, rest[0])
+            ):
+                break  # one half only announces the chords
             if all(own.clause.has(_DESCRIBES) for own in (first, *rest)) and not (
                 second.clause.mentions or second.clause.places
             ):
@@ -238,6 +242,8 @@ class Reader:
         }
         if not is_possible.get(intent, True):
             return 0.02
+        if len({mention.options for mention in clause.mentions}) > 1 and clause.has(_BECOMES):
+            return {"swap": 8, "remove": 0.02}.get(intent, 1)
         if intent in ("higher", "lower") and clause.semitones:
             return 8
         if intent in ("repeat", "shorten", "lengthen", "first", "last") and instruments:
