@@ -53,9 +53,9 @@ def main() -> None:
     if "mud" in arguments.only:
         mud.report(files(arguments.folder, held_out=True)["piano"], pieces["piano"])
     if "reading" in arguments.only:
-        reading.report([piece for own in pieces.values() for piece in own[:4]])
+        reading.report([piece for own in pieces.values() for piece in own[:2]])
     if "audio" in arguments.only:
-        listening.report([piece for own in pieces.values() for piece in own[:3]])
+        listening.report([piece for own in pieces.values() for piece in own[:1]])
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from textmusic.core.midi_cues import Array, Notes
 from textmusic.core.midi_playing import ELECTRONIC
 from textmusic.core.midi_recording import record
 
-LEAST_NOTES, LEAST_FILES, MOST_FILES = 32, 5, 100
+LEAST_NOTES, LEAST_FILES = 32, 5
 _LEAST_WANDER = 1.5  # milliseconds
 
 
@@ -60,7 +60,7 @@ def report(folder: Path, pieces: Mapping[str, list[Piece]]) -> None:
     print("| Style | Part | Measure | Real | Replayed | Composed | Composed, unplayed |")
     ratios = defaultdict(list)
     for style, paths in files(folder, held_out=True).items():
-        real = list(takes(style, paths[:MOST_FILES]))
+        real = list(takes(style, paths))
         midis = {
             "replayed": [record(take.song).to_midi() for take in real],
             "composed": [piece.midi for piece in pieces[style]],
