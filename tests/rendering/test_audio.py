@@ -70,6 +70,15 @@ def test_stems_start_together_and_add_up_to_the_mix(content):
         assert alone.seconds() == pytest.approx(piece.seconds, abs=0.01)
 
 
+@pytest.mark.parametrize("tempo", [96, 120, 160])
+def test_the_length_of_audio_does_not_depend_on_its_notes(tempo):
+    rng = np.random.default_rng(tempo)
+    for _ in range(3):
+        notes = [PlayedNote(at, at + 7, 60, 9) for at in rng.choice(460, 20).tolist()]
+        performance = Performance([Track("", notes=notes)], [(0, tempo)], end=480)
+        assert len(frames(Piece(performance.to_midi()).wav())) == round((60 / tempo + 2) * RATE)
+
+
 def test_a_loops_stems_are_exactly_its_bars():
     assert len(frames(Piece(loop().to_midi()).stems()[0].wav())) == 4.8 * RATE
 

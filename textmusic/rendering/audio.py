@@ -86,13 +86,14 @@ def synthesise(performance: Performance, sound_font: Path) -> np.ndarray:
     padded = Performance([], tempos, end=end + tail, resolution=resolution)
     groups = _passes([_turned_down(track, end) for track in performance.tracks])
     sounds = (_rendered(replace(padded, tracks=group).to_midi(), sound_font) for group in groups)
-    return reduce(_together, sounds)
+    frames = round(padded.seconds() * RATE)
+    return reduce(partial(np.add, dtype=np.int32), (_sized(sound, frames) for sound in sounds))
 
 
-def _together(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """The synthesiser sums the times between events, so two passes can end a frame apart."""
-    frames = min(len(one), len(other))
-    return np.add(one[:frames], other[:frames], dtype=np.int32)
+def _sized(sound: np.ndarray, frames: int) -> np.ndarray:
+    """The synthesiser sums the times between events, so its length can be a frame or so out."""
+    lacking = frames - len(sound)
+    return np.pad(sound, ((0, lacking), (0, 0))) if lacking > 0 else sound[:frames]
 
 
 def _rendered(midi: bytes, sound_font: Path) -> np.ndarray:
