@@ -155,3 +155,8 @@ def test_a_table_explains_the_terms_that_it_uses():
     assert "grammar" in table(share("meter, unconstrained", [1]))
     assert "five draws" in table(share("heard key, 16 bars, constrained", [1]))
     assert table(share("meter, constrained", [1])).endswith("|")
+
+
+def test_the_loss_finds_the_body_among_conditioned_tokens(prepared, capsys):
+    evaluate(["--model", "abc", "--only", "loss", "--limit", "2", "--data", str(prepared)])
+    assert "loss after the header, right caption" in capsys.readouterr().out

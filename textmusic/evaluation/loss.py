@@ -3,6 +3,7 @@
 import math
 from random import Random
 
+from ..core.vocabulary import TOKEN_IDS
 from ..engine.pytorch import TorchEngine
 from ..publishing.results import Result, mean
 from ..training.setup import examples_class
@@ -28,7 +29,9 @@ def caption_losses(experiment: Experiment) -> list[Result]:
     scopes = {"": [0] * len(right)}
     if model.format.edits:
         body = model.vocabulary.ids["body", None]
-        scopes[" after the header"] = [example.ids.index(body) for example in right]
+        scopes[" after the header"] = [
+            [each % TOKEN_IDS for each in example.ids].index(body) for example in right
+        ]
 
     results = mean("bits a piece", [float(nats.sum()) / math.log(2) for nats in losses[0]])
     for scope, starts in scopes.items():
