@@ -8,6 +8,8 @@ from textmusic.ui.app import launch
 from textmusic.ui.studio import Studio
 
 expect.set_options(timeout=TIMEOUT)
+# So that a test goes the same way each time.
+SEEDED = "field => { field.value = 1; field.dispatchEvent(new Event('input', { bubbles: true })) }"
 
 
 class Server:
@@ -47,6 +49,7 @@ def arrive(browser, server):
 
     def arrive(**settings):
         visitors.append(Visitor(browser, server.url, **settings))
+        visitors[-1]["#setting-seed"].evaluate(SEEDED)
         return visitors[-1]
 
     yield arrive
