@@ -127,6 +127,12 @@ def test_every_pattern_is_played_as_the_measurer_defines_it(bands, instrument, r
     assert [report[instrument].asked for report in reports if not report[instrument].met] == []
 
 
+def test_a_bass_finds_room_for_fifths_under_two_chords_a_bar(bands):
+    bass = "{instrument='electric bass', role='bass', pattern='root and fifth'}"
+    plan = plan_of(bass, "{name='verse', bars=4, chords='F Am | Gm Dm'}", head="loop=true")
+    assert bands.compose(plan, seed=0).report["electric bass"].met
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_noise_can_play_any_imagined_plan_in_any_meter(bands, seed):
     rng = Random(seed)

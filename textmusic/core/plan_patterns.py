@@ -222,3 +222,8 @@ def _pitches(figure: Figure, grid: _Grid, part: Part, bar: SongBar, shift: int) 
             figure.keep_to(steps[:1], root)
         if pattern == "root and fifth" and grid.third[0] in steps[1:]:
             figure.keep_to(grid.third, fifth)
+        elif pattern == "root and fifth":  # a half-bar chord has its fifth on its last eighth
+            for step in (step for step in grid.offbeats[1::2] if step in steps):
+                figure.require([step])
+                figure.ban(range(steps.start + 1, step))
+                figure.keep_to(range(step, step + 1), fifth)
