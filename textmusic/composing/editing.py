@@ -22,6 +22,7 @@ from .options import EditOptions
 from .tune_editing import Parts, TuneEdits
 
 USUAL_EXTENSION = 8
+REDRAWN_BARS = 16  # past which a band that misses its plan takes too long to write again
 HARMONY_TEMPERATURE = 0.4  # chords are right or wrong more often than they are fresh or stale
 
 
@@ -113,7 +114,8 @@ class Editor:
         ):
             job.decoding.asking(more_instruments=False)
         job.asked = _about_parts(job.asked)
-        return self._edit(job, piece, lambda: self._edits(piece).accompany(job.decoding, piece))
+        edits, insists = self._edits(piece), piece.bars <= REDRAWN_BARS
+        return self._edit(job, piece, lambda: edits.accompany(job.decoding, piece), insists=insists)
 
     def restyle(
         self,

@@ -75,8 +75,8 @@ def shifted(revision: Revision, semitones: int) -> Arrangement:
         keys[index], chords[index] = interval.key(bar.key), (first, second)
     restated = restate(after, keys, chords)
     restated.report = result.report
-    first = revision.bars[0]
-    restated.report.notes.append(f"the key goes from {bars[first].key} to {keys[first]}")
+    start = revision.bars[0]
+    restated.report.notes.append(f"the key goes from {bars[start].key} to {keys[start]}")
     return restated
 
 

@@ -49,8 +49,8 @@ def take_spared(text: str) -> tuple[str, Spared]:
             clause = read_clause(text[at:stop])
             if _NAMES_ONLY.fullmatch(clause.marked) and (clause.mentions or clause.places):
                 places, within = ((), clause.places) if clause.mentions else (clause.places, ())
-                new = clause.mentions, places, within
-                spared = Spared(*((*own, *more) for own, more in zip(spared, new, strict=True)))
+                mentions = (*spared.mentions, *clause.mentions)
+                spared = Spared(mentions, (*spared.places, *places), (*spared.within, *within))
                 text, at = text[: lead.start()] + text[stop:], lead.start()
                 break
     return _LOOSE_ENDS.sub("", text), spared
