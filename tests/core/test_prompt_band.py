@@ -18,6 +18,8 @@ def band(prompt, **options):
     [
         ("latin with congas, piano and bass", "percussion, piano, bass"),
         ("summer vibes, guitar and drums", "guitar, drums"),
+        ("a canon for flute and vibes alone", "flute, vibraphone"),
+        ("funk; organ and drums are all we need", "organ, drums"),
         ("jazz waltz, vibes bass drums", "vibraphone, bass, drums"),
         ("drums and percussion", "drums, percussion"),
         ("a nocturne for piano", "piano"),

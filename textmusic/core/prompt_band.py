@@ -66,6 +66,7 @@ _ALONE = r",?[ -](?:only|alone|(?:all )?(?:by|on) (?:its|their)|by themselves|du
 _NOTHING_ELSE = any_of(
     r"unaccompanied|a cappella|(?:nothing|nobody|no 1) (?:else|more|on top)|no more(?! \w)",
     r"(?:just|only) th\w+ \d",
+    r"(?:is|are) all (?:I|we) (?:want|need)",
     r"that(?:'?s| is) (?:it|all|the (?:whole|entire))|the only (?:instruments?|players?)",
     r"(?:no|without(?: any)?) other (?:musical )?(?:instrument\w*|parts|accompaniment)",
     r"(?:no|without(?: any)?) (?:musical )?(?:accompaniment|backing|band)",

@@ -61,7 +61,8 @@ def _is_played(mention: Mention, match: re.Match[str]) -> bool:
     if mention.name in _ADJECTIVES and not precedes(ENDS_PHRASE + rf"(?! {ANY})", match):
         return False
     link = rf"{JOIN}{COUNT}(?:{WORD} )?"
-    ends_a_list = follows(ANY + link, match) and precedes(ENDS_PHRASE, match)
+    closing = rf"(?: (?:alone|only|together|duo|duet))?{ENDS_PHRASE}"
+    ends_a_list = follows(ANY + link, match) and precedes(closing, match)
     begins_a_list = precedes(link + ANY, match) and not precedes(rf" {WORD} {ANY}", match)
     if ends_a_list or begins_a_list:
         return True
