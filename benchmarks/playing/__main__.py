@@ -30,9 +30,11 @@ MEASURES = ("spread", "dynamics", "mud", "reading", "audio")
 
 
 def composed(composer: Composer, count: int, first_seed: int) -> Iterator[tuple[str, list[Piece]]]:
-    """By style: its genres in turn, each prompt being just that."""
+    """By style: its genres in turn. A band is told to have a piano, or too few would."""
     for place, (style, prompts) in enumerate(sorted(PROMPTS.items())):
         own = [prompts[number % len(prompts)] for number in range(count)]
+        if style not in ("piano", "drums", "classical"):
+            own = [f"{prompt}, featuring piano" for prompt in own]
         yield style, composer.compose(own, bars=BARS, seed=first_seed + place * count)
 
 

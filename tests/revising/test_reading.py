@@ -32,6 +32,10 @@ def reader(bands):
         ("the second half of the intro", [(3, 4)]),
         ("the first 4 bars", [(1, 4)]),
         ("in the B section", [(13, 20), (29, 36)]),
+        ("busier guitar 9-16", [(9, 16)]),
+        ("half time for 13 through 16", [(13, 16)]),
+        ("tempo 100-110", []),
+        ("play a 1-4-5", []),
     ],
 )
 def test_places(words, bars):
@@ -51,6 +55,10 @@ def test_places(words, bars):
 )
 def test_intervals(words, semitones):
     assert read_clause(words).semitones == semitones
+
+
+def test_a_chord_may_be_spelled_in_words():
+    assert read_clause("D minor and B flat major in the verse").chords.split() == ["Dm", "Bb"]
 
 
 @pytest.mark.parametrize(

@@ -32,9 +32,7 @@ from .midi_tables import LEGATO, PEDAL, PEDAL_CHANGE, STYLE, TIMING, TOUCH
 ELECTRONIC = "electronic"
 PEDALLED = ("piano", "electric piano")
 SOFTEST = 8  # velocity
-# Of the band's, since real basses' velocities vary half as much as others'. But in pop and rock the
-# model writes them at one level, and the swells are most of their dynamics.
-_BASS_SWELL, _WHOLE_SWELLS = 0.5, ("pop", "rock")
+_BASS_SWELL = 0.5  # of the band's, since real basses' velocities vary half as much as others'
 _DRIFT_BARS = 2  # in which a player's drift takes a new turn
 
 
@@ -111,7 +109,7 @@ class Ensemble:
         loudest = np.maximum.reduceat(own, notes.firsts)
         own -= means_by(notes.bars[notes.firsts], loudest)[notes.onsets]
         swells = np.array([bar.swell for bar in self.song.bars])[notes.bars]
-        if player_of(self.song, notes.part) == "bass" and self.style not in _WHOLE_SWELLS:
+        if player_of(self.song, notes.part) == "bass":
             swells = swells * _BASS_SWELL
         velocities = ((16 * notes.levels + 8) / HEADROOM + own + of_bar) * (1 + swells)
         return np.clip(np.round(velocities), SOFTEST, 127).astype(int)

@@ -80,6 +80,7 @@ def read_clause(text: str) -> Clause:
     # `Words` would drop what follows "about" or stands in quotes, as a description's subject.
     plain = re.sub(r'(?i)\b(?:how|what) about\b|(\babout\b|["“”])', _without_subjects, text)
     words.text = re.sub(r"[A-Za-z]{3,}", _respelled, Words(plain).text)
+    words.text = re.sub(r"\b([A-G])[ -](flat|sharp)\b", _signed, words.text)
     clause.places = take_places(words)
     clause.semitones = _take_interval(words)
     clause.replaced, substitute = _take_substitution(words)
@@ -91,6 +92,12 @@ def read_clause(text: str) -> Clause:
     gist = re.sub(r"\{(\d+)\}", lambda mark: kind_of(clause.mentions[int(mark[1])]), gist)
     clause.gist = " ".join(gist.replace(PLACE, "the chorus").lower().split())
     return clause
+
+
+def _signed(name: re.Match[str]) -> str:
+    """But "A flat mix" is no note."""
+    is_article = name[1] == "A" and not name.start()
+    return name[0] if is_article else name[1] + {"flat": "b", "sharp": "#"}[name[2]]
 
 
 def _without_subjects(match: re.Match[str]) -> str:

@@ -41,6 +41,11 @@ _PLACE = re.compile(
     rf"(?:{_BARS} ?)?(?P<last>{_NUMBER})|(?P<onwards> on(?:wards?)?\b(?! the)| to the end))?"
     rf"(?P<more>(?:, ?{_RUN})*(?:,? and| ?&) ?{_RUN}\b(?! ?{_UNITS})|(?:, ?{_NUMBER}-{_NUMBER})+)?"
 )
+# A run of numbers with no unit counts bars. Three or more are a progression, such as 1-4-5.
+_BARE_RUN = re.compile(
+    rf"(?i)(?<![\w/-])({_NUMBER}) ?(?:-|through|thru) ?({_NUMBER})(?![\w/%-])"
+    rf"(?! ?(?:{_UNITS}|percent|measures?|beats?|seconds?|minutes?))"
+)
 
 
 class Place(NamedTuple):
@@ -120,6 +125,7 @@ def take_places(words: Words) -> list[Place]:
             places.append(Place((start[0] if start else int(first), int(last or first))))
         return PLACE + " " * match[0].endswith(" ")
 
+    words.text = _BARE_RUN.sub(_as_bars, words.text)
     words.text = re.sub(
         rf"(?i)\bthe ({_NUMBER})(?:st|nd|rd|th) (?:bar|measure)\b", r"bar \1", words.text
     )
@@ -130,6 +136,14 @@ def take_places(words: Words) -> list[Place]:
     words.text = re.sub(rf"(?i)\b(?:from|between) (?={_BARS} ?\d)", "in ", words.text)
     words.text = _PLACE.sub(mark, words.text)
     return places
+
+
+def _as_bars(run: re.Match[str]) -> str:
+    before = run.string[: run.start()]
+    has_unit = re.search(rf"(?i)\b{_BARS} ?(?:\d[\d, &-]*(?:and )?)?$", before)
+    is_tempo = re.search(r"(?i)\b(?:tempo|bpm|speed)\b[^,;.]*$", before)
+    is_run = int(run[1]) < int(run[2])
+    return f"bars {run[1]}-{run[2]}" if is_run and not (has_unit or is_tempo) else run[0]
 
 
 def place_of(bars: int | tuple[int, int] | str) -> Place:
