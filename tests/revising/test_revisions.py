@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import combinations
 
 import pytest
+import symusic
 
 from benchmarks.revisions.judges import Subject, Trial, difference
 from tests.midi.files import case
@@ -319,3 +320,11 @@ def test_a_chart_is_accompanied_or_given_a_melody(bands):
     assert len(backed) == 2 and [pitch % 12 for _, pitch in lowest] == [0, 11, 9, 5]
     chords, melody = bands.revise(chart, "add a melody", seed=0).performance.tracks
     assert chords == chart.performance.tracks[0] and melody.name == "Flute melody"
+
+
+def test_a_new_mode_leaves_a_note_at_the_bottom_of_midis_range(bands):
+    piece = bands.compose("piano solo in A major", bars=4, seed=0, quantize=True)
+    score = symusic.Score.from_midi(piece.transpose(-1).midi)  # A flat, whose third is C
+    score.tracks[0].notes.append(symusic.Note(0, 10, 0, 64))
+    revised = bands.revise(Piece(score.dumps_midi()), "make it minor", seed=0)
+    assert 0 in {note.pitch for note in revised.performance.tracks[0].notes}

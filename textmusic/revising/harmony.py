@@ -140,7 +140,8 @@ def mode(revision: Revision, name: str) -> Arrangement:
 
     def moved(onsets: list[list[Note]]) -> Iterable[PlayedNote]:
         for note in (note for onset in onsets for note in onset):
-            yield note.played._replace(pitch=note.pitch + steps[note.bar].get(note.pitch % 12, 0))
+            pitch = note.pitch + steps[note.bar].get(note.pitch % 12, 0)
+            yield note.played._replace(pitch=pitch if 0 <= pitch <= 127 else note.pitch)
 
     pitched = [player.within(revision.bars) for player in players if player.is_pitched]
     for player in pitched:

@@ -13,16 +13,14 @@ from .batches import Batch
 WEIGHT = 4.0  # beside the 1 that every token has
 
 
-def stress_loss(logits: Tensor, labels: Tensor, batch: Batch) -> Tensor | float:
-    """`labels` begin after the start token."""
+def stress_loss(logits: Tensor, labels: Tensor, batch: Batch) -> Tensor:
+    """`labels` begin after the start token. Like `time_left_loss`, it always reads `logits`."""
     places = [
         (row, place - 1)
         for row, example in enumerate(batch)
         for place in example.stressed
         if place < len(example.ids)
     ]
-    if not places:
-        return 0.0
-    rows, columns = labels.new_tensor(places).T
+    rows, columns = labels.new_tensor(places).view(-1, 2).T
     nats = F.cross_entropy(logits[rows, columns].float(), labels[rows, columns], reduction="sum")
     return WEIGHT * nats / (labels != IGNORED).sum()

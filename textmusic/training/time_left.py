@@ -38,8 +38,8 @@ def time_left(tokens: Sequence[Token]) -> list[int]:
     return targets[::-1]
 
 
-def time_left_loss(logits: Tensor, targets: Tensor) -> Tensor | float:
-    if (targets == IGNORED).all():
-        return 0.0
+def time_left_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """It reads `logits` even with no target: under ZeRO 3, all processes need the same graph."""
     lengths = logits[..., _FIRST : _FIRST + len(PICKUPS)].flatten(0, 1).float()
-    return WEIGHT * F.cross_entropy(lengths, targets.flatten(), ignore_index=IGNORED)
+    nats = F.cross_entropy(lengths, targets.flatten(), ignore_index=IGNORED, reduction="sum")
+    return WEIGHT * nats / (targets != IGNORED).sum().clamp(min=1)
