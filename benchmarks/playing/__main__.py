@@ -42,7 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with lakh, pop909 and groove in it")
     parser.add_argument("--pieces", type=int, default=16, help="of each style")
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=3000)
     parser.add_argument("--only", nargs="+", default=MEASURES, choices=MEASURES)
     arguments = parser.parse_args()
     composer = Composer.load("midi")
