@@ -169,7 +169,8 @@ class SongGrammar(Planning[Song]):
     def _owed(self, placed: Placed, index: int, left: int | None) -> list[int]:
         """Everybody opens a section and closes a piece, and the rhythm section keeps going.
 
-        But parts may enter one by one in an introduction, and stop before a new section.
+        But parts may enter one by one in an introduction, and stop before a new section. In a long
+        piece, a counter-line may enter late, and the rhythm section may rest at low energy.
         """
         section, parts = placed.section, self.plan.parts
         playing = [number for number in range(len(parts)) if placed.effort(number) != "rest"]
